@@ -1,0 +1,1 @@
+"""Spaces, losses, strategies and the record of what was played."""

@@ -1,0 +1,9 @@
+"""The errors that bad input raises. Each is raised before any state changes."""
+
+
+class InputError(ValueError):
+    """An argument, a loss or a file cannot be used. The message names the cause."""
+
+
+class LimitError(InputError):
+    """The input is past one of the stated limits."""

@@ -1,0 +1,7 @@
+"""Every size limit, in one place. docs/limits.md explains them."""
+
+MAX_ACTIONS = 10_000_000
+MAX_SWAP_ACTIONS = 8_192  # pairwise regrets take 8 n^2 bytes
+MAX_DIMENSIONS = 6  # for learners and searches that lay a grid on a box
+MAX_PIECES = 50_000_000  # in one batch
+MAX_MAGNITUDE = 1e100  # sums of squares of such numbers still fit a double

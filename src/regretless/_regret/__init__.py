@@ -1,0 +1,1 @@
+"""Meters: plays and losses in, regret out. They know no learner."""
