@@ -1,0 +1,34 @@
+"""Writing a file so that a reader sees either the old text or all of the new."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from regretless._errors import InputError
+
+
+def write_text(path: str | Path, text: str) -> None:
+    """Write UTF-8 ``text``. An existing file keeps its permissions; a link keeps its target."""
+    data = text.encode(errors="replace")
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # a pipe or a device must not be replaced
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,77 @@
+"""Opening a file or standard input, and telling its format from its content."""
+
+import gzip
+import io
+import re
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from regretless._io.delimited import read_delimited
+from regretless._io.frame import Frame, Request
+from regretless._io.jsonlines import read_json_lines
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PARQUET = b"PAR1\x15"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+def read_frame(path: str | Path, request: Request) -> Frame:
+    """Read the requested columns. The heavy readers are imported only when they are needed."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read()
+        else:
+            with open(path, "rb") as file:
+                if file.seekable() and file.peek().startswith(_PARQUET):
+                    return _read_parquet(Path(path), request)
+                data = file.read()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.decompress(data)
+        if data.startswith(_PARQUET):
+            with tempfile.TemporaryDirectory() as folder:
+                copy = Path(folder, "input.parquet")
+                copy.write_bytes(data)
+                return _read_parquet(copy, request)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise request.error(f"the gzip data is damaged ({error})") from None
+    except OSError as error:
+        raise request.error(f"cannot be read: {error.strerror}") from None
+
+    if data.startswith(_WORKBOOKS):
+        from regretless._io.workbook import read_workbook
+
+        return read_workbook(data, request)
+    return _read_text(_lines(data, request), request)
+
+
+def _read_parquet(path: Path, request: Request) -> Frame:
+    from regretless._io.parquet import read_parquet
+
+    return read_parquet(path, request)
+
+
+def _lines(data: bytes, request: Request) -> Iterator[str]:
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None or _CONTROL.search(str(match), 0, 4096):
+        raise request.error(
+            "this is neither text (UTF-8, UTF-16 or Windows-1252) nor Parquet nor a workbook"
+        )
+    return io.TextIOWrapper(io.BytesIO(data), match.encoding)
+
+
+def _read_text(lines: Iterator[str], request: Request) -> Frame:
+    opening = []
+    for line in lines:
+        opening.append(line.lstrip("\ufeff"))
+        if opening[-1].strip():
+            is_json = re.match(r'\s*(\{\s*("|\}|$)|\[\s*(\{|$))', opening[-1])
+            read = read_json_lines if is_json else read_delimited
+            return read(chain(opening, lines), request)
+    raise request.error("the file is empty")

@@ -1,0 +1,241 @@
+"""The one table reader: a file's columns as numbers, labels or keys, with bad cells named."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from regretless._errors import InputError
+from regretless._io import cells
+from regretless._io.frame import Column, Frame, Request, quoted
+from regretless._io.options import ReadOptions
+from regretless._io.source import read_frame
+from regretless._limits import MAX_MAGNITUDE
+from regretless._types import Bools, Floats, Ints
+
+_DEFAULTS = ReadOptions()
+
+
+def read_table(
+    path: str | Path,
+    columns: Sequence[str],
+    options: ReadOptions = _DEFAULTS,
+    *,
+    keep_all: bool = False,
+) -> "Table":
+    """Read ``columns`` (names or 1-based positions) from a file, or from standard input ("-").
+
+    With ``keep_all`` the other columns can be read too; ``Table.columns`` lists them.
+    """
+    name = "standard input" if str(path) == "-" else str(path)
+    request = Request(name, columns, options, keep_all or not columns)
+    return Table(read_frame(path, request), request)
+
+
+class Table:
+    """Rows whose cells are checked when a column is asked for.
+
+    A bad cell raises ``InputError``. With ``skip_bad_rows`` it clears its row in ``good``
+    instead, and arrays keep their full length: read every column, then index by ``good``.
+    """
+
+    def __init__(self, frame: Frame, request: Request) -> None:
+        self.name = request.name
+        self.good: Bools = np.ones(len(frame.lines), dtype=bool)
+        self._frame = frame
+        self._request = request
+        self._notices = list(frame.notices)
+        self._example: tuple[int, str] | None = None
+        self._positions = {col: i for i, col in self._unique_names().items()}
+        self._reject(self._mask(list(frame.broken)), None, frame.broken.__getitem__)
+
+    def __len__(self) -> int:
+        return len(self.good)
+
+    @property
+    def columns(self) -> list[str]:
+        """A COL for each kept column: its name, or its position if it has none of its own."""
+        return list(self._positions)
+
+    @property
+    def skipped(self) -> int:
+        """How many rows have been found bad so far."""
+        return len(self) - int(np.count_nonzero(self.good))
+
+    @property
+    def notices(self) -> list[str]:
+        """What the user should be told. Ask after reading the columns."""
+        notices = list(dict.fromkeys(self._notices))
+        if self._example:
+            count = f"{self.skipped:,} bad row{'s' * (self.skipped > 1)} of {len(self):,}"
+            notices.append(f"skipped {count}; the first is {self._example[1]}")
+        return [f"{self.name}: {notice}" for notice in notices]
+
+    def position(self, col: str) -> int:
+        """Return the 0-based place of a column in the file."""
+        if col in self._positions:
+            return self._positions[col]
+        return self._request.position(self._frame.header, col)
+
+    def numbers(self, col: str, allow_missing: bool = False) -> Floats:
+        """Return finite numbers (0 for a bad cell) and, if allowed, NaN for a missing one."""
+        column = self._column(col)
+        if column.values.dtype == cells.TEXT:
+            values = column.spread(self._parse(column, col))
+        else:
+            values = np.ma.filled(column.values.astype(np.float64), np.nan)
+        bad = ~(np.abs(values) <= MAX_MAGNITUDE)
+        if allow_missing:
+            bad &= ~_missing(column, bad)
+
+        def cause(row: int) -> str:
+            text = column.text(row)
+            if not np.isnan(values[row]):
+                return f"{quoted(text)} is too large; the limit is {MAX_MAGNITUDE:g}"
+            if cells.is_number(text):
+                return f"{quoted(text)} does not fit the column's decimal mark (see --decimal)"
+            return _complaint(text, "a number")
+
+        self._reject(bad, col, cause)
+        values[bad] = 0.0
+        self._reject_totals(values, col)
+        return values
+
+    def labels(self, col: str) -> Floats:
+        """Return 0 or 1 for cells that spell 0/1, false/true or no/yes."""
+        column = self._column(col)
+        codes, names = _factorize(column)
+        values: Floats = np.array([*map(cells.label, names), np.nan])[codes]
+        bad = np.isnan(values)
+        wanted = "a label (0 or 1, true or false, yes or no)"
+        self._reject(bad, col, lambda row: _complaint(column.text(row), wanted))
+        values[bad] = 0.0
+        return values
+
+    def keys(self, col: str, allow_missing: bool = False) -> tuple[Ints, list[str]]:
+        """Return codes into a list of names, in order of first appearance; -1 is missing."""
+        column = self._column(col)
+        codes, names = _factorize(column)
+        if not allow_missing:
+            self._reject(codes < 0, col, lambda row: _complaint(column.text(row), "a name"))
+        return codes, names
+
+    def require(self, ok: Bools, col: str, cause: str) -> None:
+        """Apply the caller's own rule. ``cause`` states it: "a weight must be positive"."""
+        column = self._column(col)
+        self._reject(~ok, col, lambda row: f"{cause} (found {quoted(column.text(row))})")
+
+    def _unique_names(self) -> dict[int, str]:
+        header = self._frame.header
+        names, counts = np.unique(np.array(header, dtype=object), return_counts=True)
+        own = set(names[counts == 1]) - {""}
+        return {i: header[i] if header[i] in own else str(i + 1) for i in self._frame.columns}
+
+    def _column(self, col: str) -> Column:
+        return self._frame.columns[self.position(col)]
+
+    def _mask(self, rows: list[int]) -> Bools:
+        mask = np.zeros(len(self), dtype=bool)
+        mask[rows] = True
+        return mask
+
+    def _where(self, row: int, col: str | None) -> str:
+        where = f"row {self._frame.lines[row]}"
+        if col is None:
+            return where
+        name = self._frame.header[self.position(col)]
+        return f"{where}, column {quoted(name) if name else self.position(col) + 1}"
+
+    def _parse(self, column: Column, col: str) -> Floats:
+        texts, typed = column.values, column.typed
+        spelled = texts if typed is None else np.where(typed, "", texts)
+        mark = self._request.options.decimal or cells.decimal_mark(
+            spelled, self._frame.point_is_decimal
+        )
+        if isinstance(mark, int):
+            row = int(np.argmax(column.spread(np.arange(len(texts))) == mark))
+            text = column.text(row)
+            raise InputError(
+                f"{self.name}, {self._where(row, col)}: {quoted(text)} is "
+                f"{cells.number(text, '.'):g} with --decimal '.' but "
+                f"{cells.number(text, ','):g} with --decimal ','; give one of them"
+            )
+        values, currencies = cells.numbers(spelled, mark)
+        if typed is not None:
+            values[typed] = cells.numbers(texts[typed], ".")[0]
+        if len(currencies) > 1:
+            signs = ", ".join(sorted(currencies))
+            self._notices.append(f"column {col!r} mixes currencies ({signs}); none is converted")
+        return values
+
+    def _reject_totals(self, values: Floats, col: str) -> None:
+        """Among rows that look like totals, refuse those that do add up the rows above."""
+        suspects = self._frame.maybe_totals
+        if not suspects:
+            return
+        rows = np.array(suspects)
+        starts = np.concatenate([[0], rows[:-1] + 1])
+        sums = np.concatenate([[0], np.nancumsum(np.where(self._mask(suspects), 0, values))])
+        totals = np.zeros(len(rows), dtype=bool)
+        for start in (starts, 0):
+            adds_up = np.isclose(values[rows], sums[rows] - sums[start], rtol=1e-4, atol=0)
+            totals |= adds_up & (rows - start > 1) & (values[rows] != 0)
+        cause = "this looks like a total of the rows above it"
+        self._reject(self._mask(rows[totals].tolist()), col, lambda _: cause)
+
+    def _reject(self, bad: Bools, col: str | None, cause: Callable[[int], str]) -> None:
+        bad = bad & self.good
+        if not bad.any():
+            return
+        row = int(np.argmax(bad))
+        message = f"{self._where(row, col)}: {cause(row)}"
+        hopeless = np.array_equal(bad, self.good)
+        if not self._request.options.skip_bad_rows:
+            advice = "" if hopeless else "; --skip-bad-rows leaves such rows out"
+            raise InputError(f"{self.name}, {message}{advice}")
+        if hopeless:
+            raise InputError(f"{self.name}, {message}; no good row is left")
+        self.good &= ~bad
+        self._example = min(self._example or (row, message), (row, message))
+
+
+def _complaint(text: str, wanted: str) -> str:
+    if not text:
+        return f"the cell is empty, but {wanted} is needed"
+    if text in cells.MISSING:
+        return f"{quoted(text)} marks a missing value, but {wanted} is needed"
+    return f"{quoted(text)} is not {wanted}"
+
+
+def _missing(column: Column, among: Bools) -> Bools:
+    """Mark those of the rows ``among`` whose cell is missing."""
+    missing = np.zeros_like(among)
+    rows = np.flatnonzero(among)
+    chosen = column.values[rows if column.index is None else column.index[rows]]
+    missing[rows] = _factorize(Column(chosen))[0] < 0
+    return missing
+
+
+def _factorize(column: Column) -> tuple[Ints, list[str]]:
+    """Number the distinct cells in order of first appearance, with -1 for missing ones."""
+    values, index = column.values, column.index
+    if values.dtype != cells.TEXT:
+        distinct, index = np.unique(np.ma.getdata(values), return_inverse=True)
+        index[np.ma.getmaskarray(values)] = len(distinct)
+        texts = [str(value).removesuffix(".0") for value in distinct.tolist()]
+        values = np.array([*texts, ""], dtype=cells.TEXT)
+    order = None
+    if index is not None:
+        first = np.full(len(values), len(index))
+        np.minimum.at(first, index, np.arange(len(index)))
+        order = np.argsort(first)[: np.count_nonzero(first < len(index))]
+
+    known = dict.fromkeys(cells.MISSING, -1)
+    reserved = len(known)
+    stripped = map(str.strip, cells.each(values if order is None else values[order]))
+    codes = np.fromiter((known.setdefault(s, len(known) - reserved) for s in stripped), np.int64)
+    if order is not None:
+        by_value = np.empty(len(values), dtype=np.int64)
+        by_value[order] = codes
+        codes = by_value[index]
+    return codes, list(known)[reserved:]
