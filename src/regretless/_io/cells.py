@@ -40,6 +40,8 @@ def number(text: str, mark: str) -> float:
     text = text.strip().replace("\u2212", "-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
+    elif text.endswith("-") and text[-2:-1].isdecimal():
+        text = "-" + text[:-1]
     amount = _AMOUNT.fullmatch(text)
     digits = amount and _DIGITS[mark].fullmatch(amount[4])
     if not amount or not digits:

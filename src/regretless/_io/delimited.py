@@ -31,7 +31,7 @@ def read_delimited(text: Iterator[str], request: Request) -> Frame:
         if layout := find_layout(rows, lines, request):
             readings[delimiter] = layout, lines[layout.start] - 1
     if not readings:
-        raise request.error("the file is empty")
+        raise request.error("no row of a table was found in the first lines")
     delimiter = max(readings, key=lambda key: _merit(readings[key][0]))
     layout, skip = readings[delimiter]
     if not given and _may_be_one_column(layout, sample[skip:], request):
@@ -58,7 +58,7 @@ def read_delimited(text: Iterator[str], request: Request) -> Frame:
     return frame
 
 
-def _merit(layout: Layout) -> tuple[int, bool, bool, float]:
+def _merit(layout: Layout) -> tuple[int, bool, bool, bool]:
     return layout.found, layout.regular, len(layout.header) > 1, layout.numeric
 
 

@@ -20,7 +20,7 @@ class Layout:
     start: int  # the index in the sample at which data starts
     found: int  # how many of the user's names the header has
     regular: bool  # whether most rows are as wide as the header
-    numeric: float  # the share of cells that are numbers
+    numeric: bool  # whether the cells hold nothing but numbers
     notices: list[str]
 
 
@@ -58,7 +58,7 @@ def find_layout(rows: Sequence[Row], lines: Sequence[int], request: Request) -> 
     body = below if has_header else [first, *below]
     fitting = sum(fits(row, len(header), needed(header)) for row in body)
     cells = [cell for row in body[:20] for cell in row[:_SAMPLE_COLUMNS]]
-    numeric = 0.0 if found else sum(map(is_number, cells)) / max(len(cells), 1)
+    numeric = not found and all(cell in MISSING or is_number(cell) for cell in cells)
     return Layout(header, top + has_header, found, 2 * fitting >= len(body), numeric, notices)
 
 

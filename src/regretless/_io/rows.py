@@ -15,7 +15,7 @@ Batch = tuple[Sequence[int], list[Row]]
 _TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt(?:summe)?|totaal|totale|average|mean"
 _IS_TOTAL = re.compile(rf"(?:{_TOTAL}) ?:?")
 _MENTIONS_TOTAL = re.compile(rf"(?:{_TOTAL})\b.*|.* total:?")
-_STEMS = ("tota", "sum", "gesamt", "average", "mean")
+_STEMS = ("tota", "\nsum", "\ngesamt", "\naverage", "\nmean")
 
 
 class Typed(str):
@@ -60,6 +60,8 @@ class _Sieve:
         self.width, self.least = len(header), needed(header)
         self.names = [fold(name) for name in header[: self.least]]
         self.lead = _lead(header)
+        first = next(filter(None, header), "").casefold()
+        self.clues = (*_STEMS, "\ufeff", f"\n{first}\n")
         self.count = 0
         self.last: Row = []
         self.repeats: list[int] = []
@@ -96,9 +98,8 @@ class _Sieve:
         if set(map(len, rows)) != {self.width}:
             return False
         leads = [row[0].strip() or _lead(row) for row in rows]
-        text = "\n".join(leads).casefold()
-        words = (*_STEMS, *self.lead.split()[:1])
-        return all(leads) and not any(word in text for word in words)
+        text = "\n".join(["", *leads, ""]).casefold()
+        return all(leads) and not any(clue in text for clue in self.clues)
 
     def finish(self, frame: Frame) -> int:
         """Cut totals off the end of ``frame``, hand it the notes, and return its length."""
@@ -114,6 +115,11 @@ class _Sieve:
         if size < self.count:
             cut = rows_phrase(list(frame.lines[size:]))
             frame.notices.append(f"passed over a total below the table ({cut})")
+        if inside := [int(frame.lines[row]) for row in self.totals if row < size]:
+            frame.notices.append(
+                "a row labelled like a total counts as data unless it adds up the rows above it "
+                f"({rows_phrase(inside)})"
+            )
         frame.lines = frame.lines[:size]
         frame.broken = {row: cause for row, cause in self.broken.items() if row < size}
         suspects = set(self.totals)

@@ -16,7 +16,7 @@ from regretless._io.delimited import read_delimited
 from regretless._io.frame import Frame, Request
 from regretless._io.jsonlines import read_json_lines
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _PARQUET = b"PAR1\x15"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -58,7 +58,9 @@ def _read_parquet(path: Path, request: Request) -> Frame:
 
 
 def _lines(data: bytes, request: Request) -> Iterator[str]:
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # A table is not prose, so how much it looks like a language must count for nothing.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or _CONTROL.search(str(match), 0, 4096):
         raise request.error(
             "this is neither text (UTF-8, UTF-16 or Windows-1252) nor Parquet nor a workbook"

@@ -1,5 +1,6 @@
 """The one table reader: a file's columns as numbers, labels or keys, with bad cells named."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -127,8 +128,7 @@ class Table:
 
     def _unique_names(self) -> dict[int, str]:
         header = self._frame.header
-        names, counts = np.unique(np.array(header, dtype=object), return_counts=True)
-        own = set(names[counts == 1]) - {""}
+        own = {name for name, count in Counter(header).items() if name and count == 1}
         return {i: header[i] if header[i] in own else str(i + 1) for i in self._frame.columns}
 
     def _column(self, col: str) -> Column:

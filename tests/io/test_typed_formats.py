@@ -1,0 +1,99 @@
+import gzip
+import zipfile
+
+import duckdb
+import numpy as np
+import pytest
+
+from regretless._errors import InputError
+from regretless._io.options import ReadOptions
+from regretless._io.table import read_table
+
+
+def parquet(path, query):
+    duckdb.sql(query).write_parquet(str(path.with_name("draft")))
+    return path.with_name("draft").rename(path)
+
+
+def workbook(path, **sheets):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+        return f"<c><v>{value}</v></c>"
+
+    with zipfile.ZipFile(path, "w") as book:
+        entries = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
+        links = "".join(
+            f'<Relationship Id="{name}" Type="/worksheet" Target="worksheets/{name}.xml"/>'
+            for name in sheets
+        )
+        book.writestr(
+            "_rels/.rels",
+            '<Relationships><Relationship Id="book" Target="xl/workbook.xml" Type="http://schemas.'
+            'openxmlformats.org/officeDocument/2006/relationships/officeDocument"/></Relationships>',
+        )
+        book.writestr("xl/workbook.xml", f"<workbook><sheets>{entries}</sheets></workbook>")
+        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        for name, rows in sheets.items():
+            body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+            book.writestr(
+                f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>"
+            )
+    return path
+
+
+def test_parquet_types(tmp_path):
+    path = parquet(
+        tmp_path / "log.parquet",
+        """SELECT p::DOUBLE AS d, p::FLOAT AS f, p::DECIMAL(20, 2) AS c, p AS t,
+        k AS "it's ""k\"\"", id, y
+        FROM (VALUES ('19.99', 'z', 9007199254740993, true), ('5', NULL, NULL, false),
+        ('5', '007', 9007199254740992, true)) AS v(p, k, id, y)""",
+    )
+    table = read_table(path, [])
+    for col in "dfct":
+        assert table.numbers(col).tolist() == [19.99, 5, 5]
+    assert table.labels("y").tolist() == [1, 0, 1]
+    codes, names = table.keys('it\'s "k"', allow_missing=True)
+    assert (codes.tolist(), names) == ([0, -1, 1], ["z", "007"])
+    codes, names = table.keys("id", allow_missing=True)
+    assert (codes.tolist(), names) == ([0, -1, 1], ["9007199254740993", "9007199254740992"])
+    assert np.isnan(table.numbers("id", allow_missing=True)).tolist() == [False, True, False]
+    with pytest.raises(InputError, match="row 2, column 'id': the cell is empty"):
+        table.numbers("id")
+
+
+@pytest.mark.parametrize("name", ["a*.pq", "a?.pq", "a[1].pq", "it's.pq", "{a1,b}.pq"])
+def test_a_parquet_name_is_not_a_pattern(tmp_path, name):
+    parquet(tmp_path / "a1.pq", "SELECT 1 AS p")
+    path = parquet(tmp_path / name, "SELECT 2 AS p")
+    assert read_table(path, ["p"]).numbers("p").tolist() == [2]
+
+
+def test_parquet_that_is_gzipped_or_empty(tmp_path):
+    path = parquet(tmp_path / "log", "SELECT 2 AS p")
+    path.write_bytes(gzip.compress(path.read_bytes()))
+    assert read_table(path, ["p"]).numbers("p").tolist() == [2]
+    with pytest.raises(InputError, match="no rows"):
+        read_table(parquet(path, "SELECT 'a' AS p LIMIT 0"), ["p"])
+
+
+def test_a_sheet_mixes_true_numbers_with_numbers_kept_as_text(tmp_path):
+    rows = [["Price"], [], ["id", "price"], [7, 1.234], ["007", "2,5"], ["Total", 3.734]]
+    path = workbook(tmp_path / "log.xlsx", notes=[["hello"]], data=rows)
+    table = read_table(path, ["id", "price"])
+    assert table.numbers("price").tolist() == [1.234, 2.5]
+    assert table.keys("id")[1] == ["7", "007"]
+    assert len(table.notices) == 3
+    with pytest.raises(InputError, match="row 5, column 'price': too dear"):
+        table.require(table.numbers("price") < 2, "price", "too dear")
+
+
+def test_two_sheets_with_the_columns_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "log.xlsx", May=[["p"], [1]], June=[["p"], [2]])
+    with pytest.raises(InputError, match="'May', 'June' with --sheet"):
+        read_table(path, ["p"])
+    for sheet in ("june", "2"):
+        assert read_table(path, ["p"], ReadOptions(sheet=sheet)).numbers("p").tolist() == [2]
+    with pytest.raises(InputError, match="no sheet 'July'"):
+        read_table(path, ["p"], ReadOptions(sheet="July"))
