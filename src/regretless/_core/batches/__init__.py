@@ -1,0 +1,101 @@
+"""Losses of many rounds, and the one door through which users' losses come in."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from regretless._core.batches.base import WORKING_SET, Batch, Loss
+from regretless._core.batches.callables import CallableBatch, Function, evaluate
+from regretless._core.batches.piecewise import PiecewiseBatch
+from regretless._core.batches.table import TableBatch
+from regretless._core.piecewise import Piecewise
+from regretless._core.spaces import Box, Continuum, Finite, Interval, Space
+from regretless._errors import InputError
+from regretless._types import Floats
+from regretless._validation import numbers
+
+__all__ = [
+    "WORKING_SET",
+    "Batch",
+    "Loss",
+    "Losses",
+    "PiecewiseBatch",
+    "TableBatch",
+    "as_batch",
+    "one_round",
+]
+
+Losses = Batch | Iterable[Loss]
+"""A (rounds, n) array, an iterable of losses, or a problem's batch."""
+
+
+def one_round(space: Space, loss: Loss) -> Batch:
+    """Check one round's loss."""
+    if isinstance(space, Finite):
+        return TableBatch(_row(space, loss)[None])
+    if isinstance(loss, Piecewise) and isinstance(space, Interval):
+        return PiecewiseBatch.of([loss])
+    return CallableBatch(space, [_function(space, loss)])
+
+
+def as_batch(space: Space, losses: Losses) -> Batch:
+    """Check the losses of one or more rounds."""
+    if callable(losses) or not isinstance(losses, Iterable):
+        raise TypeError(f"expected the losses of many rounds, such as a list, not {losses!r}")
+    batch: Batch
+    if isinstance(losses, PiecewiseBatch) and isinstance(space, Interval):
+        batch = losses
+    elif isinstance(space, Finite):
+        batch = _table(space, losses)
+    else:
+        batch = _functions(space, losses)
+    if not len(batch):
+        raise InputError("there are no rounds: give at least one loss")
+    return batch
+
+
+def _row(space: Finite, loss: Loss) -> Floats:
+    row = evaluate(loss, np.arange(space.n)) if callable(loss) else numbers(loss, "loss", ndim=1)  # type: ignore[arg-type]
+    if len(row) != space.n:
+        raise InputError(f"a loss on {space} needs {space.n} numbers, not {len(row)}")
+    return row
+
+
+def _table(space: Finite, losses: Losses) -> TableBatch:
+    if not hasattr(losses, "__array__"):
+        return TableBatch(np.array([_row(space, loss) for loss in losses]).reshape(-1, space.n))
+    table = numbers(losses, "losses", ndim=2)
+    if table.shape[1] != space.n:
+        raise InputError(f"losses on {space} need shape (rounds, {space.n}), not {table.shape}")
+    return TableBatch(table)
+
+
+def _function(space: Continuum, loss: Loss) -> Function:
+    if isinstance(loss, Piecewise) and isinstance(space, Box):
+        raise InputError("a Piecewise loss needs an Interval; on a Box, give a callable")
+    if not callable(loss):
+        raise InputError(
+            f"a loss on {space} must be a callable or a Piecewise, not {type(loss).__name__}"
+        )
+    return loss
+
+
+def _functions(space: Continuum, losses: Losses) -> Batch:
+    """Collect losses on a continuum, making sure that each still is what it was when it came."""
+    low, high = space._corners()
+    probes = low + np.array([[0.0], [0.381966], [0.707107]]) * (high - low)
+    probes = probes if isinstance(space, Box) else probes[:, 0]
+    functions, seen = [], {}
+    for t, loss in enumerate(losses):
+        functions.append(_function(space, loss))
+        if not isinstance(loss, Piecewise):
+            seen[t] = evaluate(functions[t], probes)
+    if functions and not seen:
+        return PiecewiseBatch.of([loss for loss in functions if isinstance(loss, Piecewise)])
+    for t, before in seen.items():
+        if not np.allclose(evaluate(functions[t], probes), before, rtol=1e-12, atol=0):
+            raise InputError(
+                f"losses[{t}] gave different values when called again, and the meter must call it "
+                "again. Draw any noise outside it, and bind loop variables: lambda x, c=c: ..."
+            )
+    return CallableBatch(space, functions)

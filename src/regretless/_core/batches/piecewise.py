@@ -1,0 +1,187 @@
+"""Many piecewise-linear losses in flat arrays, and their exact search."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from regretless._core.batches.base import Batch, Best
+from regretless._core.piecewise import Closed, Piecewise
+from regretless._core.spaces import Interval, Space
+from regretless._core.support import Support
+from regretless._kernels import pieces
+from regretless._kernels.sweep import sweep
+from regretless._limits import MAX_PIECES
+from regretless._types import Bools, Floats, Ints
+from regretless._validation import within_limit
+
+
+class Changes(NamedTuple):
+    """Where the losses jump or bend inside an interval, in the order that ``sweep`` takes."""
+
+    at: Floats
+    rounds: Ints
+    jumps: Floats
+    bends: Floats
+    first_slopes: Floats
+
+    def ascending(self) -> Changes:
+        order = np.argsort(self.at)
+        return Changes(
+            self.at[order], self.rounds[order], self.jumps[order], self.bends[order], self[4]
+        )
+
+    def knots(self, others: Floats) -> Floats:
+        """Both sides of every change, with ``others``. The losses are straight between these."""
+        merged = np.concatenate([others, np.nextafter(self.at, -np.inf), self.at])
+        merged.sort(kind="stable")  # merges runs that are in order already
+        return merged[np.append(True, merged[1:] > merged[:-1])]
+
+
+class PiecewiseBatch(Batch):
+    """Rounds laid out as ``_kernels.pieces`` describes, with ``right[t]`` if t is closed right."""
+
+    _rounded_breaks = False
+    """Whether breakpoints carry rounding error, so that an action on one cannot be trusted."""
+
+    def __init__(
+        self, offsets: Ints, starts: Floats, values: Floats, slopes: Floats, right: Bools
+    ) -> None:
+        within_limit(len(values), MAX_PIECES, "pieces")
+        self._arrays = (offsets, starts, values, slopes)
+        self._right = right
+        self._swept: tuple[Interval, Changes, Floats] | None = None
+
+    @staticmethod
+    def of(losses: Sequence[Piecewise]) -> PiecewiseBatch:
+        """The batch of one or more losses."""
+        counts = [len(loss.breaks) for loss in losses]
+        right = np.array([loss.closed == "right" for loss in losses])
+        starts = np.concatenate([loss.breaks for loss in losses])
+        np.nextafter(starts, np.inf, out=starts, where=right.repeat(counts))
+        return PiecewiseBatch(
+            np.array([0, *counts], np.int64).cumsum(),
+            starts,
+            np.concatenate([loss.values for loss in losses]),
+            np.concatenate([loss.slopes for loss in losses]),
+            right,
+        )
+
+    @staticmethod
+    def regular(breaks: Floats, values: Floats, slopes: Floats, closed: Closed) -> PiecewiseBatch:
+        """The batch with a row of ``breaks`` per round. ``values`` and ``slopes`` broadcast."""
+        rounds, cuts = breaks.shape
+        starts = np.nextafter(breaks, np.inf) if closed == "right" else breaks
+        return PiecewiseBatch(
+            np.arange(rounds + 1, dtype=np.int64) * cuts,
+            starts.flatten(),
+            np.broadcast_to(values, (rounds, cuts + 1)).flatten(),
+            np.broadcast_to(slopes, (rounds, cuts + 1)).flatten(),
+            np.full(rounds, closed == "right"),
+        )
+
+    @staticmethod
+    def joined(batches: Sequence[PiecewiseBatch]) -> PiecewiseBatch:
+        """One or more batches, end to end."""
+        if len(batches) == 1:
+            return batches[0]
+        offsets, *rest = zip(*(batch._arrays for batch in batches), strict=True)
+        counts = np.concatenate([[0], *(each[1:] - each[:-1] for each in offsets)])
+        starts, values, slopes = map(np.concatenate, rest)
+        right = np.concatenate([batch._right for batch in batches])
+        return PiecewiseBatch(counts.cumsum(), starts, values, slopes, right)
+
+    def __len__(self) -> int:
+        return len(self._right)
+
+    @property
+    def _offsets(self) -> Ints:
+        return self._arrays[0]
+
+    def _round(self, t: int) -> Piecewise:
+        _, starts, values, slopes = self._rounds(t, t + 1)._arrays
+        if self._right[t]:
+            return Piecewise(np.nextafter(starts, -np.inf), values, slopes, "right")
+        return Piecewise(starts, values, slopes, "left")
+
+    def _rounds(self, start: int, stop: int) -> Self:
+        offsets, starts, values, slopes = self._arrays
+        first, last = offsets[start], offsets[stop]
+        own = slice(first + start, last + stop)
+        part = copy.copy(self)
+        part._arrays = (
+            offsets[start : stop + 1] - first,
+            starts[first:last],
+            values[own],
+            slopes[own],
+        )
+        part._right, part._swept = self._right[start:stop], None
+        return part
+
+    def _over(self, support: Support) -> Floats:
+        return pieces.averages(*self._arrays, support.lows.flatten(), support.highs.flatten())
+
+    def _extremes(self, space: Space) -> tuple[Floats, Floats]:
+        assert isinstance(space, Interval)
+        return pieces.extremes(*self._arrays, space.lo, space.hi)
+
+    def _baseline(self, space: Space) -> Floats:
+        assert isinstance(space, Interval)
+        return self._over(Support.atoms(np.array([[space.lo]])))[:, 0]
+
+    def _size(self) -> int:
+        return len(self._arrays[2])
+
+    def _sloped(self) -> Bools:
+        """Which rounds have a piece that is not flat."""
+        first_pieces = self._offsets[:-1] + np.arange(len(self))
+        return np.logical_or.reduceat(self._arrays[3] != 0, first_pieces)
+
+    def _changes(self, space: Interval) -> Changes:
+        """The jumps and bends inside ``space``, in the order of the rounds."""
+        offsets, starts, values, slopes = self._arrays
+        every = np.arange(len(self))
+        rounds = every.repeat(offsets[1:] - offsets[:-1])
+        passed = np.bincount(rounds[starts <= space.lo], minlength=len(self))
+        first_slopes = slopes[offsets[:-1] + every + passed]
+        inside = np.flatnonzero((starts > space.lo) & (starts <= space.hi))
+        at, rounds = starts[inside], rounds[inside]
+        before = inside + rounds
+        bends = slopes[before + 1] - slopes[before]
+        jumps = values[before + 1] - values[before] + bends * at
+        return Changes(at, rounds, jumps, bends, first_slopes)
+
+    def _sorted(self, space: Interval) -> tuple[Changes, Floats]:
+        """The changes in ascending order, and the knots among which every optimum lies."""
+        swept = self._swept
+        if swept is None or swept[0] != space:
+            changes = self._changes(space).ascending()
+            swept = self._swept = space, changes, changes.knots(np.array([space.lo, space.hi]))
+        return swept[1:]
+
+    def _best(self, space: Space, weights: Floats, first: int = 0) -> Best:
+        assert isinstance(space, Interval)
+        changes, knots = self._sorted(space)
+        least, where = sweep(
+            knots, *changes, np.ascontiguousarray(weights), first, np.empty((0, 0))
+        )
+        points = knots[where]
+        if not self._arrays[3].any():
+            # A whole flat piece is best, and we hold its left end. Name a point that users know.
+            piece = np.searchsorted(changes.at, points, "right")
+            ends = np.append(changes.at, np.nextafter(space.hi, np.inf))[piece]
+            if self._rounded_breaks:
+                points = 0.5 * (points + np.nextafter(ends, -np.inf))
+            elif self._right.all():
+                points = np.nextafter(ends, -np.inf)
+        return Best(points[:, None], least)
+
+    def _curve(self, space: Interval) -> tuple[Floats, Floats]:
+        """The summed loss, exactly: knots, and its value at each."""
+        changes, knots = self._sorted(space)
+        table = np.full((len(knots), 1), self._baseline(space).sum())
+        sweep(knots, *changes, np.ones((len(self), 1)), 0, table)
+        return knots, table[:, 0]

@@ -1,0 +1,48 @@
+"""Losses on a finite set: a row per round, a column per action."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import numpy as np
+
+from regretless._core.batches.base import Batch, Best
+from regretless._core.spaces import Space
+from regretless._core.support import Support
+from regretless._types import Floats
+
+
+class TableBatch(Batch):
+    def __init__(self, table: Floats) -> None:
+        self._table = table
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def _round(self, t: int) -> Floats:
+        return np.array(self._table[t])
+
+    def _rounds(self, start: int, stop: int) -> Self:
+        return type(self)(self._table[start:stop])
+
+    def _over(self, support: Support) -> Floats:
+        actions = support.lows[:, 0].astype(np.int64)
+        if (actions[1:] - actions[:-1] == 1).all():
+            return self._table[:, actions[0] : actions[-1] + 1]
+        return self._table.take(actions, axis=1)
+
+    def _extremes(self, space: Space) -> tuple[Floats, Floats]:
+        return self._table.min(axis=1), self._table.max(axis=1)
+
+    def _baseline(self, space: Space) -> Floats:
+        return self._table[:, 0]
+
+    def _best(self, space: Space, weights: Floats, first: int = 0) -> Best:
+        actions = self._table.shape[1]
+        totals = np.zeros((weights.shape[1], actions))
+        for start, strip in self[first : first + len(weights)]._strips(actions):
+            totals += weights[start : start + len(strip)].T @ (strip._table - strip._table[:, :1])
+        return Best(totals.argmin(axis=1).astype(np.float64)[:, None], totals.min(axis=1))
+
+    def _size(self) -> int:
+        return self._table.size

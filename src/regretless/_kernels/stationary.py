@@ -1,0 +1,123 @@
+"""Stationary distributions of finite chains given by their rates.
+
+``rates[i, j]`` is the rate from i to j. A negative entry counts as 0, so that a matrix of regrets
+can be used as it is, and the diagonal must not be positive. ``p`` is stationary when, at every j,
+
+    inflow[j] = sum_i p[i] rates[i, j]    equals    p[j] outflow[j] = p[j] sum_k rates[j, k].
+
+The *imbalance* is the sum over j of the absolute differences. It is all that a regret proof needs
+to be small: a round adds at most imbalance * (spread of the losses) / 2 to the potential's drift.
+"""
+
+import numpy as np
+
+from regretless._kernels.jit import kernel, vector_kernel
+from regretless._types import Floats
+
+_PLAIN_SWEEPS = 6
+_SHORT_STEP = 0.75  # full steps can circle for ever on a periodic chain; shorter ones cannot
+
+
+@kernel
+def eliminate(rates: Floats, p: Floats) -> None:
+    """Write a stationary distribution into ``p`` by Grassmann-Taksar-Heyman elimination, O(n^3).
+
+    Nothing is subtracted, so each probability has a small relative error however badly the rates
+    are scaled. On a reducible chain the result lies on one closed class.
+    """
+    n = len(p)
+    work = np.empty((n, n))
+    for i in range(n):
+        for j in range(n):
+            work[i, j] = max(rates[i, j], 0.0)
+    first = 0
+    for k in range(n - 1, 0, -1):
+        leaving = 0.0
+        for j in range(k):
+            leaving += work[k, j]
+        if leaving == 0.0:
+            first = k  # no lower state can be reached from k, so they get no mass
+            break
+        work[k, k] = leaving
+        for j in range(k):
+            work[k, j] /= leaving
+        for i in range(k):
+            through = work[i, k]
+            if through > 0.0:
+                for j in range(k):
+                    work[i, j] += through * work[k, j]
+    for k in range(n):
+        p[k] = 0.0
+    p[first] = 1.0
+    for k in range(first + 1, n):
+        entering = 0.0
+        for i in range(first, k):
+            entering += p[i] * work[i, k]
+        # Keep the total at 1 as we go: a ratio of two rates may not fit a double.
+        both = entering + work[k, k]
+        for i in range(first, k):
+            p[i] *= work[k, k] / both
+        p[k] = entering / both
+
+
+@vector_kernel
+def flows(rates: Floats, p: Floats, inflow: Floats, outflow: Floats) -> None:
+    """Fill ``inflow`` and ``outflow`` for the distribution ``p``."""
+    n = len(p)
+    for j in range(n):
+        inflow[j] = 0.0
+    for i in range(n):
+        row, mass, leaving = rates[i], p[i], 0.0
+        for j in range(n):
+            rate = max(row[j], 0.0)
+            leaving += rate
+            inflow[j] += mass * rate
+        outflow[i] = leaving
+
+
+@vector_kernel
+def balance(
+    rates: Floats,
+    p: Floats,
+    inflow: Floats,
+    outflow: Floats,
+    tolerance: float,
+    damping: float,
+    negligible: float,
+) -> None:
+    """Move ``p`` until its imbalance is at most ``tolerance``. ``inflow`` is used up.
+
+    Gauss-Seidel from the given ``p``, whose flows must be given too. ``damping`` is a rate, above
+    0, from each state to itself: it changes no solution, and makes absorbing states ordinary.
+    Masses below ``negligible`` become 0. A chain that mixes too slowly goes to ``eliminate``.
+    """
+    n = len(p)
+    for sweep in range(_PLAIN_SWEEPS + 40 + n // 4):
+        step = 1.0 if sweep < _PLAIN_SWEEPS else _SHORT_STEP
+        for i in range(n):
+            change = step * (inflow[i] - p[i] * outflow[i]) / (outflow[i] + damping)
+            if p[i] + change < negligible:
+                change = -p[i]
+            if change != 0.0:
+                p[i] += change
+                row = rates[i]
+                for j in range(n):
+                    inflow[j] += change * max(row[j], 0.0)
+        total = imbalance = 0.0
+        for i in range(n):
+            total += p[i]
+            imbalance += abs(inflow[i] - p[i] * outflow[i])
+        if not 1e-3 < total < 1e3:
+            if not 0.0 < total < 1e300:
+                break
+            # So large a move leaves mostly rounding error in the running inflow.
+            for i in range(n):
+                p[i] /= total
+            flows(rates, p, inflow, outflow)
+            continue
+        for i in range(n):
+            p[i] /= total
+            inflow[i] /= total
+        if imbalance <= tolerance * total:
+            return
+    eliminate(rates, p)

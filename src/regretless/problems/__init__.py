@@ -1,0 +1,7 @@
+"""Raw records in, a batch of losses out: one ``Piecewise`` a round."""
+
+from regretless.problems._markets import first_price_bid, posted_price, reserve_price
+from regretless.problems._problem import Problem
+from regretless.problems._threshold import threshold
+
+__all__ = ["Problem", "first_price_bid", "posted_price", "reserve_price", "threshold"]

@@ -1,0 +1,37 @@
+"""A classifier's cut-off."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless._core.batches import PiecewiseBatch
+from regretless._errors import InputError
+from regretless._validation import number, numbers
+from regretless.problems._problem import Problem, Terms, same_length
+
+
+def threshold(
+    scores: ArrayLike, labels: ArrayLike, fp_cost: float = 1.0, fn_cost: float = 1.0
+) -> Problem:
+    """A case is called positive if its score reaches the threshold. The loss is the error's cost.
+
+    Labels are 0 or 1. The range ends just above the top score, where no case is positive.
+
+    >>> threshold([0.7], [1], fn_cost=5)[0]([0.7, 0.71]).tolist()
+    [0.0, 5.0]
+    """
+    score, label = numbers(scores, "scores", ndim=1), numbers(labels, "labels", ndim=1)
+    same_length(scores=score, labels=label)
+    costs = np.array([number(fp_cost, "fp_cost"), number(fn_cost, "fn_cost")])
+    if (costs < 0).any():
+        raise InputError(f"an error's cost cannot be negative: fp {fp_cost}, fn {fn_cost}")
+    odd = np.flatnonzero((label != 0) & (label != 1))
+    if len(odd):
+        raise InputError(f"labels[{odd[0]}] is {label[odd[0]]:g}; a label must be 0 or 1")
+    errors = np.column_stack([1 - label, label]) * costs
+    losses = PiecewiseBatch.regular(score[:, None], errors, np.zeros(2), "right")
+    low, top = float(score.min()), float(score.max())
+    high = top + 1e-6 * (top - low or abs(top) or 1.0)
+    terms = Terms("threshold", "cost", "case", maximize=False)
+    return Problem(losses, terms, low, max(high, float(np.nextafter(top, np.inf))), (True, True))
