@@ -6,3 +6,4 @@ MAX_DIMENSIONS = 6  # for learners and searches that lay a grid on a box
 MAX_PIECES = 50_000_000  # in one batch
 MAX_MAGNITUDE = 1e100  # sums of squares of such numbers still fit a double
 MAX_METER_WORK = 1_000_000_000  # sources times loss entries, where sources pass MAX_SWAP_ACTIONS
+MAX_KNAPSACK_ITEMS = 20_000  # in one instance; time grows with the square
