@@ -7,12 +7,14 @@ tournament tree over the neighbouring pairs names the next: O(n^2 log n) time an
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from regretless._kernels.jit import kernel
 from regretless._types import Floats, Ints
 
+_NEVER = 1e300  # not infinity, whose last bits are not free
 _CLOSE = 1e-3  # a smaller difference of logarithms has lost too many digits
 _MAX_DOUBT = 1e-7  # or two nearly identical items would blur the whole curve
 
@@ -21,13 +23,28 @@ _MAX_DOUBT = 1e-7  # or two nearly identical items would blur the whole curve
 def _crossing(items: Floats, front: int, back: int) -> tuple[float, float]:
     """The rho at which ``back`` overtakes ``front``, and the difference of their lines' slopes."""
     if items[front, 1] <= items[back, 1]:
-        return math.inf, 1.0
+        return _NEVER, 1.0
     rise, run = items[front, 2] - items[back, 2], items[front, 3] - items[back, 3]
     if run < _CLOSE:
         run = math.log1p((items[front, 1] - items[back, 1]) / items[back, 1])
         if abs(rise) < _CLOSE:
             rise = math.log1p((items[front, 0] - items[back, 0]) / items[back, 0])
     return rise / run, run
+
+
+@kernel
+def _enter(times: Floats, place: int, time: float) -> None:
+    """Set a leaf of the tournament, and replay the matches above it.
+
+    The place rides in the time's last bits, so that a match is one minimum and has no branch.
+    """
+    leaves = len(times) // 2
+    time = np.int64(np.float64(time).view(np.int64) & -leaves | place).view(np.float64)
+    node, one = np.uint64(leaves + place), np.uint64(1)  # unsigned indices need no test of sign
+    while node:
+        times[node] = time
+        time = min(time, times[node ^ one])
+        node >>= one
 
 
 @kernel
@@ -59,26 +76,23 @@ def steps(items: Floats, sizes: Ints, capacity: int, noise: float) -> list[float
     while leaves <= count:
         leaves *= 2
     order, rooms = np.empty(count, np.int64), np.empty(count + 1, np.int64)
-    # Leaf k holds the crossing of places k - 1 and k; a node holds its earliest leaf.
-    times, places = np.empty(2 * leaves, np.float64), np.empty(2 * leaves, np.int64)
-    for k in range(leaves):
-        times[leaves + k], places[leaves + k] = math.inf, k
-        if k < count:
-            order[k] = k
-            if k > 0:
-                times[leaves + k] = _crossing(items, k - 1, k)[0]
-    for node in range(leaves - 1, 0, -1):
-        child = 2 * node + (times[2 * node + 1] < times[2 * node])
-        times[node], places[node] = times[child], places[child]
+    times = np.empty(2 * leaves, np.float64)  # leaf k is the crossing of places k - 1 and k
+    for node in range(2 * leaves):
+        times[node] = _NEVER
+    for item in range(count):
+        order[item] = item
+        _enter(times, item, _crossing(items, max(item - 1, 0), item)[0])
 
     rooms[0] = capacity
-    pieces = [0.0][:0]
+    pieces = [0.0][:0]  # empty, with a type that Numba can see
+    # While the rooms are stale, crossings pile onto the one between low and high.
     stale, low, high = True, -math.inf, -math.inf
-    while times[1] < math.inf:
-        k = places[1]
+    while times[1] < _NEVER / 2:
+        k: Any = np.float64(times[1]).view(np.int64) & (leaves - 1)
         front, back = order[k - 1], order[k]
         rho, run = _crossing(items, front, back)
-        doubt = (1 + abs(rho)) * min(noise / run, _MAX_DOUBT)
+        # The logarithms' error, and the bits that the tournament does not compare.
+        doubt = (1 + abs(rho)) * min(noise / run, _MAX_DOUBT) + abs(rho) * leaves * 2.0**-52
         if stale and rho - doubt > high:
             pieces.extend((low, high, _fill(items, sizes, order, rooms)))
             stale = False
@@ -92,17 +106,11 @@ def steps(items: Floats, sizes: Ints, capacity: int, noise: float) -> list[float
             low, high = rho - doubt, rho + doubt
 
         order[k - 1], order[k] = back, front
-        times[leaves + k] = math.inf
+        _enter(times, k, _NEVER)
         if k > 1:
-            times[leaves + k - 1] = _crossing(items, order[k - 2], back)[0]
+            _enter(times, k - 1, _crossing(items, order[k - 2], back)[0])
         if k + 1 < count:
-            times[leaves + k + 1] = _crossing(items, front, order[k + 1])[0]
-        left, right = (leaves + k - 1) // 2, (leaves + min(k + 1, count)) // 2
-        while left:
-            for node in (left, right):
-                child = 2 * node + (times[2 * node + 1] < times[2 * node])
-                times[node], places[node] = times[child], places[child]
-            left, right = left // 2, right // 2
+            _enter(times, k + 1, _crossing(items, front, order[k + 1])[0])
     if stale:
         pieces.extend((low, high, _fill(items, sizes, order, rooms)))
     return pieces
