@@ -1,0 +1,1 @@
+"""Results in words, figures and pages. Only the modules that draw import Matplotlib."""

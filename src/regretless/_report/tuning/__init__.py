@@ -1,0 +1,1 @@
+"""What ``tune`` found, as words (``summary``), ``charts`` and a whole ``report``."""
