@@ -1,0 +1,48 @@
+"""The tree of commands, and the one place where bad input becomes a message."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from regretless import __version__
+from regretless._cli import output
+from regretless._cli.tune import commands as tune
+from regretless._errors import InputError
+
+# Typer does not export this class, and its home depends on Typer's version.
+_UsageError: Any = typer.BadParameter.__base__
+_BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(tune.app, name="tune")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        output.show(f"regretless {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Choose a number again and again, learn as you go, and know what you left on the table."""
+
+
+def run(args: Sequence[str] | None) -> int:
+    """Return the exit status. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    try:
+        return int(app(args=args, prog_name="regretless", standalone_mode=False) or 0)
+    except InputError as error:
+        output.error(str(error))
+    except _UsageError as error:
+        # A bare group has shown its help already, and has no message.
+        if message := error.format_message():
+            command = error.ctx.command_path if error.ctx else "regretless"
+            output.error(f"{message} (see '{command} --help')")
+    return _BAD_INPUT

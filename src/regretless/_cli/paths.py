@@ -1,0 +1,32 @@
+"""Checking an output path before the work whose result it will hold."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from regretless._errors import InputError
+
+
+def check_output(path: str, flag: str, inputs: Iterable[str]) -> None:
+    """Refuse a ``path`` that cannot be written or is one of the ``inputs``. Nothing is created."""
+    if cause := _obstacle(path, inputs):
+        raise InputError(f"{flag}: cannot write {path or 'an empty path'}: {cause}")
+
+
+def _obstacle(path: str, inputs: Iterable[str]) -> str | None:
+    if path in ("", "-"):
+        return "give a file's name"
+    for source in inputs:
+        with suppress(OSError):  # whatever cannot be found cannot be overwritten
+            if os.path.samestat(os.stat(path), os.stat(0 if source == "-" else source)):
+                return "it is the input file"
+    if os.path.isdir(path) or not os.path.basename(path):
+        return "it names a folder"
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        return "the file is read-only"
+    if os.path.exists(path) and not os.path.isfile(path):
+        return None  # a pipe or a device is written in place
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.isdir(folder):
+        return f"there is no folder {folder}"
+    return None if os.access(folder, os.W_OK | os.X_OK) else "its folder is read-only"

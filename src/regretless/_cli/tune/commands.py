@@ -1,0 +1,147 @@
+"""The five problems and their own flags."""
+
+from typing import Annotated
+
+import typer
+
+from regretless._cli.flags import File, column, finite, with_flags
+from regretless._cli.tune.settings import Shared
+from regretless._errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Learn a price, reserve, bid, threshold or knapsack rule from a log, with its regret.",
+)
+
+
+@app.command()
+@with_flags
+def price(
+    file: File,
+    value: Annotated[str, column("--value", "The most that each buyer would pay.")],
+    settings: Shared,
+) -> None:
+    """A posted price. A buyer pays it if it is at most their value."""
+    from regretless._cli.tune import job, logs
+
+    rule = "Each buyer pays the price if it is at most their value."
+    job.run([file], settings, lambda: logs.price(file, value, settings), rule)
+
+
+@app.command()
+@with_flags
+def reserve(
+    *,
+    file: File,
+    auction: Annotated[str, column("--auction", "The auction that each bid belongs to.")],
+    bid: Annotated[str, column("--bid", "The amount of the bid.")],
+    bidder: Annotated[
+        str | None, column("--bidder", "Who bid. Only a bidder's highest bid then counts.")
+    ] = None,
+    settings: Shared,
+) -> None:
+    """The reserve of second-price auctions, from one row a bid."""
+    from regretless._cli.tune import job, logs
+
+    rule = "An item sells if the top bid reaches the reserve, at that or the second bid if higher."
+    job.run([file], settings, lambda: logs.reserve(file, auction, bid, bidder, settings), rule)
+
+
+@app.command()
+@with_flags
+def bid(
+    *,
+    file: File,
+    market: Annotated[str, column("--market", "The price to beat. A tie wins.")],
+    value: Annotated[
+        str | None,
+        typer.Option(
+            "--value",
+            metavar="NUMBER_OR_COL",
+            help="What winning is worth: one number, or a column's name.",
+        ),
+    ] = None,
+    value_column: Annotated[
+        str | None, column("--value-column", "In place of --value: a column, even by position.")
+    ] = None,
+    settings: Shared,
+) -> None:
+    """A bid in first-price auctions. A winner pays the bid."""
+    worth = _worth(value, value_column)
+    from regretless._cli.tune import job, logs
+
+    rule = "A bid wins if it reaches the market price. Surplus is the value won, less the bid."
+    job.run([file], settings, lambda: logs.bid(file, market, worth, settings), rule)
+
+
+@app.command()
+@with_flags
+def threshold(
+    *,
+    file: File,
+    score: Annotated[str, column("--score", "The classifier's score.")],
+    label: Annotated[str, column("--label", "The truth: 0 or 1, false or true, no or yes.")],
+    fp_cost: Annotated[float, typer.Option(metavar="X", help="The cost of a false positive.")] = 1,
+    fn_cost: Annotated[float, typer.Option(metavar="Y", help="The cost of a false negative.")] = 1,
+    settings: Shared,
+) -> None:
+    """A classifier's cut-off. A case is called positive if its score reaches it."""
+    finite(fp_cost, "--fp-cost", least=0)
+    finite(fn_cost, "--fn-cost", least=0)
+    from regretless._cli.tune import job, logs
+
+    costs = fp_cost, fn_cost
+    rule = (
+        "A case is called positive if its score reaches the threshold. A false positive costs "
+        f"{fp_cost:g}, and a false negative {fn_cost:g}."
+    )
+    job.run([file], settings, lambda: logs.threshold(file, score, label, costs, settings), rule)
+
+
+@app.command()
+@with_flags
+def knapsack(
+    *,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...",
+            help="Files in Pisinger's layout, or tables with one item a row.",
+            show_default=False,
+        ),
+    ],
+    value: Annotated[str | None, column("--value", "An item's value, if not 'value'.")] = None,
+    weight: Annotated[str | None, column("--weight", "Its weight, if not 'weight'.")] = None,
+    capacity: Annotated[
+        str | None,
+        typer.Option(
+            "--capacity",
+            metavar="NUMBER_OR_COL",
+            help="One capacity for all, or its column if not 'capacity'.",
+        ),
+    ] = None,
+    instance: Annotated[
+        str | None, column("--instance", "What tells instances apart, if not 'instance'.")
+    ] = None,
+    settings: Shared,
+) -> None:
+    """The exponent rho of a greedy rule that packs by value / weight ** rho."""
+    from regretless._cli.tune import job, logs
+
+    rule = "Items are packed, while they fit, in order of value divided by weight to the power rho."
+    columns = value, weight, capacity, instance
+    job.run(files, settings, lambda: logs.knapsack(files, *columns, settings), rule)
+
+
+def _worth(value: str | None, value_column: str | None) -> float | str:
+    """Return what winning is worth, or the column that says so."""
+    if value is None and value_column is not None:
+        return value_column
+    if value is None or value_column is not None:
+        raise InputError("give one of --value and --value-column, to say what winning is worth")
+    try:
+        number = float(value)
+    except ValueError:
+        return value
+    finite(number, "--value", least=0)
+    return number

@@ -1,0 +1,127 @@
+"""Tune every group of a log, and print or write what was found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from regretless._cli import output
+from regretless._cli.paths import check_output
+from regretless._cli.tune.logs import Log
+from regretless._cli.tune.settings import Settings
+from regretless._cli.waiting import compile_notice, progress_bar
+from regretless._errors import InputError
+from regretless._io.atomic import write_text
+from regretless._io.frame import quoted
+from regretless._jobs.tuning import tune
+from regretless._report.text import shortest
+from regretless._report.tuning.summary import Summary, group_legend, group_table, summarize
+
+if TYPE_CHECKING:
+    from regretless._report.page import Section
+
+
+@dataclass(frozen=True)
+class _Results:
+    """What is kept of each group once its plays are dropped."""
+
+    objects: dict[str, dict[str, Any]] = field(default_factory=dict)
+    summaries: dict[str, Summary] = field(default_factory=dict)
+    charts: dict[str, list[Section]] = field(default_factory=dict)
+
+
+def run(files: Sequence[str], settings: Settings, read: Callable[[], Log], rule: str) -> None:
+    """Do the whole command. ``rule`` tells a report's reader how a round pays.
+
+    Printing comes last, so that a failure leaves only its own message.
+    """
+    if settings.report is not None:
+        check_output(settings.report, "--report", files)
+    with compile_notice():
+        log = read()
+        _check_ranges(log, settings)
+        results = _tune_groups(log, settings)
+    notices = [*log.notices, *_range_notice(results.summaries, settings)]
+    if settings.report is not None:
+        write_text(settings.report, _page(log, settings, results, rule))
+        notices.append(f"wrote {settings.report}")
+    for notice in notices:
+        output.notice(notice)
+    if settings.json:
+        found = results.objects[""] if settings.by is None else {"groups": results.objects}
+        output.show_json({**found, "skipped_rows": log.skipped_rows})
+    elif settings.by is None:
+        _show_one(results.summaries[""])
+    else:
+        terms = next(iter(results.summaries.values())).terms
+        output.show(group_table(settings.by, results.summaries), "", group_legend(terms))
+
+
+def _check_ranges(log: Log, settings: Settings) -> None:
+    for key, problem in log.groups.items():
+        low = problem.low if settings.low is None else settings.low
+        high = problem.high if settings.high is None else settings.high
+        if low >= high:
+            where = log.name if settings.by is None else f"{log.name}, group {quoted(key)}"
+            raise InputError(
+                f"{where}: the {problem.terms.parameter}'s range, {shortest(low)} to "
+                f"{shortest(high)}, is empty; give both --low and --high"
+            )
+
+
+def _tune_groups(log: Log, settings: Settings) -> _Results:
+    """Empty ``log.groups`` one at a time, so that only one group's plays are ever held."""
+    results = _Results()
+    sizes = {key: len(problem) for key, problem in log.groups.items()}
+    charted = []
+    if settings.report is not None:
+        from regretless._report.tuning.charts import charts
+        from regretless._report.tuning.report import CHARTED_GROUPS
+
+        charted = sorted(sizes, key=lambda key: -sizes[key])[:CHARTED_GROUPS]
+    # Charting a group takes about as long as tuning it.
+    steps = sum(sizes.values()) + sum(sizes[key] for key in charted)
+    with progress_bar("Learning", steps) as advance:
+        for key, size in sizes.items():
+            tuning = tune(log.groups.pop(key), settings.low, settings.high, progress=advance)
+            results.objects[key] = tuning.to_dict()
+            results.summaries[key] = summarize(tuning)
+            if key in charted:
+                results.charts[key] = charts(tuning, results.summaries[key])
+                advance(size)
+            del tuning
+    return results
+
+
+def _range_notice(summaries: dict[str, Summary], settings: Settings) -> list[str]:
+    first = next(iter(summaries.values()))
+    if not first.range_from_data:
+        return []
+    name = first.terms.parameter
+    subject = f"the {name}'s range, {first.span}," if settings.by is None else "each group's range"
+    return [f"{subject} is taken from the data; --low and --high set it"]
+
+
+def _page(log: Log, settings: Settings, results: _Results, rule: str) -> str:
+    from regretless._report.tuning.report import grouped_page, single_page
+
+    notes = [rule, *log.notices]
+    if settings.by is None:
+        return single_page(log.name, results.summaries[""], results.charts[""], notes)
+    return grouped_page(log.name, settings.by, results.summaries, results.charts, notes)
+
+
+def _show_one(summary: Summary) -> None:
+    output.show(
+        f"Next {summary.terms.parameter}: {summary.recommendation}",
+        "",
+        summary.outcome,
+        "",
+        summary.totals(),
+        "",
+        summary.regret_table(),
+        "",
+        summary.swap,
+        *summary.caveats,
+    )

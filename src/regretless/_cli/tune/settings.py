@@ -1,0 +1,34 @@
+"""The flags that every problem of ``tune`` takes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from regretless._cli.flags import FromFlags, Json, Reading, Report, column, finite
+from regretless._errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """One field for each flag, or group of flags."""
+
+    by: Annotated[str | None, column("--by", "Tune each group of rows on its own.")] = None
+    low: Annotated[
+        float | None, typer.Option("--low", metavar="X", help="The lowest value to try.")
+    ] = None
+    high: Annotated[
+        float | None, typer.Option("--high", metavar="Y", help="The highest value to try.")
+    ] = None
+    report: Report = None
+    json: Json = False
+    reading: Reading
+
+    def __post_init__(self) -> None:
+        finite(self.low, "--low")
+        finite(self.high, "--high")
+        if self.low is not None and self.high is not None and self.low >= self.high:
+            raise InputError(f"--low ({self.low:g}) must be below --high ({self.high:g})")
+
+
+Shared = Annotated[Settings, FromFlags(Settings)]
