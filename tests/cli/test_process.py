@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import numba
 import pytest
@@ -102,4 +103,24 @@ def test_ctrl_c_inside_compiled_code_ends_quietly(cli, write, monkeypatch):
     monkeypatch.setattr("regretless._cli.tune.job.tune", interrupted)
     write("v\n1\n2\n")
     found = cli(PRICE)
+    assert (found.status, found.out, found.err) == (130, "", "")
+
+
+def test_ctrl_c_inside_a_finaliser_is_not_lost(cli, write, monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def work(*_, **__):
+        Interrupted()
+        for _ in range(1000):
+            time.sleep(0.01)
+
+    monkeypatch.setattr("regretless._cli.tune.job.tune", work)
+    write("v\n1\n2\n")
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        found = cli(PRICE)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
     assert (found.status, found.out, found.err) == (130, "", "")

@@ -1,5 +1,8 @@
-"""The entry point, which turns every expected ending into an exit status."""
+"""The entry point, which ends quietly on Ctrl-C wherever that strikes."""
 
+import _thread
+import sys
+import threading
 from collections.abc import Sequence
 
 _INTERRUPTED = 130
@@ -7,14 +10,35 @@ _INTERRUPTED = 130
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run one command. The status is 0, 2 for bad input, or 130 after Ctrl-C."""
+    usual_hook = sys.unraisablehook
+    repeats: list[threading.Timer] = []
+
+    def hook(lost: "sys.UnraisableHookArgs") -> None:
+        # Python drops an exception raised in a callback or a finaliser, where Numba's compiler
+        # spends much of its time. A Ctrl-C lost there is sent again, but the compiler may well
+        # fail first, for want of the callback's result.
+        if isinstance(lost.exc_value, KeyboardInterrupt):
+            repeats.append(threading.Timer(0.01, _thread.interrupt_main))
+            repeats[-1].start()
+        else:
+            usual_hook(lost)
+
+    sys.unraisablehook = hook
     try:
         from regretless._cli.app import run
 
-        return run(args)
+        try:
+            return run(args)
+        finally:
+            for timer in repeats:
+                timer.cancel()
+                timer.join()
     except (KeyboardInterrupt, Exception) as error:
-        if _interrupted(error):
+        if repeats or _interrupted(error):
             return _INTERRUPTED
         raise
+    finally:
+        sys.unraisablehook = usual_hook
 
 
 def _interrupted(error: BaseException | None) -> bool:

@@ -108,7 +108,7 @@ def _play(tuning: Tuning, summary: Summary) -> Figure:
         label(axes.xaxis, f"{terms.round}, in the order of the log", whole=True)
         label(axes.yaxis, terms.parameter)
 
-    pooled = f" Each step pools about {tuning.rounds / _WINDOWS:,.0f} {terms.round}s."
+    pooled = f" Each step covers about {tuning.rounds / _WINDOWS:,.0f} {terms.round}s."
     return Figure(
         draw(paint),
         f"The learner draws each {terms.parameter} at random, and favours those that have done "
