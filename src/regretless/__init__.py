@@ -1,0 +1,55 @@
+"""No-regret learning on a continuum, with the measured regret in every answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from regretless import problems as problems
+    from regretless._core.piecewise import Piecewise as Piecewise
+    from regretless._core.spaces import Box as Box
+    from regretless._core.spaces import Finite as Finite
+    from regretless._core.spaces import Interval as Interval
+    from regretless._core.strategy import Strategy as Strategy
+    from regretless._errors import InputError as InputError
+    from regretless._errors import LimitError as LimitError
+    from regretless._jobs.tuning import tune as tune
+    from regretless._learners.base import Learner as Learner
+    from regretless._learners.base import replay as replay
+    from regretless._learners.hedge import Hedge as Hedge
+    from regretless._learners.swap import Swap as Swap
+    from regretless._learners.uniform import Uniform as Uniform
+    from regretless._regret.meter import measure as measure
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command line can start without NumPy or Numba.
+_HOMES = {
+    "Box": "_core.spaces",
+    "Finite": "_core.spaces",
+    "Hedge": "_learners.hedge",
+    "InputError": "_errors",
+    "Interval": "_core.spaces",
+    "Learner": "_learners.base",
+    "LimitError": "_errors",
+    "Piecewise": "_core.piecewise",
+    "Strategy": "_core.strategy",
+    "Swap": "_learners.swap",
+    "Uniform": "_learners.uniform",
+    "measure": "_regret.meter",
+    "replay": "_learners.base",
+    "tune": "_jobs.tuning",
+}
+
+if not TYPE_CHECKING:
+    __all__ = [*_HOMES, "problems"]
+
+    def __getattr__(name: str) -> object:
+        if name == "problems":
+            return import_module("regretless.problems")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'regretless' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"regretless.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -40,7 +40,10 @@ class Block(ABC):
 
     @abstractmethod
     def expected(self, losses: Batch) -> Floats:
-        """The expected loss in each of the block's first ``len(losses)`` rounds."""
+        """The expected loss in each of the block's first ``len(losses)`` rounds.
+
+        ``losses`` are those that the block was played against.
+        """
 
 
 class Stored(Block):
@@ -49,6 +52,14 @@ class Stored(Block):
     def __init__(self, support: Support, table: Floats) -> None:
         self._support, self._table = support, table
         self.rounds, self.size = table.shape
+
+    @classmethod
+    def without_unused(cls, atoms: Support, table: Floats) -> Stored:
+        """The block, less the atoms that never had mass if that saves much memory."""
+        if len(table) < _NARROWEST_GROUP:
+            return cls(atoms, table)
+        used = np.flatnonzero(table.any(axis=0))
+        return cls(atoms[used], table.take(used, axis=1))
 
     def support(self) -> Support:
         return self._support

@@ -117,5 +117,5 @@ def neighbours(space: Continuum, centres: Floats, steps: Floats) -> Floats:
     """
     low, high = space._corners()
     moves = np.indices((3,) * len(low)).reshape(len(low), -1).T - 1
-    moves = moves[moves.any(axis=1)] * (high - low)
-    return np.clip(centres[:, None] + steps[:, None, None] * moves, low, high)
+    reach = moves[moves.any(axis=1)] * (high - low)
+    return np.clip(centres[:, None] + steps[:, None, None] * reach, low, high)

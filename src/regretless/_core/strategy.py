@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,11 @@ def distribution(weights: ArrayLike, name: str, ndim: int) -> Floats:
     if (masses < 0).any() or (np.abs(masses.sum(axis=-1) - 1) > 1e-6).any():
         raise InputError(f"{name} must be probabilities: none negative, and with sum 1")
     return np.asarray(masses / masses.sum(axis=-1, keepdims=True))
+
+
+def _plain(result: Floats) -> Floats:
+    """A number for a number, as NumPy's own functions give."""
+    return cast(Floats, result[()])
 
 
 class Strategy:
@@ -95,7 +100,7 @@ class Strategy:
         at = np.asarray(xs, dtype=np.float64)
         inside = numbers(at.clip(space.lo, space.hi), "xs")
         below = self._cdf(inside.ravel()).reshape(at.shape).clip(0, 1)
-        return np.where(at < space.lo, 0.0, np.where(at >= space.hi, 1.0, below))[()]
+        return _plain(np.where(at < space.lo, 0.0, np.where(at >= space.hi, 1.0, below)))
 
     def quantile(self, shares: ArrayLike) -> Floats:
         """The actions below which these shares of the probability lie, on an ``Interval``."""
@@ -103,12 +108,13 @@ class Strategy:
         wanted = numbers(shares, "shares")
         if (wanted < 0).any() or (wanted > 1).any():
             raise InputError(f"shares must lie between 0 and 1, not {wanted}")
-        return self._quantiles(wanted.ravel()).reshape(wanted.shape)[()]
+        return _plain(self._quantiles(wanted.ravel()).reshape(wanted.shape))
 
     def _interval(self, method: str) -> Interval:
-        if not isinstance(self._space, Interval):
-            raise TypeError(f"{method} needs a strategy on an Interval, not on {self._space}")
-        return self._space
+        space = self._space
+        if not isinstance(space, Interval):
+            raise TypeError(f"{method} needs a strategy on an Interval, not on {space}")
+        return space
 
     def _cdf(self, xs: Floats) -> Floats:
         support, masses = self._explicit()

@@ -15,7 +15,7 @@ from regretless._errors import InputError
 from regretless._io import cells
 from regretless._io.frame import Column, Frame, Request, fold, is_position, quoted
 from regretless._io.options import ReadOptions
-from regretless._io.source import _lines, read_frame
+from regretless._io.source import read_frame, text_lines
 from regretless._io.table import Table
 from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Floats, Ints
@@ -114,7 +114,7 @@ def _frame(path: str | Path, data: bytes, request: Request) -> Frame:
 
 def _rows(data: bytes, request: Request) -> Iterator[tuple[int, list[str]]]:
     """The number and the words of each line that has any."""
-    for line, text in enumerate(_lines(data, request), 1):
+    for line, text in enumerate(text_lines(data, request), 1):
         if words := text.lstrip("\ufeff").split():
             yield line, words
 

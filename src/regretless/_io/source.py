@@ -48,7 +48,7 @@ def read_frame(path: str | Path, request: Request) -> Frame:
         from regretless._io.workbook import read_workbook
 
         return read_workbook(data, request)
-    return _read_text(_lines(data, request), request)
+    return _read_text(text_lines(data, request), request)
 
 
 def _read_parquet(path: Path, request: Request) -> Frame:
@@ -57,7 +57,7 @@ def _read_parquet(path: Path, request: Request) -> Frame:
     return read_parquet(path, request)
 
 
-def _lines(data: bytes, request: Request) -> Iterator[str]:
+def text_lines(data: bytes, request: Request) -> Iterator[str]:
     # A table is not prose, so how much it looks like a language must count for nothing.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)

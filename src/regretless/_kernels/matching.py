@@ -6,49 +6,61 @@ from regretless._kernels.jit import vector_kernel
 from regretless._kernels.stationary import balance
 from regretless._types import Floats
 
-_NEGLIGIBLE = 1e-9
+MEAN, LARGEST, COUNT = range(3)
+"""Places in ``spreads``. A round's spread is its greatest loss less its least; 0 is not counted."""
+
+DAMPING = 0.3  # in mean spreads: weak regrets move the play gradually
+NEGLIGIBLE = 1e-9
+_TREND_ROUNDS = 40
 
 
 @vector_kernel
 def match_regrets(
-    pair_regret: Floats,
+    rates: Floats,
     outflow: Floats,
     p: Floats,
-    spread: float,
+    trend: Floats,
+    spreads: Floats,
+    foresight: float,
     losses: Floats,
     plays: Floats,
-    tol: float,
-    damp: float,
-) -> float:
-    """Play every row of ``losses``, write the plays, and return the new ``spread``.
+) -> None:
+    """Play every row of ``losses``, and write the plays.
 
-    ``pair_regret[i, j]`` sums p[i] (loss[i] - loss[j]), and its positive part is the rate from i
-    to j. ``outflow`` holds the row sums of those rates. ``spread`` is the largest difference yet
-    between two losses of one round. Each next play has an imbalance of at most ``spread``, which
+    ``rates[i, j]`` is the sum of p[i] (loss[i] - loss[j]), plus trend[i] - trend[j]. ``trend`` is
+    what each action would lose in ``foresight`` rounds like the last few. ``outflow`` holds the row
+    sums of the positive rates. Each next play has an imbalance of at most the mean spread, which
     the proof in docs/learners.md allows and one or two sweeps reach.
     """
     n = len(p)
-    inflow = np.empty(n)
+    inflow, loss, shift = np.empty(n), np.empty(n), np.empty(n)
     for t in range(len(losses)):
-        loss = losses[t]
-        least = most = loss[0]
+        least = most = losses[t, 0]
         for j in range(n):
             plays[t, j] = p[j]
-            inflow[j] = 0.0
-            least, most = min(least, loss[j]), max(most, loss[j])
+            least = losses[t, j] if losses[t, j] < least else least
+            most = losses[t, j] if losses[t, j] > most else most
         if least == most:
             continue
-        spread = max(spread, most - least)
+        spreads[COUNT] += 1
+        spreads[MEAN] += (most - least - spreads[MEAN]) / spreads[COUNT]
+        spreads[LARGEST] = max(spreads[LARGEST], most - least)
+        ahead, pace = min(foresight, spreads[COUNT]), 1 / min(_TREND_ROUNDS, spreads[COUNT])
+        for j in range(n):
+            loss[j] = losses[t, j] - least
+        for j in range(n):
+            inflow[j] = 0.0
+            shift[j] = pace * (ahead * loss[j] - trend[j])
+            trend[j] += shift[j]
         for i in range(n):
             mass = p[i]
-            if mass > 0.0:
-                row, own, leaving = pair_regret[i], loss[i], 0.0
+            if mass > 0.0 or foresight > 0.0:
+                row, own, own_shift, leaving = rates[i], loss[i], shift[i], 0.0
                 for j in range(n):
-                    regret = row[j] + mass * (own - loss[j])
-                    row[j] = regret
-                    rate = max(regret, 0.0)
+                    rate = row[j] + (mass * (own - loss[j]) + (own_shift - shift[j]))
+                    row[j] = rate
+                    rate = max(rate, 0.0)
                     leaving += rate
                     inflow[j] += mass * rate
                 outflow[i] = leaving
-        balance(pair_regret, p, inflow, outflow, tol * spread, damp * spread, _NEGLIGIBLE)
-    return spread
+        balance(rates, p, inflow, outflow, spreads[MEAN], DAMPING * spreads[MEAN], NEGLIGIBLE)

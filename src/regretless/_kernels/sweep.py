@@ -6,7 +6,7 @@ column per source.
 
 import numpy as np
 
-from regretless._kernels.jit import vector_kernel
+from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
 
 
@@ -101,3 +101,11 @@ def first_lowest(table: Floats, slack: Floats) -> Ints:
         for s in range(sources):
             where[s] = c if table[c, s] <= limit[s] + slack[s] else where[s]
     return where
+
+
+@kernel
+def add_rows(total: Floats, rows: Floats) -> None:
+    """Add the rows in order, so that the sum does not depend on how they were batched."""
+    for t in range(len(rows)):
+        for s in range(len(total)):
+            total[s] += rows[t, s]

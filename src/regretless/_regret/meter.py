@@ -43,9 +43,14 @@ class Deviation:
 
     def __str__(self) -> str:
         return (
-            f"when you chose about {np.round(self.source, 6)}, {np.round(self.target, 6)} "
+            f"when you chose about {_short(self.source)}, {_short(self.target)} "
             f"would have earned {self.gain:.6g} more"
         )
+
+
+def _short(action: Action) -> str:
+    text = ", ".join(f"{x:.8g}" for x in np.atleast_1d(action))
+    return f"({text})" if np.ndim(action) else text
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,7 @@ class Run:
 
 
 def measure(
-    plays: Plays | Iterable[Strategy] | ArrayLike, losses: Losses, *, lipschitz: float | None = None
+    plays: Iterable[Strategy] | ArrayLike, losses: Losses, *, lipschitz: float | None = None
 ) -> Run:
     """Measure any plays: one strategy a round, or a (rounds, n) table of probabilities.
 
@@ -108,7 +113,7 @@ def measure(
     7.0
     """
     lipschitz = None if lipschitz is None else positive(lipschitz, "lipschitz")
-    record = plays if isinstance(plays, Plays) else _record(plays)
+    record = _record(plays)
     batch = as_batch(record.space, losses)
     if len(batch) != len(record):
         raise InputError(f"there are {len(record)} plays but {len(batch)} losses")

@@ -64,7 +64,7 @@ def _row(space: Finite, loss: Loss) -> Floats:
 def _table(space: Finite, losses: Losses) -> TableBatch:
     if not hasattr(losses, "__array__"):
         return TableBatch(np.array([_row(space, loss) for loss in losses]).reshape(-1, space.n))
-    table = numbers(losses, "losses", ndim=2)
+    table = numbers(np.asanyarray(losses), "losses", ndim=2)
     if table.shape[1] != space.n:
         raise InputError(f"losses on {space} need shape (rounds, {space.n}), not {table.shape}")
     return TableBatch(table)

@@ -70,6 +70,9 @@ class CallableBatch(Batch):
     def _over(self, support: Support) -> Floats:
         if support.atomic:
             return self._at(support.lows)
+        parts = list(self._parts())
+        if isinstance(parts[0], PiecewiseBatch) or len(parts) > 1:
+            return np.concatenate([part._over(support) for part in parts])
         low, high = self._space._corners()
         cuts = np.ceil(support.widths / (high - low) * _QUADRATURE_CELLS - 1e-9).clip(min=1)
         cell = np.arange(len(support)).repeat(cuts.astype(np.int64))

@@ -38,7 +38,7 @@ class Changes(NamedTuple):
         """Both sides of every change, with ``others``. The losses are straight between these."""
         merged = np.concatenate([others, np.nextafter(self.at, -np.inf), self.at])
         merged.sort(kind="stable")  # merges runs that are in order already
-        return merged[np.append(True, merged[1:] > merged[:-1])]
+        return merged.compress(np.append(True, merged[1:] > merged[:-1]))
 
 
 class PiecewiseBatch(Batch):
@@ -120,6 +120,12 @@ class PiecewiseBatch(Batch):
         )
         part._right, part._swept = self._right[start:stop], None
         return part
+
+    def _detached(self) -> PiecewiseBatch:
+        offsets, starts, values, slopes = self._arrays
+        return PiecewiseBatch(
+            offsets, starts.copy(), values.copy(), slopes.copy(), self._right.copy()
+        )
 
     def _over(self, support: Support) -> Floats:
         return pieces.averages(*self._arrays, support.lows.flatten(), support.highs.flatten())

@@ -1,0 +1,18 @@
+"""Swap regret of `Swap` on Interval(0, 1): posted price, 10,000 rounds, mean of seeds 0 to 4."""
+
+import numpy as np
+import streams
+from harness import Row
+
+import regretless as rl
+
+TARGETS = {streams.price: 22, streams.drift: 38, streams.cliff: 11, streams.cycle: 72}
+
+
+def rows():
+    for stream, target in TARGETS.items():
+        logs = [stream(np.random.default_rng(seed), 10_000) for seed in range(25)]
+        results = (rl.tune(rl.problems.posted_price(log), 0, 1) for log in logs)
+        swap, uniform = np.transpose([(r.regret.swap, r.uniform_regret) for r in results])
+        detail = f"20 other seeds: {swap[5:].mean():.1f}; uniform play: {uniform[:5].mean():,.0f}"
+        yield Row(stream.__name__, swap[:5].mean(), at_most=target, detail=detail)

@@ -1,0 +1,68 @@
+"""What every benchmark shares: a clock, a measured process, and a row of the results."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A figure, with the most or the least that it should be if it has a target."""
+
+    name: str
+    value: float
+    at_most: float | None = None
+    at_least: float | None = None
+    detail: str = ""
+
+    @property
+    def met(self):
+        too_high = self.at_most is not None and not self.value <= self.at_most
+        too_low = self.at_least is not None and not self.value >= self.at_least
+        return not (too_high or too_low)
+
+    def __str__(self):
+        ends = (("at most", self.at_most), ("at least", self.at_least))
+        target = ", ".join(f"{word} {end:g}" for word, end in ends if end is not None)
+        value = f"{self.value:,.0f}" if abs(self.value) >= 100 else f"{self.value:.3g}"
+        return (
+            f"| {self.name} | {value} | {target}{'' if self.met else ': MISSED'} | {self.detail} |"
+        )
+
+
+def seconds(work, repeats=3):
+    """The shortest of a few runs. With more than one, that leaves out compilation."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def process(*arguments, **environment):
+    """Run Python with these arguments; return its seconds and its peak megabytes."""
+    # Linux starts a child's peak at its parent's, so a small process stands in between.
+    command = [sys.executable, __file__, *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return tuple(map(float, done.stdout.split()))
+
+
+def regretless(*arguments, **environment):
+    return process("-m", "regretless", *arguments, **environment)
+
+
+if __name__ == "__main__":
+    import resource
+
+    began = time.perf_counter()
+    subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(time.perf_counter() - began, peak / (1e6 if sys.platform == "darwin" else 1e3))

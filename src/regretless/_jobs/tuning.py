@@ -1,0 +1,131 @@
+"""Learn a problem's parameter online, and say how that went in the user's units."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from regretless._core.spaces import Interval
+from regretless._core.support import Support
+from regretless._errors import InputError
+from regretless._learners.base import replay
+from regretless._learners.swap import Swap
+from regretless._regret.meter import Regret, Run
+from regretless._types import Floats, Progress
+from regretless._validation import number
+from regretless.problems import Problem
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One value of the parameter, and its total payoff had it been used in every round."""
+
+    action: float
+    total: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """What ``tune`` found. Totals are revenue, surplus, value or cost, as ``problem.terms`` says.
+
+    ``total`` is the expected payoff of learning online, and ``uniform_total`` that of choosing at
+    random from ``space``. ``recommendation_total`` is what the recommendation would have made in
+    every past round. Regrets are payoff missed, or cost that could have been saved.
+    """
+
+    rounds: int
+    recommendation: float
+    recommendation_total: float
+    total: float
+    best_fixed: Choice
+    uniform_total: float
+    regret: Regret
+    space: Interval
+    range_from_data: bool
+    problem: Problem = field(repr=False)
+    run: Run = field(repr=False)
+
+    @property
+    def uniform_regret(self) -> float:
+        """The external regret of uniform play, which is its swap regret too."""
+        return abs(self.best_fixed.total - self.uniform_total)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Ascending values of the parameter, and each one's total. Between them it is straight."""
+        knots, losses = self.problem._curve(self.space)
+        return knots.copy(), -losses if self.problem.terms.maximize else losses
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that ``regretless tune --json`` prints."""
+        terms = self.problem.terms
+        return {
+            "parameter": terms.parameter,
+            "payoff": terms.payoff,
+            "maximize": terms.maximize,
+            "rounds": self.rounds,
+            "range": {
+                "low": self.space.lo,
+                "high": self.space.hi,
+                "from_data": self.range_from_data,
+            },
+            "recommendation": self.recommendation,
+            "recommendation_total": self.recommendation_total,
+            "total": self.total,
+            "best_fixed": asdict(self.best_fixed),
+            "uniform": {"total": self.uniform_total, "regret": self.uniform_regret},
+            "regret": asdict(self.regret),
+        }
+
+
+def tune(
+    problem: Problem,
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Tuning:
+    """Replay ``Swap`` over a problem from ``regretless.problems``, between ``low`` and ``high``.
+
+    An end that is not given is the problem's own. ``progress`` is as in ``replay``.
+
+    >>> from regretless.problems import posted_price
+    >>> tune(posted_price([19.99, 19.99, 19.99, 5])).best_fixed.action
+    19.99
+    """
+    if not isinstance(problem, Problem):
+        raise TypeError(f"expected a problem from regretless.problems, not {problem!r}")
+    lo = problem.low if low is None else number(low, "low")
+    hi = problem.high if high is None else number(high, "high")
+    if lo >= hi:
+        raise InputError(
+            f"the {problem.terms.parameter}'s range, {lo:g} to {hi:g}, is empty: "
+            "give a low and a high end, in that order"
+        )
+    space = Interval(lo, hi)
+    learner = Swap(space)
+    run = replay(learner, problem, progress=progress)
+    recommendation = float(learner.recommend())
+
+    def payoff(loss: float) -> float:
+        return 0.0 - loss if problem.terms.maximize else loss
+
+    def total_on(support: Support) -> float:
+        return payoff(math.fsum(problem._over(support)[:, 0]))
+
+    return Tuning(
+        rounds=run.rounds,
+        recommendation=recommendation,
+        recommendation_total=total_on(Support.atoms(np.array([[recommendation]]))),
+        total=payoff(run.total_loss),
+        best_fixed=Choice(float(run.best_fixed.action), payoff(run.best_fixed.total_loss)),
+        uniform_total=total_on(Support.cells(np.array([lo, hi]))),
+        regret=run.regret,
+        space=space,
+        range_from_data=(low is None and problem.from_data[0])
+        or (high is None and problem.from_data[1]),
+        problem=problem,
+        run=run,
+    )

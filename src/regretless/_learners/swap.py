@@ -1,0 +1,119 @@
+"""The default learner: regret matching on points, with new points where the regret is."""
+
+from __future__ import annotations
+
+import copy
+import math
+
+import numpy as np
+
+from regretless._core.batches import Batch
+from regretless._core.plays import Block, Stored
+from regretless._core.spaces import Finite, Space
+from regretless._core.strategy import Strategy
+from regretless._core.support import Support
+from regretless._learners.base import Bound, Learner
+from regretless._learners.ledger import Ledger
+from regretless._learners.matcher import Matcher
+from regretless._learners.scouting import TIE, centre, scout
+from regretless._limits import MAX_SWAP_ACTIONS
+from regretless._types import Action
+from regretless._validation import within_limit
+
+_REVIEW_GROWTH = 1.15
+_FORESIGHT = 10.0  # rounds; it lets a point profit from what was learnt while others were played
+_MOST_ADDED = 40  # points in play beside the base grid
+
+
+class Swap(Learner):
+    """Keeps swap regret low, and with it external and internal regret. Nothing to tune.
+
+    On a ``Finite`` it is internal regret matching (Hart and Mas-Colell), and ``bound`` gives its
+    proved swap regret. On an ``Interval`` or a ``Box`` it matches regrets on a coarse grid, and
+    now and then adds the actions that it most regrets not having played; there its regret is
+    measured, not proved. Its play does not depend on the units of the losses, and its memory does
+    not grow with the rounds.
+
+    >>> from regretless import Interval, replay
+    >>> from regretless.problems import posted_price
+    >>> learner = Swap(Interval(0, 50))
+    >>> run = replay(learner, posted_price([19.99, 19.99, 19.99, 5] * 100))
+    >>> learner.recommend()
+    19.99
+    """
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        self._ledger: Ledger | None = None
+        if isinstance(space, Finite):
+            within_limit(space.n, MAX_SWAP_ACTIONS, "actions for Swap", "Hedge takes more.")
+            self._support = Support.atoms(space._points())
+            self._matcher = Matcher(space.n, foresight=0.0)
+        else:
+            self._ledger = Ledger(space)
+            self._support = self._ledger.support()
+            self._matcher = Matcher(len(self._support), _FORESIGHT)
+        self._next_review = 1
+
+    def strategy(self) -> Strategy:
+        return Strategy(self._space, self._support, self._matcher.p.copy())
+
+    def recommend(self) -> Action:
+        """One action for a user who cannot randomise.
+
+        On a continuum it is the best action for those past rounds in which the learner played as
+        it does now, so it follows drift. On a ``Finite`` it is the most probable one.
+        """
+        if self._ledger is None:
+            return int(self._matcher.p.argmax())
+        ledger = copy.deepcopy(self._ledger)  # asking must not change later play
+        ledger.settle()
+        curve = ledger.table @ self._matcher.p
+        slack = TIE * float(np.ptp(curve))
+        best = int((curve <= curve.min() + slack).argmax())
+        return self._space._action(centre(ledger, best, curve, slack))
+
+    def bound(self) -> Bound | None:
+        """On a ``Finite``: n D sqrt(t), where D is the largest spread of one round's losses."""
+        if not isinstance(self._space, Finite):
+            return None
+        value = self._space.n * self._matcher.largest_spread * math.sqrt(self._rounds)
+        return Bound("swap", value, "every rule that maps actions to actions")
+
+    def _play(self, losses: Batch) -> list[Block]:
+        ledger = self._ledger
+        if ledger is None:
+            self._rounds += len(losses)
+            return [Stored(self._support, self._matcher.play(losses._over(self._support)))]
+        blocks: list[Block] = []
+        done = 0
+        while done < len(losses):
+            part = losses[done : done + self._next_review - self._rounds]
+            part = part[: ledger.room(part)]
+            at_sources, reading = ledger.read(part)
+            plays = self._matcher.play(at_sources)
+            ledger.record(reading, plays)
+            blocks.append(Stored.without_unused(self._support, plays))
+            done += len(part)
+            self._rounds += len(part)
+            if self._rounds == self._next_review or ledger.full:
+                self._review(ledger)
+        return blocks
+
+    def _review(self, ledger: Ledger) -> None:
+        """Add the points that gain most, and drop the least used if there are too many."""
+        matcher = self._matcher
+        self._next_review = max(self._rounds + 1, int(self._rounds * _REVIEW_GROWTH))
+        ledger.settle()
+        added, rivals = scout(ledger, matcher.mean_spread, matcher.largest_spread)
+        if len(added):
+            optional = ledger.optional()
+            use = (ledger.recent + matcher.p)[optional]
+            surplus = max(0, len(optional) + len(added) - _MOST_ADDED)
+            kept = np.delete(np.arange(len(matcher.p)), optional[np.argsort(use)[:surplus]])
+            order = ledger.replace_sources(kept, added)
+            self._support = ledger.support()
+            # The floor matters only if every point with mass was dropped.
+            p = np.append(matcher.p[kept], np.full(len(added), 1e-12))[order]
+            matcher.resume(ledger.pair_regret(), p, matcher.trend[np.append(kept, rivals)][order])
+        ledger.recent /= 2

@@ -1,0 +1,193 @@
+"""What every full-feedback learner must do, on every space that it takes."""
+
+import copy
+
+import numpy as np
+import oracles
+import pytest
+
+import regretless as rl
+
+ROUNDS = 120
+UNIT, SQUARE = rl.Interval(0, 1), rl.Box([0, -1], [1, 1])
+
+
+def table(rng, n=5):
+    return rng.random((ROUNDS, n)) * np.linspace(0.5, 1, n)
+
+
+def steps(rng):
+    return oracles.random_steps(rng, ROUNDS)
+
+
+def slopes(rng):
+    return [rl.Piecewise([v], [1, 1], [-1, 0]) for v in rng.beta(2, 3, ROUNDS)]
+
+
+def smooth(rng):
+    return [lambda x, c=c: np.abs(x - c) for c in rng.beta(2, 5, ROUNDS)]
+
+
+def mixed(rng):
+    return steps(rng)[:40] + slopes(rng)[:20] + smooth(rng)[:30] + steps(rng)[:30]
+
+
+def bowls(rng):
+    return [lambda x, c=c: ((x - c) ** 2).sum(axis=1) / 5 for c in rng.random((ROUNDS, 2))]
+
+
+WORKLOADS = {
+    "one action": (rl.Finite(1), lambda rng: table(rng, 1)),
+    "two actions": (rl.Finite(2), lambda rng: table(rng, 2)),
+    "table": (rl.Finite(5), table),
+    "steps": (UNIT, steps),
+    "slopes": (UNIT, slopes),
+    "smooth": (UNIT, smooth),
+    "mixed": (UNIT, mixed),
+    "bowls": (SQUARE, bowls),
+}
+
+# A name, a maker that takes the space and the loss range, and the workloads that it accepts.
+LEARNERS = [
+    ("Swap", lambda space, _: rl.Swap(space), WORKLOADS),
+    ("Uniform", lambda space, _: rl.Uniform(space, cells=16), WORKLOADS),
+    ("Hedge", lambda space, ends: rl.Hedge(space, loss_range=ends, cells=64), WORKLOADS),
+    ("Hedge", lambda space, ends: rl.Hedge(space, ROUNDS, loss_range=ends, cells=64), WORKLOADS),
+]
+
+
+class Case:
+    def __init__(self, make, workload):
+        self.space, generate = WORKLOADS[workload]
+        self.losses = generate(np.random.default_rng(1))
+        self.other_losses = generate(np.random.default_rng(2))
+        self.new = lambda ends=(0, 1): make(self.space, ends)
+
+
+@pytest.fixture(
+    params=[
+        pytest.param((make, workload), id=f"{name}-{workload}")
+        for name, make, workloads in LEARNERS
+        for workload in workloads
+    ]
+)
+def case(request):
+    return Case(*request.param)
+
+
+def rescaled(loss, factor, shift):
+    if isinstance(loss, rl.Piecewise):
+        return rl.Piecewise(loss.breaks, loss.values * factor + shift, loss.slopes * factor)
+    return (lambda x: loss(x) * factor + shift) if callable(loss) else loss * factor + shift
+
+
+def test_every_learner_is_listed():
+    offered = {name: getattr(rl, name) for name in rl.__all__}
+    learners = {k for k, v in offered.items() if isinstance(v, type) and issubclass(v, rl.Learner)}
+    assert learners - {"Learner"} == {name for name, _, _ in LEARNERS}
+
+
+def test_replay_plays_as_the_loop_does(case):
+    strategies, expected = oracles.stepwise(case.new(), case.losses)
+    run = rl.replay(case.new(), case.losses)
+    np.testing.assert_allclose(run.round_losses, expected, atol=1e-10)
+    assert run.total_loss == pytest.approx(expected.sum())
+    for t in (0, 1, 50, ROUNDS - 1):
+        assert run.plays[t].expect(case.losses[t]) == pytest.approx(expected[t], abs=1e-10)
+        assert strategies[t].expect(case.losses[t]) == pytest.approx(expected[t], abs=1e-10)
+    apart = rl.measure(strategies, case.losses).regret
+    assert run.regret.external == pytest.approx(apart.external, abs=1e-5)
+    # The last loss can cut a cell that no play has cut, and finer sources can only regret more.
+    assert apart.swap - 1e-5 <= run.regret.swap <= apart.swap + 1
+    assert run.regret.swap >= max(run.regret.internal, run.regret.external)
+    assert run.regret.internal >= 0
+
+
+def test_it_goes_on_from_where_it_was_and_copies_are_independent(case):
+    whole, learner = rl.replay(case.new(), case.losses), case.new()
+    rl.replay(learner, case.losses[:47])
+    twin = copy.deepcopy(learner)
+    for each in (learner, twin):
+        rest = rl.replay(each, case.losses[47:])
+        np.testing.assert_allclose(rest.round_losses, whole.round_losses[47:], atol=1e-10)
+        assert each.rounds == ROUNDS
+
+
+def test_it_never_sees_the_future(case):
+    changed = [*case.losses[:60], *case.other_losses[60:]]
+    first, second = rl.replay(case.new(), case.losses), rl.replay(case.new(), changed)
+    for t in (30, 59, 60):
+        probe = case.losses[0]
+        assert first.plays[t].expect(probe) == pytest.approx(second.plays[t].expect(probe))
+
+
+@pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
+def test_play_does_not_depend_on_units(case, factor, shift):
+    _, plain = oracles.stepwise(case.new(), case.losses)
+    moved = [rescaled(loss, factor, shift) for loss in case.losses]
+    _, other = oracles.stepwise(case.new((shift, shift + factor)), moved)
+    np.testing.assert_allclose((other - shift) / factor, plain, atol=1e-6)
+
+
+def test_a_bad_loss_changes_nothing(case):
+    learner, untouched = case.new(), case.new()
+    for each in (learner, untouched):
+        oracles.stepwise(each, case.losses[:9])
+    finite = isinstance(case.space, rl.Finite)
+    not_a_number = np.full(case.space.n, np.nan) if finite else lambda x: np.full(len(x), np.nan)
+    for bad in (not_a_number, np.zeros(77), lambda x: np.zeros((len(x), 2)), "text", None):
+        with pytest.raises(rl.InputError):
+            learner.update(bad)
+        with pytest.raises(rl.InputError):
+            rl.replay(learner, [*case.losses[:5], bad])
+    assert learner.rounds == 9
+    after, before = (oracles.stepwise(each, case.losses[9:30])[1] for each in (learner, untouched))
+    np.testing.assert_array_equal(after, before)
+
+
+def test_a_loss_outside_a_declared_range_changes_nothing(case):
+    learner = case.new()
+    if not hasattr(learner, "_range"):
+        learner.update(rescaled(case.losses[0], 1, 20_000))
+        assert learner.rounds == 1
+        return
+    bad = rescaled(case.losses[0], 1, 20_000)
+    with pytest.raises(rl.InputError, match=r"loss_range=\(0, 1\)"):
+        learner.update(bad)
+    with pytest.raises(rl.InputError, match=r"loss_range=\(0, 1\)"):
+        rl.replay(learner, [*case.losses[:5], bad])
+    after, before = (oracles.stepwise(each, case.losses[:20])[1] for each in (learner, case.new()))
+    np.testing.assert_array_equal(after, before)
+
+
+def test_samples_repeat_lie_in_the_space_and_follow_the_strategy(case):
+    learner, loss = case.new(), case.losses[0]
+    oracles.stepwise(learner, case.losses[:15])
+    strategy, rng = learner.strategy(), np.random.default_rng(0)
+    assert np.array_equal(strategy.sample(5), strategy.sample(np.random.default_rng(5)))
+    actions = np.array([strategy.sample(rng) for _ in range(1500)])
+    rl.Strategy.atoms(case.space, actions, np.full(1500, 1 / 1500))  # refuses any outside
+    drawn = loss(actions) if callable(loss) else loss[actions]
+    assert drawn.mean() == pytest.approx(strategy.expect(loss), abs=drawn.std() / 8 + 2e-3)
+
+
+def test_inputs_are_neither_changed_nor_kept(case):
+    if not isinstance(case.losses, np.ndarray):
+        assert rl.replay(case.new(), iter(case.losses)).rounds == ROUNDS
+        return
+    given = case.losses.copy()
+    run = rl.replay(case.new(), given)
+    np.testing.assert_array_equal(given, case.losses)
+    before = oracles.figures(run.until(50))
+    given[:] = 0
+    assert oracles.figures(run.until(50)) == before
+
+
+def test_a_reported_bound_holds(case):
+    learner = case.new()
+    run = rl.replay(learner, case.losses)
+    bound = learner.bound()
+    if bound is not None and isinstance(case.space, rl.Finite):
+        assert getattr(run.regret, bound.regret) <= bound.value + 1e-9
+    if case.space == rl.Finite(1):
+        assert oracles.figures(run) == (0, 0, 0)
