@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,11 +23,6 @@ def distribution(weights: ArrayLike, name: str, ndim: int) -> Floats:
     if (masses < 0).any() or (np.abs(masses.sum(axis=-1) - 1) > 1e-6).any():
         raise InputError(f"{name} must be probabilities: none negative, and with sum 1")
     return np.asarray(masses / masses.sum(axis=-1, keepdims=True))
-
-
-def _plain(result: Floats) -> Floats:
-    """A number for a number, as NumPy's own functions give."""
-    return cast(Floats, result[()])
 
 
 class Strategy:
@@ -100,7 +95,7 @@ class Strategy:
         at = np.asarray(xs, dtype=np.float64)
         inside = numbers(at.clip(space.lo, space.hi), "xs")
         below = self._cdf(inside.ravel()).reshape(at.shape).clip(0, 1)
-        return _plain(np.where(at < space.lo, 0.0, np.where(at >= space.hi, 1.0, below)))
+        return np.where(at < space.lo, 0.0, np.where(at >= space.hi, 1.0, below))[()]
 
     def quantile(self, shares: ArrayLike) -> Floats:
         """The actions below which these shares of the probability lie, on an ``Interval``."""
@@ -108,7 +103,7 @@ class Strategy:
         wanted = numbers(shares, "shares")
         if (wanted < 0).any() or (wanted > 1).any():
             raise InputError(f"shares must lie between 0 and 1, not {wanted}")
-        return _plain(self._quantiles(wanted.ravel()).reshape(wanted.shape))
+        return self._quantiles(wanted.ravel()).reshape(wanted.shape)[()]
 
     def _interval(self, method: str) -> Interval:
         space = self._space
