@@ -2,8 +2,27 @@
 
 import importlib
 import os
+import platform
+import re
 import sys
+from importlib.metadata import version
 from pathlib import Path
+
+HEADER = """# Benchmarks
+
+This page is the output of `make -s bench`; `ONLY="swap regret"` runs some parts. Every learner has
+its default settings, and all data are generated unless a file is named. Peers run in the same
+process, on one thread each. A time is the shortest of a few runs, and leaves out compilation.
+
+{setup}"""
+
+
+def setup():
+    cpu = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", cpu.read_text()) if cpu.exists() else []
+    packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "open_spiel"))
+    machine = f"{names[0] if names else platform.machine()}, {os.cpu_count()} cores"
+    return f"Measured on {machine}; Python {platform.python_version()}, {packages}."
 
 
 def main(names):
@@ -15,6 +34,7 @@ def main(names):
     ]
     if unknown := set(names) - set(known):
         sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(known)}")
+    print(HEADER.format(setup=setup()))
     missed = 0
     for name in names or known:
         module = importlib.import_module(f"bench_{name}")
@@ -23,7 +43,7 @@ def main(names):
         for row in module.rows():
             print(row, flush=True)
             missed += not row.met
-    print(f"\n{missed} targets missed")
+    print(f"\nTargets missed: {missed}.")
 
 
 if __name__ == "__main__":

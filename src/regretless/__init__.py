@@ -36,19 +36,19 @@ _HOMES = {
     "Swap": "_learners.swap",
     "Uniform": "_learners.uniform",
     "measure": "_regret.meter",
+    "problems": "problems",
     "replay": "_learners.base",
     "tune": "_jobs.tuning",
 }
 
 if not TYPE_CHECKING:
-    __all__ = [*_HOMES, "problems"]
+    __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
-        if name == "problems":
-            return import_module("regretless.problems")
         if name not in _HOMES:
             raise AttributeError(f"module 'regretless' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"regretless.{_HOMES[name]}"), name)
+        home = import_module(f"regretless.{_HOMES[name]}")
+        globals()[name] = home if _HOMES[name] == name else getattr(home, name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -115,7 +115,7 @@ class Strategy:
         support, masses = self._explicit()
         below = np.append(0.0, masses.cumsum())
         if support.atomic:
-            return below[np.searchsorted(support.lows[:, 0], xs, "right")]
+            return np.asarray(below[np.searchsorted(support.lows[:, 0], xs, "right")])
         return np.interp(xs, np.append(support.lows, support.highs[-1]), below)
 
     def _quantiles(self, shares: Floats) -> Floats:
@@ -124,10 +124,10 @@ class Strategy:
         wanted = np.minimum(shares * through[-1], np.nextafter(through[-1], 0))
         source = np.searchsorted(through, wanted, "right")
         if support.atomic:
-            return support.lows[source]
+            return np.asarray(support.lows[source])
         short = ((through[source] - wanted) / masses[source])[:, None]
         low, high = support.lows[source], support.highs[source]
-        return np.maximum(low, high - short * (high - low))
+        return np.asarray(np.maximum(low, high - short * (high - low)))
 
     def __repr__(self) -> str:
         return f"<Strategy on {self._space}>"
