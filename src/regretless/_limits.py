@@ -7,3 +7,7 @@ MAX_PIECES = 50_000_000  # in one batch
 MAX_MAGNITUDE = 1e100  # sums of squares of such numbers still fit a double
 MAX_METER_WORK = 1_000_000_000  # sources times loss entries, where sources pass MAX_SWAP_ACTIONS
 MAX_KNAPSACK_ITEMS = 20_000  # in one instance; time grows with the square
+MAX_SHIFTING_WORK = 100_000_000_000  # rounds times actions times switches
+MAX_BALL_TABLE = 100_000_000  # sources times the larger of rounds and sources
+MAX_SIMULATED_NUMBERS = 250_000_000  # held at once by one simulation: 2 GB
+MAX_CORRELATED_EXPERTS = 4_096  # in a correlation matrix, whose root takes cubic time
