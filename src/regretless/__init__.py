@@ -4,27 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from regretless import adversaries as adversaries
     from regretless import problems as problems
     from regretless._core.piecewise import Piecewise as Piecewise
+    from regretless._core.spaces import Ball as Ball
     from regretless._core.spaces import Box as Box
     from regretless._core.spaces import Finite as Finite
     from regretless._core.spaces import Interval as Interval
     from regretless._core.strategy import Strategy as Strategy
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
+    from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
+    from regretless._learners.continuous import ContinuousHedge as ContinuousHedge
+    from regretless._learners.continuous import ContinuousQuantile as ContinuousQuantile
     from regretless._learners.hedge import Hedge as Hedge
+    from regretless._learners.quantile import QuantileHedge as QuantileHedge
+    from regretless._learners.quantile import TwoExperts as TwoExperts
     from regretless._learners.swap import Swap as Swap
     from regretless._learners.uniform import Uniform as Uniform
+    from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import measure as measure
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that the command line can start without NumPy or Numba.
 _HOMES = {
+    "Ball": "_core.spaces",
     "Box": "_core.spaces",
+    "ContinuousHedge": "_learners.continuous",
+    "ContinuousQuantile": "_learners.continuous",
     "Finite": "_core.spaces",
     "Hedge": "_learners.hedge",
     "InputError": "_errors",
@@ -32,12 +43,17 @@ _HOMES = {
     "Learner": "_learners.base",
     "LimitError": "_errors",
     "Piecewise": "_core.piecewise",
+    "QuantileHedge": "_learners.quantile",
     "Strategy": "_core.strategy",
     "Swap": "_learners.swap",
+    "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
+    "adversaries": "adversaries",
+    "dispersion": "_regret.dispersion",
     "measure": "_regret.meter",
     "problems": "problems",
     "replay": "_learners.base",
+    "simulate": "_jobs.simulation",
     "tune": "_jobs.tuning",
 }
 

@@ -1,6 +1,7 @@
 """Checks that turn a caller's arguments into clean values, or name what is wrong."""
 
 import operator
+from collections.abc import Iterator, ValuesView
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 def numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
     """Return a fresh C-ordered array of finite doubles."""
+    if isinstance(values, Iterator | ValuesView):
+        values = list(values)
     try:
         if np.iscomplexobj(values) or np.ma.is_masked(values):
             raise ValueError("it has complex or masked entries")

@@ -1,7 +1,7 @@
 """The learners that the conformance suite runs on.
 
-Each ``cases_*.py`` has a list ``LEARNERS``: a public name, a maker that takes the space and the loss
-range, and the names of the workloads that the learner accepts.
+Each ``cases_*.py`` has a list ``LEARNERS``: a public name, a maker that takes the space and the
+loss range, and the names of the workloads that the learner accepts.
 """
 
 import importlib

@@ -108,3 +108,19 @@ def test_a_failure_in_the_middle_of_a_replay_changes_nothing():
         rl.replay(learner, [[0, 1]] * 9, progress=stop)
     assert learner.rounds == 0
     assert learner.strategy().probabilities.tolist() == [0.5, 0.5]
+
+
+def test_late_binding_is_caught_when_the_losses_differ_only_near_an_end():
+    losses = (lambda x: -x * (x <= value) for value in [0.01, 0.02, 0.005])  # noqa: B023
+    with pytest.raises(rl.InputError, match="bind loop variables"):
+        rl.replay(rl.Swap(UNIT), losses)
+
+
+def test_a_loss_for_one_action_at_a_time_is_told_so():
+    with pytest.raises(ValueError, match="many actions at once"):
+        rl.Swap(UNIT).update(lambda x: x if x < 0.5 else 0)
+
+
+def test_records_may_come_from_a_generator_or_a_dict():
+    for values in ((v for v in (1, 2)), {"a": 1, "b": 2}.values()):
+        assert rl.problems.posted_price(values).space == rl.Interval(0, 2)

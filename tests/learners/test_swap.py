@@ -144,3 +144,30 @@ def test_limits_are_refused_at_once():
         rl.Swap(rl.Finite(100_000))
     with pytest.raises(rl.LimitError, match="dimensions"):
         rl.Swap(rl.Box([0] * 20, [1] * 20))
+
+
+@pytest.mark.parametrize("row", [0, 1, 500])
+def test_one_huge_value_does_not_stop_the_learning(row):
+    values = np.insert(100 * np.random.default_rng(0).beta(2, 3, 10_000), row, 6000)
+    result = rl.tune(posted_price(values))
+    assert result.total > 0.9 * result.best_fixed.total
+
+
+def test_without_drift_it_recommends_the_best_fixed_action():
+    excess = []
+    for seed in range(35, 55):
+        rng = np.random.default_rng(seed)
+        rare = rng.random(1000) < 0.02
+        result = rl.tune(rl.problems.threshold(rng.normal(rare * 2.5), rare, fn_cost=50))
+        excess.append(result.recommendation_total / result.best_fixed.total)
+    assert np.mean(excess) < 1.02
+
+
+def test_it_never_recommends_a_point_that_it_has_not_called():
+    def loss(x):
+        return (x - 1) * (x >= 0.5576222191265732)
+
+    learner = rl.Swap(UNIT)
+    for _ in range(60):
+        learner.update(loss)
+        assert loss(learner.recommend()) < -0.43

@@ -116,7 +116,8 @@ def test_past_the_work_limit_the_error_covers_the_truth(monkeypatch):
     exact = rl.replay(rl.Hedge(UNIT), losses)
     monkeypatch.setattr(meter, "MAX_SWAP_ACTIONS", 10)
     monkeypatch.setattr(meter, "MAX_METER_WORK", 10)
-    rough = rl.replay(rl.Hedge(UNIT), losses)
+    with pytest.warns(UserWarning, match="only lower bounds"):
+        rough = rl.replay(rl.Hedge(UNIT), losses)
     assert rough.regret.external == exact.regret.external
     for low, truth in zip(oracles.figures(rough), oracles.figures(exact), strict=True):
         assert low <= truth <= low + rough.regret.error

@@ -138,17 +138,17 @@ class Plays:
     def _largest_support(self, rounds: int) -> int:
         return max(block.size for _, block in self._until(rounds))
 
-    def _groups(self, rounds: int) -> Iterator[Group]:
+    def _groups(self, rounds: int, cuts: Floats | None = None) -> Iterator[Group]:
         """Every source of the first ``rounds`` rounds once, a few at a time to bound memory.
 
-        Cells are those of the coarsest partition on which every play is uniform.
+        Cells are those of the coarsest partition on which every play is uniform, cut at ``cuts``.
         """
-        for atomic, unite in ((True, _unite_atoms), (False, _unite_cells)):
+        for atomic in (True, False):
             blocks = [pair for pair in self._until(rounds) if pair[1].support().atomic == atomic]
             if not blocks:
                 continue
             distinct = list(dict.fromkeys(block.support() for _, block in blocks))
-            whole, shares = unite(distinct)
+            whole, shares = _unite_atoms(distinct) if atomic else _unite_cells(distinct, cuts)
             share_of = dict(zip(distinct, shares, strict=True))
             placed = [(t, block, share_of[block.support()]) for t, block in blocks]
             width = max(_NARROWEST_GROUP, WORKING_SET // max(rounds, len(whole)))
@@ -189,9 +189,9 @@ def _unite_atoms(supports: Sequence[Support]) -> tuple[Support, list[_Share]]:
     return Support.atoms(points[np.sort(first)]), shares
 
 
-def _unite_cells(supports: Sequence[Support]) -> tuple[Support, list[_Share]]:
+def _unite_cells(supports: Sequence[Support], cuts: Floats | None) -> tuple[Support, list[_Share]]:
     edges = np.concatenate([supports[0].highs[-1:], *(support.lows for support in supports)])
-    whole = Support.cells(np.unique(edges))
+    whole = Support.cells(np.unique(edges if cuts is None else np.append(edges, cuts)))
     every, shares = np.arange(len(whole)), []
     for support in supports:
         parents = np.searchsorted(support.lows[:, 0], whole.lows[:, 0], "right") - 1

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._core.batches import Loss, one_round
-from regretless._core.spaces import Box, Finite, Interval, Space, check_space, dimensions
+from regretless._core.spaces import Finite, Interval, Region, Space, check_space, dimensions
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._types import Action, Floats
@@ -38,14 +38,12 @@ class Strategy:
     @classmethod
     def atoms(cls, space: Space, actions: ArrayLike, probabilities: ArrayLike) -> Self:
         """Play ``actions[k]`` with ``probabilities[k]``."""
-        points = numbers(actions, "actions", 2 if isinstance(check_space(space), Box) else 1)
+        points = numbers(actions, "actions", 2 if isinstance(check_space(space), Region) else 1)
         masses = distribution(probabilities, "probabilities", 1)
         if points.size != len(masses) * dimensions(space) or len(points) != len(masses):
             raise InputError(f"{len(masses)} probabilities do not fit actions of {points.shape}")
         points = points.reshape(len(masses), -1)
-        low, high = (0, space.n - 1) if isinstance(space, Finite) else space._corners()
-        fractional = isinstance(space, Finite) and (points % 1).any()
-        if fractional or (points < low).any() or (points > high).any():
+        if (space._project(points) != points).any():
             raise InputError(f"every action must lie in {space}")
         points, which = np.unique(points, axis=0, return_inverse=True)
         return cls(space, Support.atoms(points), np.bincount(which.ravel(), masses).astype(float))
@@ -113,9 +111,9 @@ class Strategy:
 
     def _cdf(self, xs: Floats) -> Floats:
         support, masses = self._explicit()
-        below = np.append(0.0, masses.cumsum())
+        below: Floats = np.append(0.0, masses.cumsum())
         if support.atomic:
-            return np.asarray(below[np.searchsorted(support.lows[:, 0], xs, "right")])
+            return below.take(np.searchsorted(support.lows[:, 0], xs, "right"))
         return np.interp(xs, np.append(support.lows, support.highs[-1]), below)
 
     def _quantiles(self, shares: Floats) -> Floats:

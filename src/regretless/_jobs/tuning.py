@@ -13,6 +13,7 @@ from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._learners.base import replay
 from regretless._learners.swap import Swap
+from regretless._regret.dispersion import Dispersion, dispersion
 from regretless._regret.meter import Regret, Run
 from regretless._types import Floats, Progress
 from regretless._validation import number
@@ -45,6 +46,7 @@ class Tuning:
     regret: Regret
     space: Interval
     range_from_data: bool
+    dispersion: Dispersion
     problem: Problem = field(repr=False)
     run: Run = field(repr=False)
 
@@ -52,6 +54,11 @@ class Tuning:
     def uniform_regret(self) -> float:
         """The external regret of uniform play, which is its swap regret too."""
         return abs(self.best_fixed.total - self.uniform_total)
+
+    @property
+    def drifted(self) -> bool:
+        """Whether the recommendation suits only the latest rounds, as it does in a sorted log."""
+        return abs(self.best_fixed.total - self.recommendation_total) > self.uniform_regret / 2 > 0
 
     def curve(self) -> tuple[Floats, Floats]:
         """Ascending values of the parameter, and each one's total. Between them it is straight."""
@@ -77,6 +84,11 @@ class Tuning:
             "best_fixed": asdict(self.best_fixed),
             "uniform": {"total": self.uniform_total, "regret": self.uniform_regret},
             "regret": asdict(self.regret),
+            "dispersion": {
+                name: getattr(self.dispersion, name)
+                for name in ("beta", "pile", "place", "piled_up")
+            },
+            "drifted": self.drifted,
         }
 
 
@@ -126,6 +138,7 @@ def tune(
         space=space,
         range_from_data=(low is None and problem.from_data[0])
         or (high is None and problem.from_data[1]),
+        dispersion=dispersion(problem, space),
         problem=problem,
         run=run,
     )

@@ -6,7 +6,7 @@ from regretless._kernels.jit import vector_kernel
 from regretless._kernels.stationary import balance
 from regretless._types import Floats
 
-MEAN, LARGEST, COUNT = range(3)
+MEAN, LARGEST, COUNT, SQUARES = range(4)
 """Places in ``spreads``. A round's spread is its greatest loss less its least; 0 is not counted."""
 
 DAMPING = 0.3  # in mean spreads: weak regrets move the play gradually
@@ -44,6 +44,7 @@ def match_regrets(
             continue
         spreads[COUNT] += 1
         spreads[MEAN] += (most - least - spreads[MEAN]) / spreads[COUNT]
+        spreads[SQUARES] += (most - least) ** 2
         spreads[LARGEST] = max(spreads[LARGEST], most - least)
         ahead, pace = min(foresight, spreads[COUNT]), 1 / min(_TREND_ROUNDS, spreads[COUNT])
         for j in range(n):

@@ -32,6 +32,9 @@ class Bound:
 class Learner(ABC):
     """Ask for ``strategy()``, act on it, then ``update`` with the round's whole loss."""
 
+    _lipschitz: float | None = None
+    """A Lipschitz constant that the user has declared for the losses."""
+
     def __init__(self, space: Space) -> None:
         self._space = check_space(space)
         self._rounds = 0
@@ -79,12 +82,13 @@ def replay(
     """Run ``learner`` over many rounds in compiled code, and measure its regret.
 
     The plays are those of calling ``strategy`` and ``update`` in turn, and the learner goes on
-    from where it was. If anything fails, it is left as it was. ``lipschitz`` is as in ``measure``.
-    ``progress`` is called now and then with the number of rounds done since its last call.
+    from where it was. If anything fails, it is left as it was. ``lipschitz`` is as in ``measure``,
+    and by default the learner's own. ``progress`` is called now and then with the number of rounds
+    done since its last call.
     """
     if not isinstance(learner, Learner):
         raise TypeError(f"expected a learner, such as Swap(space), not {learner!r}")
-    lipschitz = None if lipschitz is None else positive(lipschitz, "lipschitz")
+    lipschitz = learner._lipschitz if lipschitz is None else positive(lipschitz, "lipschitz")
     batch = as_batch(learner.space, losses)
     trial = copy.deepcopy(learner)
     blocks = []

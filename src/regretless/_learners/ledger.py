@@ -11,7 +11,7 @@ import numpy as np
 from regretless._core.batches import Batch, PiecewiseBatch
 from regretless._core.spaces import Continuum, Interval, dimensions, grid, grid_side, neighbours
 from regretless._core.support import Support
-from regretless._kernels.sweep import accumulate, add_rows, interpolate, sweep
+from regretless._kernels.sweep import accumulate, add_rows, first_lowest, interpolate, sweep
 from regretless._types import Floats, Ints
 
 _BASE_POINTS = {1: 51, 2: 25}  # always in play
@@ -48,6 +48,7 @@ class Ledger:
         self.played = np.zeros(len(self.sources))
         self.recent = np.zeros(len(self.sources))  # the same, but its owner lets it fade
         self.jumpy = False
+        self.untried: Ints = np.empty(0, np.int64)  # targets whose past is all inherited
         self._grid = self.targets
         self._base = self.targets[self.sources]
         self._steps = np.full(len(self.targets), 0.5 / ((side - 1) * finer))
@@ -79,6 +80,7 @@ class Ledger:
         return everywhere.take(self.sources, axis=1), everywhere
 
     def record(self, losses: PiecewiseBatch | Floats, plays: Floats) -> None:
+        self.untried = self.untried[:0]
         add_rows(self.played, plays)
         add_rows(self.recent, plays)
         if isinstance(losses, PiecewiseBatch):
@@ -134,13 +136,17 @@ class Ledger:
         self.recent = np.append(self.recent[kept], fresh)[order]
         return order
 
-    def reshape(self, best: Ints) -> None:
-        """Spend the targets near each source's ``best`` one, by how much it was played lately."""
-        played = self.recent
+    def reshape(self, slack: Floats) -> None:
+        """Spend the targets near each source's best one, by how much it was played lately."""
+        if not self._called and len(self.targets) <= _MOST_TARGETS:
+            return
+        best, played = first_lowest(self.table, slack), self.recent
         if self._called:
+            tried = _keys(self.targets)
             self._refine(best[np.argsort(-played, kind="stable")[: np.count_nonzero(played)]])
+            self.untried = np.flatnonzero(~np.isin(_keys(self.targets), tried))
             self._called = False
-        elif len(self.targets) > _MOST_TARGETS:
+        else:
             keep = np.zeros(len(self.targets), bool)
             reach = 2 + (_NEARBY / 2 * played / played.sum()).astype(np.int64)
             for centre, each in zip(best.tolist(), reach.tolist(), strict=True):

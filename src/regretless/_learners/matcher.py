@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from regretless._kernels.matching import DAMPING, LARGEST, MEAN, NEGLIGIBLE, match_regrets
+from regretless._kernels.matching import DAMPING, MEAN, NEGLIGIBLE, match_regrets
 from regretless._kernels.stationary import balance, flows
 from regretless._types import Floats
+
+
+class Spread(NamedTuple):
+    """Of the difference between a round's greatest and least loss."""
+
+    mean: float
+    root_mean_square: float
+    largest: float
 
 
 class Matcher:
@@ -17,16 +28,13 @@ class Matcher:
         self.trend = np.zeros(n)
         self._rates = np.zeros((n, n))
         self._outflow = np.zeros(n)
-        self._spreads = np.zeros(3)
+        self._spreads = np.zeros(4)
         self._foresight = foresight
 
-    @property
-    def mean_spread(self) -> float:
-        return float(self._spreads[MEAN])
-
-    @property
-    def largest_spread(self) -> float:
-        return float(self._spreads[LARGEST])
+    def spread(self, rounds: int) -> Spread:
+        """Statistics over all ``rounds`` played, those in which every action tied included."""
+        mean, largest, counted, squares = self._spreads.tolist()
+        return Spread(mean * counted / max(rounds, 1), math.sqrt(squares / max(rounds, 1)), largest)
 
     def play(self, losses: Floats) -> Floats:
         """Play each row of ``losses``, and return the plays."""
@@ -42,6 +50,6 @@ class Matcher:
         inflow, self._outflow = np.empty(len(p)), np.empty(len(p))
         flows(self._rates, self.p, inflow, self._outflow)
         # No spread has been seen if the old actions always tied; the new ones may not have.
-        scale = self.mean_spread or float(self._outflow.max())
+        scale = float(self._spreads[MEAN] or self._outflow.max())
         if scale > 0:
             balance(self._rates, self.p, inflow, self._outflow, scale, DAMPING * scale, NEGLIGIBLE)

@@ -1,4 +1,4 @@
-"""Which new points are worth playing: those whose gain over the present ones is more than noise."""
+"""Choosing points from the ledger, where their gain is more than noise."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from regretless._core.spaces import Interval
 from regretless._kernels.sweep import first_lowest
 from regretless._learners.ledger import Ledger
+from regretless._learners.matcher import Spread
 from regretless._types import Floats, Ints
 
 TIE = 1e-8
@@ -18,12 +19,12 @@ _RECENTLY_PLAYED = 1e-3  # share of recent play that a source needs for its regr
 _NOISE = 2.5
 _LEAST_GAIN = 0.5  # about what it costs to learn how to use one more point
 _MARGIN = 0.06
+_DRIFT = 2.0  # standard errors
 
 
-def scout(ledger: Ledger, mean_spread: float, largest_spread: float) -> tuple[Floats, Ints]:
-    """Tidy the ledger; return the points to add, and the source that each one improves on."""
-    slack = TIE * largest_spread * ledger.played
-    ledger.reshape(first_lowest(ledger.table, slack))
+def scout(ledger: Ledger, spread: Spread) -> tuple[Floats, Ints]:
+    """The points to add, and the source that each one improves on."""
+    slack = TIE * spread.largest * ledger.played
     # The last column is all play together, whose best target is the best fixed action.
     active = np.flatnonzero(ledger.recent > _RECENTLY_PLAYED * ledger.recent.sum())
     curves = np.column_stack([ledger.table.take(active, axis=1), ledger.table.sum(axis=1)])
@@ -32,25 +33,43 @@ def scout(ledger: Ledger, mean_spread: float, largest_spread: float) -> tuple[Fl
     best, rivals = first_lowest(curves, slack), first_lowest(curves[ledger.sources], slack)
     gains = curves[ledger.sources[rivals], columns] - curves[best, columns]
 
-    # Between two actions a distance d apart, summed noise grows as d if the losses are smooth,
-    # and as sqrt(d) if they jump at random places.
-    low, high = ledger.space._corners()
-    apart = np.abs(ledger.targets[best] - ledger.targets[ledger.sources[rivals]]) / (high - low)
-    noise = np.sqrt(played) * apart.max(axis=1) ** (0.5 if ledger.jumpy else 1.0)
+    noise = np.sqrt(played) * _noise_a_round(ledger, best, ledger.sources[rivals])
     # A jump that many rounds share is no accident of the sample, and neither is its place.
-    noise[_jumps_at(ledger, best, curves) > np.sqrt(played) * largest_spread + slack] = 0.0
-    excess = gains - mean_spread * (_NOISE * noise + _LEAST_GAIN) - slack
+    noise[_jumps_at(ledger, best, curves) > np.sqrt(played) * spread.largest + slack] = 0.0
+    excess = gains - spread.mean * (_NOISE * noise + _LEAST_GAIN) - slack
 
     found: dict[tuple[float, ...], int] = {}
     tried: set[int] = set()
     for k in np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]:
         if best[k] not in tried and len(tried) < _MOST_AT_ONCE:
             tried.add(best[k])
-            margin = _MARGIN * mean_spread
-            point = centre(ledger, best[k], curves[:, k], slack[k], margin, largest_spread)
+            margin = _MARGIN * spread.mean
+            point = _centre(ledger, best[k], curves[:, k], slack[k], margin, spread.largest)
             if not (ledger.targets[ledger.sources] == point).all(axis=1).any():
                 found[tuple(point)] = rivals[k]
     return np.array(list(found)), np.array(list(found.values()), np.int64)
+
+
+def recommendation(ledger: Ledger, p: Floats, spread: Spread) -> Floats:
+    """The best fixed action, unless rounds played like ``p`` clearly favour another."""
+    curves = ledger.table @ np.column_stack([np.ones(len(p)), p])
+    slack = TIE * np.ptp(curves, axis=0)
+    curves[ledger.untried] = curves.max(axis=0)
+    best = first_lowest(curves, slack)
+    gain = curves[best[0], 1] - curves[best[1], 1]
+    noise = np.sqrt(ledger.played @ p * p.max()) * _noise_a_round(ledger, best[:1], best[1:])[0]
+    k = int(gain > _DRIFT * spread.root_mean_square * noise + slack[1])
+    return _centre(ledger, best[k], curves[:, k], slack[k])
+
+
+def _noise_a_round(ledger: Ledger, these: Ints, those: Ints) -> Floats:
+    """The noise in the difference between two targets' losses, in spreads.
+
+    It grows as their distance if the losses are smooth, and as its root if they jump at random.
+    """
+    low, high = ledger.space._corners()
+    apart = (np.abs(ledger.targets[these] - ledger.targets[those]) / (high - low)).max(axis=1)
+    return np.asarray(np.sqrt(apart) if ledger.jumpy else apart)
 
 
 def _jumps_at(ledger: Ledger, best: Ints, curves: Floats) -> Floats:
@@ -61,7 +80,7 @@ def _jumps_at(ledger: Ledger, best: Ints, curves: Floats) -> Floats:
     return np.asarray(((curves[beside, columns] - curves[best, columns]) * adjacent).max(axis=0))
 
 
-def centre(
+def _centre(
     ledger: Ledger,
     best: int,
     curve: Floats,

@@ -15,7 +15,7 @@ from regretless._core.support import Support
 from regretless._learners.base import Bound, Learner
 from regretless._learners.ledger import Ledger
 from regretless._learners.matcher import Matcher
-from regretless._learners.scouting import TIE, centre, scout
+from regretless._learners.scouting import TIE, recommendation, scout
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Action
 from regretless._validation import within_limit
@@ -61,23 +61,22 @@ class Swap(Learner):
     def recommend(self) -> Action:
         """One action for a user who cannot randomise.
 
-        On a continuum it is the best action for those past rounds in which the learner played as
-        it does now, so it follows drift. On a ``Finite`` it is the most probable one.
+        On a continuum it is the best fixed action so far, unless the rounds in which the learner
+        played as it does now clearly favour another; so it follows drift. On a ``Finite`` it is the
+        most probable action.
         """
         if self._ledger is None:
             return int(self._matcher.p.argmax())
         ledger = copy.deepcopy(self._ledger)  # asking must not change later play
         ledger.settle()
-        curve = ledger.table @ self._matcher.p
-        slack = TIE * float(np.ptp(curve))
-        best = int((curve <= curve.min() + slack).argmax())
-        return self._space._action(centre(ledger, best, curve, slack))
+        spread = self._matcher.spread(self._rounds)
+        return self._space._action(recommendation(ledger, self._matcher.p, spread))
 
     def bound(self) -> Bound | None:
         """On a ``Finite``: n D sqrt(t), where D is the largest spread of one round's losses."""
         if not isinstance(self._space, Finite):
             return None
-        value = self._space.n * self._matcher.largest_spread * math.sqrt(self._rounds)
+        value = self._space.n * self._matcher.spread(self._rounds).largest * math.sqrt(self._rounds)
         return Bound("swap", value, "every rule that maps actions to actions")
 
     def _play(self, losses: Batch) -> list[Block]:
@@ -105,7 +104,8 @@ class Swap(Learner):
         matcher = self._matcher
         self._next_review = max(self._rounds + 1, int(self._rounds * _REVIEW_GROWTH))
         ledger.settle()
-        added, rivals = scout(ledger, matcher.mean_spread, matcher.largest_spread)
+        spread = matcher.spread(self._rounds)
+        added, rivals = scout(ledger, spread)
         if len(added):
             optional = ledger.optional()
             use = (ledger.recent + matcher.p)[optional]
@@ -116,4 +116,5 @@ class Swap(Learner):
             # The floor matters only if every point with mass was dropped.
             p = np.append(matcher.p[kept], np.full(len(added), 1e-12))[order]
             matcher.resume(ledger.pair_regret(), p, matcher.trend[np.append(kept, rivals)][order])
+        ledger.reshape(TIE * spread.largest * ledger.played)
         ledger.recent /= 2

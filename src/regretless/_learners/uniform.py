@@ -6,7 +6,7 @@ import numpy as np
 
 from regretless._core.batches import Batch
 from regretless._core.plays import Block, Stored
-from regretless._core.spaces import Box, Finite, Space, grid, grid_side
+from regretless._core.spaces import Finite, Region, Space, grid, grid_side
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._learners.base import Learner
@@ -19,7 +19,7 @@ def even_support(space: Space, cells: int) -> Support:
     if isinstance(space, Finite):
         return Support.atoms(space._points())
     within_limit(cells, MAX_ACTIONS, "cells")
-    if isinstance(space, Box):
+    if isinstance(space, Region):
         return Support.atoms(np.unique(grid(space, grid_side(space, cells)), axis=0))
     return Support.cells(np.unique(np.linspace(space.lo, space.hi, cells + 1)))
 

@@ -11,6 +11,7 @@ regret the largest R(whole space, b).
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -24,6 +25,7 @@ from regretless._core.strategy import Strategy, distribution
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._limits import MAX_METER_WORK, MAX_SWAP_ACTIONS
+from regretless._regret import comparators, continuum
 from regretless._types import Action, Floats
 from regretless._validation import count, frozen, positive
 
@@ -100,6 +102,22 @@ class Run:
             return self
         return measure_batch(self.plays, self._losses[:rounds], self._lipschitz)
 
+    def quantile_regret(self, eps: float) -> float:
+        """Regret against the ceil(eps n)-th best of a ``Finite``'s n actions."""
+        return self.total_loss - comparators.quantile_loss(self.plays.space, self._losses, eps)
+
+    def shifting_regret(self, switches: int) -> float:
+        """Exact regret against the best sequence that changes action at most ``switches`` times."""
+        return self.total_loss - comparators.shifting_loss(self.plays.space, self._losses, switches)
+
+    def ball_regret(self, radius: float) -> continuum.Reading:
+        """Internal regret on a continuum, moving all play within ``radius`` of one point."""
+        return continuum.ball_mass(self.plays, self._losses, radius, self._lipschitz)
+
+    def density_regret(self) -> continuum.Reading:
+        """Internal regret on a continuum, per unit of width moved, as the width shrinks to 0."""
+        return continuum.density_limit(self.plays, self._losses)
+
 
 def measure(
     plays: Iterable[Strategy] | ArrayLike, losses: Losses, *, lipschitz: float | None = None
@@ -141,6 +159,11 @@ def measure_batch(plays: Plays, losses: Batch, lipschitz: float | None) -> Run:
         regret = _source_by_source(plays, losses, best, external, lipschitz)
     else:
         # Only bounds are affordable: no rule beats taking each round's own best action.
+        warnings.warn(
+            f"{sources:,} sources are too many to measure one by one: internal and swap regret "
+            "are only lower bounds, to within regret.error",
+            stacklevel=3,
+        )
         ceiling = float((expected - losses._extremes(space)[0]).sum())
         error = ceiling + losses._error(space, math.inf, lipschitz)
         regret = Regret(external, 0.0, max(external, 0.0), error, None)

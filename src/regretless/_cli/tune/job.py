@@ -43,6 +43,7 @@ def run(files: Sequence[str], settings: Settings, read: Callable[[], Log], rule:
         _check_ranges(log, settings)
         results = _tune_groups(log, settings)
     notices = [*log.notices, *_range_notice(results.summaries, settings)]
+    notices += _drift_notice(results.summaries, settings)
     if settings.report is not None:
         write_text(settings.report, _page(log, settings, results, rule))
         notices.append(f"wrote {settings.report}")
@@ -101,6 +102,18 @@ def _range_notice(summaries: dict[str, Summary], settings: Settings) -> list[str
     name = first.terms.parameter
     subject = f"the {name}'s range, {first.span}," if settings.by is None else "each group's range"
     return [f"{subject} is taken from the data; --low and --high set it"]
+
+
+def _drift_notice(summaries: dict[str, Summary], settings: Settings) -> list[str]:
+    """The plain text of one log says this itself."""
+    drifted = [key for key, summary in summaries.items() if summary.drifted]
+    if not drifted or (settings.by is None and not settings.json):
+        return []
+    where = f"in {len(drifted):,} of the groups, such as {quoted(drifted[0])}, " * bool(settings.by)
+    return [
+        f"{where}the recommendation suits only the latest rows; if the rows are not in time "
+        "order, use the best fixed value"
+    ]
 
 
 def _page(log: Log, settings: Settings, results: _Results, rule: str) -> str:

@@ -9,7 +9,7 @@ from regretless._core.batches.callables import CallableBatch, Function, evaluate
 from regretless._core.batches.piecewise import PiecewiseBatch
 from regretless._core.batches.table import TableBatch
 from regretless._core.piecewise import Piecewise
-from regretless._core.spaces import Box, Continuum, Finite, Interval, Space
+from regretless._core.spaces import Continuum, Finite, Interval, Region, Space
 from regretless._errors import InputError
 from regretless._types import Floats
 from regretless._validation import numbers
@@ -27,6 +27,10 @@ __all__ = [
 
 Losses = Batch | Iterable[Loss]
 """A (rounds, n) array, an iterable of losses, or a problem's batch."""
+
+
+_NEAR_ZERO = np.geomspace(1e-9, 0.02, 16)
+_PROBES = np.concatenate([_NEAR_ZERO, np.linspace(0, 1, 48), 1 - _NEAR_ZERO])[:, None]
 
 
 def one_round(space: Space, loss: Loss) -> Batch:
@@ -71,8 +75,8 @@ def _table(space: Finite, losses: Losses) -> TableBatch:
 
 
 def _function(space: Continuum, loss: Loss) -> Function:
-    if isinstance(loss, Piecewise) and isinstance(space, Box):
-        raise InputError("a Piecewise loss needs an Interval; on a Box, give a callable")
+    if isinstance(loss, Piecewise) and isinstance(space, Region):
+        raise InputError(f"a Piecewise loss needs an Interval; on {space}, give a callable")
     if not callable(loss):
         raise InputError(
             f"a loss on {space} must be a callable or a Piecewise, not {type(loss).__name__}"
@@ -83,8 +87,8 @@ def _function(space: Continuum, loss: Loss) -> Function:
 def _functions(space: Continuum, losses: Losses) -> Batch:
     """Collect losses on a continuum, making sure that each still is what it was when it came."""
     low, high = space._corners()
-    probes = low + np.array([[0.0], [0.381966], [0.707107]]) * (high - low)
-    probes = probes if isinstance(space, Box) else probes[:, 0]
+    probes = space._project(low + _PROBES * (high - low))
+    probes = probes if isinstance(space, Region) else probes[:, 0]
     functions, seen = [], {}
     for t, loss in enumerate(losses):
         functions.append(_function(space, loss))
@@ -93,7 +97,7 @@ def _functions(space: Continuum, losses: Losses) -> Batch:
     if functions and not seen:
         return PiecewiseBatch.of([loss for loss in functions if isinstance(loss, Piecewise)])
     for t, before in seen.items():
-        if not np.allclose(evaluate(functions[t], probes), before, rtol=1e-12, atol=0):
+        if np.abs(evaluate(functions[t], probes) - before).max() > 1e-12 * np.abs(before).max():
             raise InputError(
                 f"losses[{t}] gave different values when called again, and the meter must call it "
                 "again. Draw any noise outside it, and bind loop variables: lambda x, c=c: ..."

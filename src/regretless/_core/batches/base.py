@@ -29,6 +29,9 @@ class Best(NamedTuple):
 class Batch(ABC):
     """The checked losses of consecutive rounds. Index it for one loss; slice it for a batch."""
 
+    _searched = False
+    """Whether optima come from a search, and so are not exact."""
+
     @abstractmethod
     def __len__(self) -> int: ...
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from regretless._core.batches.base import Batch, Best
 from regretless._core.batches.piecewise import PiecewiseBatch
 from regretless._core.piecewise import Piecewise
-from regretless._core.spaces import Box, Continuum, Finite, Space, grid, grid_side, neighbours
+from regretless._core.spaces import Continuum, Finite, Region, Space, grid, grid_side, neighbours
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._types import Floats
@@ -31,7 +31,12 @@ _GAUSS_NODES = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
 
 def evaluate(function: Function, actions: Floats) -> Floats:
     """Call a user's loss on a copy of ``actions``, and check what it returns."""
-    losses = numbers(function(actions.copy()), "loss(actions)")
+    try:
+        returned = function(actions.copy())
+    except (TypeError, ValueError) as error:
+        error.add_note(f"The loss was called with many actions at once, of shape {actions.shape}.")
+        raise
+    losses = numbers(returned, "loss(actions)")
     if losses.shape != (len(actions),):
         raise InputError(
             f"a callable loss must return one number per action: for actions of shape "
@@ -41,6 +46,8 @@ def evaluate(function: Function, actions: Floats) -> Floats:
 
 
 class CallableBatch(Batch):
+    _searched = True
+
     def __init__(self, space: Continuum, functions: Sequence[Function]) -> None:
         self._space = space
         self._functions = functions
@@ -61,7 +68,7 @@ class CallableBatch(Batch):
             yield PiecewiseBatch.of(exact) if exact else type(self)(self._space, run)
 
     def _at(self, points: Floats) -> Floats:
-        actions = points if isinstance(self._space, Box) else points[:, 0]
+        actions = points if isinstance(self._space, Region) else points[:, 0]
         table = np.empty((len(self), len(points)))
         for row, function in zip(table, self._functions, strict=True):
             row[:] = evaluate(function, actions)
@@ -93,11 +100,14 @@ class CallableBatch(Batch):
         least, most = zip(*((each.min(axis=1), each.max(axis=1)) for each in tables), strict=True)
         return np.concatenate(least), np.concatenate(most)
 
+    def _first_action(self) -> Floats:
+        return self._space._project(self._space._corners()[0][None])
+
     def _baseline(self, space: Space) -> Floats:
-        return self._at(self._space._corners()[0][None])[:, 0]
+        return self._at(self._first_action())[:, 0]
 
     def _best_among(self, points: Floats, weights: Floats) -> Best:
-        points = np.concatenate([self._space._corners()[0][None], points])
+        points = np.concatenate([self._first_action(), points])
         totals = np.zeros((weights.shape[1], len(points)))
         for start, strip in self._strips(len(points)):
             table = strip._at(points)

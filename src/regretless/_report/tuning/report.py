@@ -88,12 +88,13 @@ def _answer(summary: Summary) -> list[Block]:
             f"{summary.best_action}. Choosing at random would have "
             f"{'earned' if summary.terms.maximize else 'cost'} {summary.uniform_total}."
         ),
+        *map(Paragraph, summary.caveats),
         Paragraph(f"The {name} was sought from {summary.span}{origin}.{doubt}", note=True),
     ]
 
 
 def _regrets(summary: Summary) -> list[Block]:
-    return [summary.regret_table(), Paragraph(" ".join([summary.swap, *summary.caveats]))]
+    return [summary.regret_table(), Paragraph(summary.swap)]
 
 
 def _closing(terms: Terms, notes: Sequence[str]) -> list[Block]:

@@ -30,6 +30,7 @@ class Summary:
     outcome: str
     swap: str
     caveats: tuple[str, ...]
+    drifted: bool
 
     def totals(self) -> Grid:
         """What each way of choosing would have made over the whole log."""
@@ -89,6 +90,19 @@ def summarize(tuning: Tuning) -> Summary:
         caveats.append(
             f"External regret is negative: learning did better than any fixed {terms.parameter}."
         )
+    if tuning.drifted:
+        caveats.append(
+            f"The next {terms.parameter} suits the latest rows, and is poor for the log as a "
+            f"whole. Rows are read as time order: if they are sorted in some other way, use the "
+            f"best fixed {terms.parameter}, {action(best.action)}."
+        )
+    if (jumps := tuning.dispersion).piled_up and jumps.place is not None:
+        caveats.append(
+            f"Jumps pile up: the {terms.payoff} of {percent(jumps.pile / jumps.rounds)} of "
+            f"{terms.round}s jumps at about {action(jumps.place, about=True)}, so a tiny change of "
+            f"{terms.parameter} there can cost much. The regrets are measured and stand; "
+            f"bounds that assume dispersed jumps do not apply (beta is about {jumps.beta:.2f})."
+        )
     return Summary(
         terms=terms,
         rounds=tuning.rounds,
@@ -104,6 +118,7 @@ def summarize(tuning: Tuning) -> Summary:
         outcome=_outcome(tuning, money),
         swap=swap,
         caveats=tuple(caveats),
+        drifted=tuning.drifted,
     )
 
 
