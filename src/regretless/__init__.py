@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
+    from regretless._learners.cepom import CEPoM as CEPoM
     from regretless._learners.continuous import ContinuousHedge as ContinuousHedge
     from regretless._learners.continuous import ContinuousQuantile as ContinuousQuantile
+    from regretless._learners.depom import DEPoM as DEPoM
     from regretless._learners.hedge import Hedge as Hedge
     from regretless._learners.quantile import QuantileHedge as QuantileHedge
     from regretless._learners.quantile import TwoExperts as TwoExperts
@@ -34,8 +36,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "Ball": "_core.spaces",
     "Box": "_core.spaces",
+    "CEPoM": "_learners.cepom",
     "ContinuousHedge": "_learners.continuous",
     "ContinuousQuantile": "_learners.continuous",
+    "DEPoM": "_learners.depom",
     "Finite": "_core.spaces",
     "Hedge": "_learners.hedge",
     "InputError": "_errors",

@@ -21,7 +21,7 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @vector_kernel
-def _iterate(rates: Floats, weights: Floats, flow: Floats) -> bool:
+def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> bool:
     """Sweep ``flow`` towards stationarity, and say whether ``flow * weights`` is then accurate.
 
     A nearly reducible chain is almost balanced far from its solution. So a probe, a different
@@ -51,7 +51,7 @@ def _iterate(rates: Floats, weights: Floats, flow: Floats) -> bool:
         settled = floor > _SMALLEST
         for i in range(n):
             new = inflow[i] / totals[i]
-            settled &= abs(new - flow[i]) <= _SETTLED * (new + floor / n)
+            settled &= abs(new - flow[i]) <= _SETTLED * (new + floor * sizes[i])
             flow[i], probe[i] = new, averaged[i]
         if settled and most - least <= _FORGOTTEN:
             return True
@@ -84,8 +84,11 @@ def _eliminate_logs(work: Floats, log_p: Floats) -> None:
 
 
 @kernel
-def _solve(rates: Floats, log_scales: Floats, p: Floats, zeros_are_true: bool) -> bool:
-    """Move ``p`` to stationarity. False if that depends on rates that have underflowed."""
+def _solve(rates: Floats, log_scales: Floats, sizes: Floats, p: Floats, true_zeros: bool) -> bool:
+    """Move ``p`` to stationarity. False if that depends on rates that have underflowed.
+
+    Each probability is made accurate beside its entry of ``sizes``, which sum to 1.
+    """
     n = len(p)
     weights, flow = np.empty(n), np.empty(n)
     slowest, total = log_scales.min(), 0.0
@@ -95,8 +98,8 @@ def _solve(rates: Floats, log_scales: Floats, p: Floats, zeros_are_true: bool) -
         total += flow[i]
     for i in range(n):
         flow[i] /= total
-    if not _iterate(rates, weights, flow):
-        if not zeros_are_true and rates.min() < _SMALLEST:
+    if not _iterate(rates, weights, sizes, flow):
+        if not true_zeros and rates.min() < _SMALLEST:
             return False
         for i in range(n):
             rates[i, i] = 0.0
@@ -129,7 +132,9 @@ def exponential_stationary(
         for j in range(n):
             row[j] = exp(row[j] - top)
         row[i], log_scales[i] = 1.0, top
-    if not _solve(rates, log_scales, p, False):
+    sizes = np.empty(n)
+    softmax(log_prior, log_scales, 0.0, sizes)
+    if not _solve(rates, log_scales, sizes, p, False):
         for i in range(n):
             for j in range(n):
                 rates[i, j] = log_prior[j] + learning_rate * pair_regret[i, j] - log_scales[i]
@@ -160,7 +165,7 @@ def polynomial_stationary(pair_regret: Floats, power: int, p: Floats) -> None:
             for j in range(n):
                 row[j] *= shares[j]
         row[i], log_scales[i] = 1.0, power * math.log(top)
-    _solve(rates, log_scales, p, True)
+    _solve(rates, log_scales, np.full(n, 1 / n), p, True)
 
 
 @vector_kernel
@@ -170,3 +175,19 @@ def add_drift(pair_regret: Floats, weights: Floats, loss: Floats) -> None:
         row, weight, own = pair_regret[i], weights[i], loss[i]
         for j in range(len(loss)):
             row[j] += weight * (own - loss[j])
+
+
+@kernel
+def minimise_potential(
+    pair_regret: Floats, p: Floats, learning_rate: float, power: int, losses: Floats, plays: Floats
+) -> None:
+    """Play every row of ``losses``. The rates are polynomial, or exponential if ``power`` is 0."""
+    no_prior = np.zeros(len(p))
+    for t in range(len(losses)):
+        for i in range(len(p)):
+            plays[t, i] = p[i]
+        add_drift(pair_regret, p, losses[t])
+        if power:
+            polynomial_stationary(pair_regret, power, p)
+        else:
+            exponential_stationary(pair_regret, learning_rate, no_prior, p)

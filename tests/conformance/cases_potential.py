@@ -1,0 +1,20 @@
+from functools import partial
+
+import regretless as rl
+from conformance.workloads import ROUNDS, UNIT, WORKLOADS
+
+
+def depom(space, ends, potential):
+    eps = None if isinstance(space, rl.Finite) else 0.03 if space == UNIT else 0.3
+    return rl.DEPoM(space, ROUNDS, eps=eps, potential=potential, loss_range=ends)
+
+
+LEARNERS = [
+    ("DEPoM", partial(depom, potential="exponential"), WORKLOADS),
+    ("DEPoM", partial(depom, potential="polynomial"), WORKLOADS),
+    (
+        "CEPoM",
+        lambda space, ends: rl.CEPoM(space, ROUNDS, loss_range=ends),
+        [name for name, (space, _) in WORKLOADS.items() if space == UNIT],
+    ),
+]
