@@ -12,3 +12,5 @@ MAX_BALL_TABLE = 100_000_000  # sources times the larger of rounds and sources
 MAX_SIMULATED_NUMBERS = 250_000_000  # held at once by one simulation: 2 GB
 MAX_CORRELATED_EXPERTS = 4_096  # in a correlation matrix, whose root takes cubic time
 MAX_COVER = 4_096  # DEPoM's points and CEPoM's pieces; a round takes n^2 exponentials
+MAX_REDUCTION_ACTIONS = 2_048  # for BlumMansour and StoltzLugosi; a round takes cubic time
+MAX_TREE_ROUNDS = 10**15  # TreeSwap's horizon and branching, which doubles must hold exactly
