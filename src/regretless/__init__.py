@@ -16,16 +16,22 @@ if TYPE_CHECKING:
     from regretless._errors import LimitError as LimitError
     from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import tune as tune
+    from regretless._learners.asks import Decision as Decision
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
     from regretless._learners.cepom import CEPoM as CEPoM
     from regretless._learners.continuous import ContinuousHedge as ContinuousHedge
     from regretless._learners.continuous import ContinuousQuantile as ContinuousQuantile
     from regretless._learners.depom import DEPoM as DEPoM
+    from regretless._learners.fixed_share import FixedShare as FixedShare
     from regretless._learners.hedge import Hedge as Hedge
+    from regretless._learners.internal_exp3 import InternalExp3 as InternalExp3
     from regretless._learners.quantile import QuantileHedge as QuantileHedge
     from regretless._learners.quantile import TwoExperts as TwoExperts
+    from regretless._learners.reductions import BlumMansour as BlumMansour
+    from regretless._learners.reductions import StoltzLugosi as StoltzLugosi
     from regretless._learners.swap import Swap as Swap
+    from regretless._learners.tree_swap import TreeSwap as TreeSwap
     from regretless._learners.uniform import Uniform as Uniform
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import measure as measure
@@ -35,21 +41,27 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command line can start without NumPy or Numba.
 _HOMES = {
     "Ball": "_core.spaces",
+    "BlumMansour": "_learners.reductions",
     "Box": "_core.spaces",
     "CEPoM": "_learners.cepom",
     "ContinuousHedge": "_learners.continuous",
     "ContinuousQuantile": "_learners.continuous",
     "DEPoM": "_learners.depom",
+    "Decision": "_learners.asks",
     "Finite": "_core.spaces",
+    "FixedShare": "_learners.fixed_share",
     "Hedge": "_learners.hedge",
     "InputError": "_errors",
+    "InternalExp3": "_learners.internal_exp3",
     "Interval": "_core.spaces",
     "Learner": "_learners.base",
     "LimitError": "_errors",
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",
+    "StoltzLugosi": "_learners.reductions",
     "Strategy": "_core.strategy",
     "Swap": "_learners.swap",
+    "TreeSwap": "_learners.tree_swap",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "adversaries": "adversaries",

@@ -143,6 +143,9 @@ def test_a_reported_bound_holds(case):
     run = rl.replay(learner, case.losses)
     bound = learner.bound()
     if bound is not None and isinstance(case.space, rl.Finite):
-        assert getattr(run.regret, bound.regret) <= bound.value + 1e-9
+        if bound.regret == "shifting":
+            assert run.shifting_regret(learner.switches) <= bound.value + 1e-9
+        else:
+            assert getattr(run.regret, bound.regret) <= bound.value + 1e-9
     if case.space == rl.Finite(1):
         assert oracles.figures(run) == (0, 0, 0)

@@ -1,0 +1,29 @@
+import regretless as rl
+from conformance.workloads import ROUNDS, WORKLOADS
+
+FINITE = [name for name, (space, _) in WORKLOADS.items() if isinstance(space, rl.Finite)]
+INTERVAL = [name for name, (space, _) in WORKLOADS.items() if isinstance(space, rl.Interval)]
+
+
+def exp3_on_a_cover(space, ends):
+    return rl.InternalExp3(space, ROUNDS, lipschitz=ends[1] - ends[0], loss_range=ends)
+
+
+LEARNERS = [
+    ("BlumMansour", lambda space, ends: rl.BlumMansour(space, loss_range=ends), FINITE),
+    ("BlumMansour", lambda space, ends: rl.BlumMansour(space, rl.Swap, loss_range=ends), ["table"]),
+    ("StoltzLugosi", lambda space, ends: rl.StoltzLugosi(space, loss_range=ends), FINITE),
+    (
+        "TreeSwap",
+        lambda space, ends: rl.TreeSwap(space, ROUNDS, depth=3, loss_range=ends, cells=16),
+        [*FINITE, "mixed", "bowls"],
+    ),
+    ("FixedShare", lambda space, ends: rl.FixedShare(space, loss_range=ends, cells=16), WORKLOADS),
+    ("FixedShare", lambda space, ends: rl.FixedShare(space, ROUNDS, loss_range=ends), ["table"]),
+    (
+        "InternalExp3",
+        lambda space, ends: rl.InternalExp3(space, ROUNDS, loss_range=ends),
+        FINITE + INTERVAL,
+    ),
+    ("InternalExp3", exp3_on_a_cover, ["slopes", "bowls"]),
+]
