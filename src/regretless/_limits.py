@@ -14,3 +14,4 @@ MAX_CORRELATED_EXPERTS = 4_096  # in a correlation matrix, whose root takes cubi
 MAX_COVER = 4_096  # DEPoM's points and CEPoM's pieces; a round takes n^2 exponentials
 MAX_REDUCTION_ACTIONS = 2_048  # for BlumMansour and StoltzLugosi; a round takes cubic time
 MAX_TREE_ROUNDS = 10**15  # TreeSwap's horizon and branching, which doubles must hold exactly
+MAX_REPRODUCE_SEEDS = 1_000
