@@ -5,7 +5,9 @@ from conformance.workloads import ROUNDS, UNIT, WORKLOADS
 
 
 def depom(space, ends, potential):
-    eps = None if isinstance(space, rl.Finite) else 0.03 if space == UNIT else 0.3
+    # On a fine cover, high powers magnify the digits that a loss loses when shifted by 1e6.
+    fine = potential == "exponential" and space == UNIT
+    eps = None if isinstance(space, rl.Finite) else 0.03 if fine else 0.2
     return rl.DEPoM(space, ROUNDS, eps=eps, potential=potential, loss_range=ends)
 
 

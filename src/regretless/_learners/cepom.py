@@ -44,7 +44,7 @@ class CEPoM(Learner):
     (1, 2, ...) to the breakpoints that are added for it.
 
     A loss that varies within a piece (sloped, callable, off the schedule or past the cap) charges
-    the piece its mean. That is the play's true expected loss, but the play cannot follow the detail.
+    the piece its mean. The expected loss is still right, but play cannot follow finer detail.
 
     No bound is reported: the drift is a density, which the usual proof needs to be bounded.
 
