@@ -7,6 +7,7 @@ import typer
 
 from regretless import __version__
 from regretless._cli import output
+from regretless._cli.reproduce import reproduce
 from regretless._cli.tune import commands as tune
 from regretless._errors import InputError
 
@@ -16,6 +17,7 @@ _BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(tune.app, name="tune")
+app.command()(reproduce)
 
 
 def _show_version(asked: bool) -> None:
