@@ -49,7 +49,7 @@ def values_at(offsets: Ints, starts: Floats, values: Floats, slopes: Floats, xs:
 
 @kernel
 def credit(pair_regret: Floats, tallies: Floats, p: Floats, drawn: int, loss: float) -> None:
-    """Add p[i] (estimate[i] - estimate[j]), for an estimate of loss / p[drawn] at ``drawn`` alone."""
+    """Add p[i] (estimate[i] - estimate[j]), estimating loss / p[drawn] at ``drawn`` alone."""
     estimate = loss / p[drawn]
     for i in range(len(p)):
         if i != drawn:

@@ -5,11 +5,18 @@ import math
 import numpy as np
 
 from regretless._kernels.exponential import exp, softmax
-from regretless._kernels.jit import vector_kernel
+from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
 
 
 @vector_kernel
+def _exponentiate(values: Floats) -> None:
+    # In place: between two arrays, their addresses would pick the code path, and so the last bit.
+    for i in range(len(values)):
+        values[i] = exp(values[i])
+
+
+@kernel
 def share_weights(
     log_p: Floats,
     actions: int,
@@ -27,19 +34,19 @@ def share_weights(
     of the ``actions``: nothing else ties one weight to another.
     """
     n = len(log_p)
-    kept, scratch = np.empty(n), np.empty(n)
+    scratch = np.empty(n)
     for t in range(len(losses)):
         rate, share, loss, play = rates[t + 1], shares[t], losses[t], plays[t]
         cooling = rate / rates[t]
         for i in range(n):
-            play[i] = exp(log_p[i])
+            play[i] = log_p[i]
             log_p[i] *= cooling
+        _exponentiate(play)
         if not known:
             log_sums[t] = softmax(log_p, loss, rate, scratch)
-        log_sum = log_sums[t]
         for i in range(n):
-            log_p[i] -= rate * loss[i] + log_sum
-            kept[i] = (1 - share) * exp(log_p[i]) + share / actions
+            log_p[i] -= rate * loss[i] + log_sums[t]
         if share / actions > 0:  # otherwise a weight may be too small for anything but its log
+            _exponentiate(log_p)
             for i in range(n):
-                log_p[i] = math.log(kept[i])
+                log_p[i] = math.log((1 - share) * log_p[i] + share / actions)

@@ -83,7 +83,7 @@ class _Hedges(Copies):
 
     def probabilities(self) -> Floats:
         rows, rate = np.empty(self._totals.shape), self._clock._rates(0)[0]
-        flat = np.zeros(rows.shape[1])
+        flat = np.zeros(len(rows[0]))
         for totals, row in zip(self._totals, rows, strict=True):
             softmax(flat, totals, rate, row)
         return rows

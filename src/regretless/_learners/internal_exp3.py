@@ -126,7 +126,7 @@ class InternalExp3(Learner):
         return Strategy(self._space, self._support, self._state.p)
 
     def ask(self) -> Decision:
-        """Draw an action. Any number of asks may be open; a draw is fixed by the seed and its id."""
+        """Draw an action. Many asks may be open; the seed and the id fix the random numbers."""
         p, support = self._state.p, self._support
         which, where = bandit.uniforms(self._key, self._asks.next_id, 1)[0]
         drawn = bandit.pick(p, which)
