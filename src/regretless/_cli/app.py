@@ -8,6 +8,7 @@ import typer
 from regretless import __version__
 from regretless._cli import output
 from regretless._cli.reproduce import reproduce
+from regretless._cli.simulate.command import simulate
 from regretless._cli.tune import commands as tune
 from regretless._errors import InputError
 
@@ -17,6 +18,7 @@ _BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(tune.app, name="tune")
+app.command()(simulate)
 app.command()(reproduce)
 
 

@@ -14,11 +14,12 @@ from regretless._types import Floats
 from regretless._validation import numbers, within_limit
 
 CorrelationLike = ArrayLike | str | Callable[[float, Floats], ArrayLike]
+NAMED = ("wave", "leader")
 _ROUNDING = 1e-8
 
 
 class Correlation:
-    """The kernel applies ``kind``, with ``common`` at each time; ``mix`` does the rest before it."""
+    """The kernel applies ``kind``, with ``common`` at each time; ``mix`` does the rest first."""
 
     def __init__(self, given: CorrelationLike, experts: int, times: Floats) -> None:
         self.kind, self.common = COMMON, np.zeros(len(times))

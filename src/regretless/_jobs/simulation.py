@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +13,8 @@ from regretless._errors import InputError
 from regretless._jobs.correlation import Correlation, CorrelationLike
 from regretless._kernels.brownian import advance
 from regretless._learners.continuous import ContinuousLearner, running
-from regretless._learners.quantile import check_eps
 from regretless._limits import MAX_MAGNITUDE, MAX_SIMULATED_NUMBERS
+from regretless._regret.comparators import quantile_rank
 from regretless._types import Floats, Progress
 from regretless._validation import count, numbers, positive, within_limit
 
@@ -105,12 +104,8 @@ def simulate(
     ((200, 101, 5), True, True)
     """
     _check_new(learner)
-    n, unit, paths, eps = (
-        learner.space.n,
-        learner._volatility,
-        count(paths, "paths"),
-        check_eps(eps),
-    )
+    n, unit = learner.space.n, learner._volatility
+    paths, rank = count(paths, "paths"), quantile_rank(eps, n)
     # Three results and a temporary for each path and time; the clocks; a few states for each path.
     per_time = paths * (4 + n * bool(keep_gains)) + 8
     states = paths * n * (6 + 5 * n * callable(correlation))
@@ -138,7 +133,7 @@ def simulate(
         block *= unit
         if kept is not None:
             kept[after] = block
-        best[after], ranked[after] = _best_and_ranked(block, eps)
+        best[after], ranked[after] = _best_and_ranked(block, rank)
         if progress:
             progress(stop - start)
     best -= reward
@@ -162,7 +157,7 @@ def observe(
     """One observed path. ``dt`` drives the learner's clock, and ``times`` only label the rows."""
     _check_new(learner)
     series = copy.deepcopy(learner).replay(moves, dt)
-    ranked = _best_and_ranked(series.gains, check_eps(eps))[1]
+    ranked = _best_and_ranked(series.gains, quantile_rank(eps, learner.space.n))[1]
     return Simulation(
         times,
         series.gains[None],
@@ -176,6 +171,18 @@ def observe(
     )
 
 
+def uneven_times(steps: int, horizon: float, paths: int, seed: int) -> Floats:
+    """Times from 0 to ``horizon``, those between drawn uniformly, apart from the gains' stream."""
+    _check_size((steps + 1) * (4 * count(paths, "paths") + 8))
+    inner = np.random.default_rng([seed, 1]).uniform(0, horizon, steps - 1)
+    return np.concatenate([[0], np.sort(inner), [horizon]])
+
+
+def _check_size(held: int) -> None:
+    advice = "Ask for fewer paths, steps or experts."
+    within_limit(held, MAX_SIMULATED_NUMBERS, "numbers to hold", advice)
+
+
 def _check_new(learner: ContinuousLearner) -> None:
     if not isinstance(learner, ContinuousLearner):
         raise TypeError(f"expected a ContinuousHedge or a ContinuousQuantile, not {learner!r}")
@@ -183,9 +190,8 @@ def _check_new(learner: ContinuousLearner) -> None:
         raise InputError("every path starts at time 0, so the learner must be a new one")
 
 
-def _best_and_ranked(gains: Floats, eps: float) -> tuple[Floats, Floats]:
+def _best_and_ranked(gains: Floats, rank: int) -> tuple[Floats, Floats]:
     ordered = np.sort(gains, axis=-1)  # vectorised, and so quicker than a partition
-    rank = max(1, math.ceil(eps * gains.shape[-1] - 1e-9))
     return ordered[..., -1], ordered[..., -rank]
 
 
@@ -200,8 +206,7 @@ def _grid(
     """The times, unless the numbers to hold (``per_time`` each, and ``states``) are too many."""
 
     def fits(points: int) -> int:
-        advice = "Ask for fewer paths, steps or experts, or do not keep the gains."
-        within_limit(points * per_time + states, MAX_SIMULATED_NUMBERS, "numbers to hold", advice)
+        _check_size(points * per_time + states)
         return points
 
     if times is None:

@@ -20,8 +20,9 @@ from regretless._errors import InputError
 from regretless._kernels.potentials import ERFI, HEDGE, play_rule, weigh
 from regretless._kernels.special import confluent_root
 from regretless._learners.base import Bound
-from regretless._learners.quantile import check_eps, quantile_constant
+from regretless._learners.quantile import quantile_constant
 from regretless._limits import MAX_MAGNITUDE
+from regretless._regret.comparators import quantile_rank
 from regretless._types import Floats
 from regretless._validation import numbers, positive
 
@@ -103,8 +104,10 @@ class ContinuousLearner(ABC):
 
         ``against`` gives its conditions. The learner cannot check that the gains meet them.
         """
-        value = self._bounds(np.array([self._time]), None if eps is None else check_eps(eps))[0]
-        expert = "every expert" if eps is None else f"the expert at quantile {eps:g} from the best"
+        expert = "every expert"
+        if eps is not None:
+            expert = f"the expert ranked {quantile_rank(eps, self.space.n):,}"
+        value = self._bounds(np.array([self._time]), eps)[0]
         kind = "independent Brownian gains of" if self._needs_independence else "Brownian gains of"
         size = f"{'' if self._needs_independence else 'at most '}{self._volatility:g}"
         against = f"{expert}, for {kind} volatility {size}; {GRID_CAVEAT}"

@@ -13,29 +13,22 @@ from regretless._core.batches import Batch
 from regretless._core.plays import Block, Stored
 from regretless._core.spaces import Box, Finite, Interval, Space
 from regretless._core.strategy import Strategy
-from regretless._errors import InputError
 from regretless._kernels.potentials import GAMMA, QUANTILE, TWO_EXPERTS, play_rule, weigh
 from regretless._kernels.special import confluent_root
 from regretless._learners.base import Bound, Learner
 from regretless._learners.loss_range import LossRange
 from regretless._learners.uniform import even_support
-from regretless._validation import count, number
+from regretless._regret.comparators import quantile_rank
+from regretless._validation import count
 
 _EXPERTS = {Finite: "action", Interval: "equal cell", Box: "point of the grid"}
 
 
-def check_eps(eps: float) -> float:
-    """Return the share of experts that a quantile regret may ignore."""
-    share = number(eps, "eps")
-    if not 0 < share <= 1:
-        raise InputError(f"eps must be above 0 and at most 1, not {share:g}")
-    return share
-
-
 def quantile_constant(experts: int, eps: float | None) -> float:
-    """lambda((1 - eps) / eps). No eps, like any below 1 / n, means the best expert."""
-    odds = math.inf if eps is None else 1 / check_eps(eps) - 1
-    return confluent_root(min(odds, experts - 1.0))
+    """lambda((1 - eps) / eps). No eps, like any up to 1 / n, means the best expert."""
+    if eps is None or quantile_rank(eps, experts) == 1:
+        return confluent_root(experts - 1.0)
+    return confluent_root(1 / float(eps) - 1)
 
 
 class _PotentialLearner(Learner):

@@ -1,0 +1,1 @@
+"""``regretless simulate``: continuous-time learners on Brownian gains or on a file."""

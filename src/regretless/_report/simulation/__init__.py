@@ -1,0 +1,1 @@
+"""Regret paths against their bounds, in words and in figures."""
