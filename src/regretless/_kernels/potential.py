@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from regretless._kernels.exponential import exp, softmax
+from regretless._kernels.exponential import _double_with_bits, exp, softmax
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._kernels.stationary import eliminate
 from regretless._types import Floats
@@ -17,6 +17,7 @@ from regretless._types import Floats
 _SETTLED = 1e-12  # a sweep's largest relative change, once the flow has converged
 _FORGOTTEN = 1e-6  # what is left of the probe, once the chain has mixed
 _SMALLEST = 1e-260  # beside a number this large, whatever underflows is negligible
+_LOG_TWO = math.log(2)
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -34,7 +35,7 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
         for j in range(n):
             total += row[j]
         totals[i], probe[i] = total, (i * i * _GOLDEN) % 1.0
-    for _ in range(40 + n // 8):
+    for _ in range(60 + n):  # about the cost of an elimination
         for j in range(n):
             inflow[j] = 0.0
         least, most = 1.0, 0.0
@@ -59,28 +60,55 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
 
 
 @kernel
-def _log_add(a: float, b: float) -> float:
-    gap = abs(a - b)
-    return max(a, b) + math.log1p(math.exp(-gap)) if gap < 37.0 else max(a, b)
+def _apart(log: float) -> tuple[float, float]:
+    """e^log as digits from 1 to 2, and a whole power of two."""
+    twos = np.floor(log / _LOG_TWO)
+    return exp((log / _LOG_TWO - twos) * _LOG_TWO), twos
 
 
-@kernel
-def _eliminate_logs(work: Floats, log_p: Floats) -> None:
-    """``eliminate`` on the logarithms of positive rates, which it uses up. Nothing underflows."""
+@vector_kernel
+def _power_of_two(exponent: float) -> float:
+    """2^exponent for a whole exponent up to 0, and negligible but not 0 far below."""
+    bounded = exponent if exponent > -200.0 else -200.0
+    power: float = _double_with_bits((np.int64(np.int32(bounded)) + 1023) << 52)
+    return power
+
+
+@vector_kernel
+def _eliminate_logs(logs: Floats, log_p: Floats) -> None:
+    """``eliminate`` for positive rates given by their logarithms, which it uses up.
+
+    A rate is held as ``digits * 2 ** logs``, so nothing underflows and the inner loop vectorises.
+    """
     n = len(log_p)
+    digits, shares, own = np.empty((n, n)), np.empty(n), np.empty(n)
+    no_totals = np.zeros(n)
+    for i in range(n):
+        for j in range(n):
+            digits[i, j], logs[i, j] = _apart(logs[i, j])
     for k in range(n - 1, 0, -1):
-        leaving = -np.inf
+        pivot_digits, pivot_twos = digits[k], logs[k]
         for j in range(k):
-            leaving = _log_add(leaving, work[k, j])
+            own[j] = math.log(pivot_digits[j]) + pivot_twos[j] * _LOG_TWO
+        leaving = softmax(own[:k], no_totals, 0.0, shares[:k])
+        for j in range(k):
+            pivot_digits[j], pivot_twos[j] = _apart(own[j] - leaving)
         for i in range(k):
-            work[i, k] -= leaving
+            row_digits, row_twos = digits[i], logs[i]
+            entering = math.log(row_digits[k]) + row_twos[k] * _LOG_TWO
+            through_digits, through_twos = _apart(entering)
+            row_twos[k] = entering - leaving  # a plain logarithm again, for the way back
             for j in range(k):
-                work[i, j] = _log_add(work[i, j], work[i, k] + work[k, j])
+                twos = through_twos + pivot_twos[j]
+                top = twos if twos > row_twos[j] else row_twos[j]
+                added = through_digits * pivot_digits[j] * _power_of_two(twos - top)
+                row_digits[j] = row_digits[j] * _power_of_two(row_twos[j] - top) + added
+                row_twos[j] = top
     log_p[0] = 0.0
     for k in range(1, n):
-        log_p[k] = -np.inf
         for i in range(k):
-            log_p[k] = _log_add(log_p[k], log_p[i] + work[i, k])
+            own[i] = log_p[i] + logs[i, k]
+        log_p[k] = softmax(own[:k], no_totals, 0.0, shares[:k])
 
 
 @kernel
