@@ -79,7 +79,7 @@ def two_expert_potential(time: float, gap: float) -> float:
 @kernel
 def two_expert_weights(regrets: Floats, time: float, p: Floats) -> None:
     """The trailing expert gets (F(time, gap + 1) - F(time, gap - 1)) / 2, in round ``time``."""
-    gap = abs(regrets[0] - regrets[1])
+    gap, time = abs(regrets[0] - regrets[1]), max(time, 1.0)
     rise = two_expert_potential(time, gap + 1) - two_expert_potential(time, gap - 1)
     trailing = 0 if regrets[0] < regrets[1] else 1
     p[trailing] = max(rise / 2, 0.0) if gap > 0 else 0.5

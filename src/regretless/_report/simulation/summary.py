@@ -41,8 +41,9 @@ def notes(found: Found) -> list[str]:
     for name, each in found.items():
         for reason in each["unmet"]:
             unproved.setdefault(reason, []).append(name)
+    caveat = f"A proved bound is for continuous time: {GRID_CAVEAT}."
     return [
         "Regrets and bounds are at the last time; 'Ever above' looks at every time.",
-        f"A proved bound is for continuous time: {GRID_CAVEAT}.",
+        *([caveat] if any(each["proved"] for each in found.values()) else []),
         *(f"Not proved for {', '.join(names)}: {reason}." for reason, names in unproved.items()),
     ]
