@@ -36,7 +36,8 @@ _MEANINGS = {
     Kind.WINDOW: "The most rounds with a jump inside any one window of width 1/√T.",
 }
 _READING = (
-    "Points are means over seeds, and bands run from the lowest seed to the highest. Both axes are "
+    "In the table, ~ marks a rate and >~ a rate from below. In the figures, points are means "
+    "over seeds, and bands run from the lowest seed to the highest. Both axes are "
     "logarithmic, so a mean that is not positive has no point. A solid black line is a proved "
     "bound with its constant. A dotted line is a rate and not a bound: only its slope has meaning, "
     "and it is drawn through the first point."
@@ -63,7 +64,7 @@ def table(outcomes: Sequence[Outcome]) -> Grid:
                 f"{claim.kind.removesuffix(' regret')} {relation} {claim.formula}",
                 f"{outcome.horizons[-1]:,}",
                 _number(outcome.mean(series)[-1]),
-                "rate only" if claim.is_rate else _number(outcome.curve(claim)[-1]),
+                _bound(outcome),
                 str(outcome.fit(series) or "no fit"),
             ]
         )
@@ -105,6 +106,15 @@ def page(outcomes: Sequence[Outcome], seeds: range) -> str:
 
 def _number(value: float) -> str:
     return f"{value:z,.{1 if abs(value) >= 10 else 2}f}"
+
+
+def _bound(outcome: Outcome) -> str:
+    """The first figure that has a constant."""
+    for claim in outcome.experiment.claims:
+        if not claim.is_rate:
+            value = _number(outcome.curve(claim)[-1])
+            return value if claim.standing is Standing.PROVED else f"unproved {value}"
+    return "rate only"
 
 
 def _kinds(outcome: Outcome) -> list[Kind]:
@@ -175,6 +185,7 @@ def _panel(axes: Axes, outcome: Outcome, kind: Kind) -> None:
             _claim_line(axes, outcome, claim)
     drawn = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
     low, high = (np.nanmin(drawn), np.nanmax(drawn)) if np.isfinite(drawn).any() else (1, 1)
+    high = max(high, *(outcome.values[kind, player].max() for player in players))
     axes.set(xlim=(horizons[0] / 1.25, horizons[-1] * 1.25), ylim=(low / 1.6, high * 1.6))
     for player in players:
         values = outcome.values[kind, player].clip(min=low / 2)

@@ -149,7 +149,8 @@ def _coins(horizon: int, seed: int) -> Iterator[Floats]:
 
 def _brownian(horizon: int, seed: int) -> Iterator[Floats]:
     seeds = np.random.SeedSequence([seed, horizon]).generate_state(2)
-    for correlation, own_seed in zip((0.0, "leader"), seeds, strict=True):
+    correlations: tuple[float | str, ...] = (0.0, "leader")
+    for correlation, own_seed in zip(correlations, seeds, strict=True):
         paths = simulate(
             ContinuousHedge(_SPACE),  # the gains do not depend on the learner
             paths=_PATHS,

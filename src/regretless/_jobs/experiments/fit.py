@@ -16,7 +16,7 @@ _COVERAGE = 0.95
 
 @dataclass(frozen=True)
 class Fit:
-    """Mean regret grows as T^``exponent`` over ``horizons``; ``low`` to ``high`` is the interval."""
+    """Mean regret grows as T^``exponent`` over ``horizons``, within ``low`` to ``high``."""
 
     exponent: float
     low: float

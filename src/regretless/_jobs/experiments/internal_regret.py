@@ -50,11 +50,11 @@ def _runs(learner: Learner, losses: PiecewiseBatch) -> dict[str, Run]:
     return {type(learner).__name__: run, **baselines(learner.space, losses, sources)}
 
 
-def _with_density(learner: Learner, losses: PiecewiseBatch) -> Readings:
+def _with_density(learner: CEPoM, losses: PiecewiseBatch) -> Readings:
     runs = _runs(learner, losses)
-    length = np.ptp(learner.space._corners())  # or a wider interval would seem to regret less
+    length = learner._space.hi - learner._space.lo  # or a wider interval would seem to regret less
     limits: Readings = {
-        (Kind.DENSITY, player): float(length * run.density_regret().value)
+        (Kind.DENSITY, player): length * run.density_regret().value
         for player, run in runs.items()
         if player != SWAP
     }
@@ -90,7 +90,8 @@ def _lemma_5(horizon: int, seed: int) -> Readings:
 
 
 def _theorem_6(horizon: int, seed: int) -> Readings:
-    return _with_density(CEPoM(_UNIT, horizon, pieces=_JUMPS + 1), _smoothed(horizon, seed))
+    streams = (_smoothed(horizon, seed), adversaries.lower_bound(horizon, seed))
+    return worst(_with_density(CEPoM(_UNIT, horizon, pieces=_JUMPS + 1), each) for each in streams)
 
 
 def _theorem_7(horizon: int, seed: int) -> Readings:
@@ -194,7 +195,8 @@ EXPERIMENTS = [
     Experiment(
         name="theorem-6",
         title="Internal regret on step losses",
-        method=f"{_STEPS} {_NO_CONSTANT}",
+        method=f"{_STEPS} A reading is the worse of that stream and the fair coins of Theorem 7, "
+        f"which also meet the conditions. {_NO_CONSTANT}",
         learner="CEPoM",
         horizons=doublings(16, 512),
         trial=_theorem_6,
@@ -205,7 +207,8 @@ EXPERIMENTS = [
         title="The lower bound on internal regret",
         method="Two sides of a random boundary have independent fair losses of 0 or 1, so there is "
         f"nothing to learn. A reading is the mean of {_LUCK_RUNS} streams. The theorem is about "
-        "every learner, which a measurement can only illustrate.",
+        "every learner, which a measurement can only illustrate. It is read in the density limit, "
+        "since finer cells make the regret of one cell as small as one likes.",
         learner="CEPoM",
         horizons=doublings(8, 128),
         trial=_theorem_7,
@@ -216,7 +219,7 @@ EXPERIMENTS = [
         title="Bandit feedback on Lipschitz losses",
         method=f"{_DISTANCES} {_BANDIT}",
         learner="InternalExp3",
-        horizons=doublings(1024, 32768),
+        horizons=doublings(512, 16384),
         trial=_theorem_8,
         claims=_BANDIT_CLAIMS,
     ),
@@ -225,7 +228,7 @@ EXPERIMENTS = [
         title="Bandit feedback on step losses",
         method=f"{_STEPS} There are T^(1/3) equal cells. {_BANDIT}",
         learner="InternalExp3",
-        horizons=doublings(1024, 32768),
+        horizons=doublings(512, 16384),
         trial=_theorem_9,
         claims=_BANDIT_CLAIMS,
     ),
@@ -233,7 +236,8 @@ EXPERIMENTS = [
         name="theorem-11",
         title="Tuning the greedy knapsack rule",
         method=f"Each round packs {_ITEMS} items by value / weight^rho, for rho in [0, 10]. Values "
-        f"are uniform, and weights uniform from 1 to the capacity of {_CAPACITY:g}. The rate is "
+        f"are uniform, and weights uniform from 1 to the capacity of {_CAPACITY:g}. The theorem "
+        "names no algorithm, so the verdict is on CEPoM. The rate is "
         f"that of Theorem 6, with K = {_KNAPSACK_PIECES}. {_NO_CONSTANT}",
         learner="CEPoM",
         horizons=doublings(16, 256),

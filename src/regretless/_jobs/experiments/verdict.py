@@ -31,7 +31,7 @@ def _bound(outcome: Outcome, claim: Claim) -> Finding:
     ratio = float((outcome.values[outcome.experiment.series(claim)] / outcome.curve(claim)).max())
     name = f"the {claim.standing} {claim.formula}"
     if ratio > 1:
-        return Finding(False, f"{claim.kind} reaches {ratio:.2f} times {name}")
+        return Finding(False, f"{claim.kind} reaches {ratio:.2f} times {name} in its worst run")
     return Finding(True, f"{claim.kind} is at most {math.ceil(100 * max(ratio, 0))}% of {name}")
 
 
@@ -50,8 +50,9 @@ def _rate(outcome: Outcome, claim: Claim) -> Finding:
         holds, relation = None, "too uncertain to compare with"
     else:
         holds, relation = True, "consistent with"
-    text = f"{claim.kind} has exponent {found}, {relation} the {claimed:.2f} of {claim.formula}"
-    return Finding(holds, text)
+    growth = f"exponent {found} from T = {found.horizons[0]:,} to {found.horizons[-1]:,}"
+    comparison = f"{relation} the {claimed:.2f} of {claim.formula}"
+    return Finding(holds, f"{claim.kind} has {growth}, {comparison}")
 
 
 def against_uniform(outcome: Outcome) -> Finding:
@@ -62,8 +63,8 @@ def against_uniform(outcome: Outcome) -> Finding:
     noise = standard_errors(len(saved)) * saved.std(ddof=1) / math.sqrt(len(saved))
     figures = f"(external regret {own.mean():z,.1f} against {blind.mean():z,.1f})"
     if saved.mean() <= noise:
-        doubt = "measurably " * bool(saved.mean() > 0)
-        return Finding(False, f"{learner} does no {doubt}better than uniform play {figures}")
+        relation = "is not measurably" if saved.mean() > 0 else "does no"
+        return Finding(False, f"{learner} {relation} better than uniform play {figures}")
     if own.mean() > _SLIGHT * blind.mean():
         return Finding(False, f"{learner} does barely better than uniform play {figures}")
     return Finding(True, f"{learner} beats uniform play {figures}")
