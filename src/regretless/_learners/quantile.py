@@ -48,7 +48,7 @@ class _PotentialLearner(Learner):
 
     def _play(self, losses: Batch) -> list[Block]:
         regrets, plays = self._regrets.copy(), np.empty((len(losses), len(self._regrets)))
-        times = self._rounds + 1.0 + np.arange(len(losses))
+        times = np.arange(self._rounds + 1, self._rounds + 1 + len(losses), dtype=np.float64)
         for start, strip in losses._strips(len(regrets)):
             rounds = slice(start, start + len(strip))
             gains = np.negative(self._range.read(self._space, strip, self._support), order="C")
