@@ -3,14 +3,19 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
+
+from regretless._types import Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
     """Compile with strict floating point, and cache the result on disk."""
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    # Left unset, fastmath would be inherited from whichever caller happened to compile it first.
+    compile_ = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
+    return cast(_Function, compile_(function))
 
 
 def vector_kernel(function: _Function) -> _Function:
@@ -18,3 +23,13 @@ def vector_kernel(function: _Function) -> _Function:
     flags = {"reassoc", "contract", "nsz", "nnan"}
     compile_ = njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)
     return cast(_Function, compile_(function))
+
+
+@kernel
+def scratch(n: int) -> Floats:
+    """Room for n doubles, well apart from every other array.
+
+    A vectorised loop falls back to scalar code when two of its arrays lie close together. That sums
+    in another order, so the last bit of a result would depend on where memory happened to be free.
+    """
+    return np.empty(n + 128)[64 : 64 + n]

@@ -1,8 +1,6 @@
 """Internal regret matching: the pairwise regret update, fused with the flows that it changes."""
 
-import numpy as np
-
-from regretless._kernels.jit import vector_kernel
+from regretless._kernels.jit import scratch, vector_kernel
 from regretless._kernels.stationary import balance
 from regretless._types import Floats
 
@@ -33,7 +31,7 @@ def match_regrets(
     the proof in docs/learners.md allows and one or two sweeps reach.
     """
     n = len(p)
-    inflow, loss, shift = np.empty(n), np.empty(n), np.empty(n)
+    inflow, loss, shift = scratch(n), scratch(n), scratch(n)
     for t in range(len(losses)):
         least = most = losses[t, 0]
         for j in range(n):

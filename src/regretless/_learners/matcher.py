@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regretless._kernels.jit import scratch
 from regretless._kernels.matching import DAMPING, MEAN, NEGLIGIBLE, match_regrets
 from regretless._kernels.stationary import balance, flows
 from regretless._types import Floats
@@ -47,7 +48,7 @@ class Matcher:
         """Go on with other actions, from near ``p``."""
         self._rates = pair_regret + (trend[:, None] - trend)
         self.p, self.trend = p / p.sum(), trend
-        inflow, self._outflow = np.empty(len(p)), np.empty(len(p))
+        inflow, self._outflow = scratch(len(p)), np.empty(len(p))
         flows(self._rates, self.p, inflow, self._outflow)
         # No spread has been seen if the old actions always tied; the new ones may not have.
         scale = float(self._spreads[MEAN] or self._outflow.max())

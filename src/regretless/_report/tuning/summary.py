@@ -88,7 +88,8 @@ def summarize(tuning: Tuning) -> Summary:
         caveats.append(f"Each regret may be off by up to {money(regret.error)}.")
     if regret.external < 0 and money(regret.external) != money(0.0):
         caveats.append(
-            f"External regret is negative: learning did better than any fixed {terms.parameter}."
+            f"External regret is negative: learning did better than any fixed {terms.parameter}, "
+            "which only counts if the rows are in time order."
         )
     if tuning.drifted:
         caveats.append(
