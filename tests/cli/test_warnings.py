@@ -24,7 +24,7 @@ def test_jumps_that_pile_up_are_named(cli, write):
 
 def test_a_sorted_log_is_pointed_to_the_best_fixed_value(cli, write):
     assert "time order" in cli("tune price", write(log(np.sort(VALUES))), "--value value").out
-    command = "tune price", write(log(np.sort(VALUES)[::-1])), "--value value"
+    command = "tune price", write(log(np.append(VALUES, VALUES / 10))), "--value value"
     assert "Rows are read as time order" in cli(*command).out
     result = cli(*command, "--json")
     assert result.json["drifted"]
