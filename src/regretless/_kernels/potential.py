@@ -22,6 +22,19 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @vector_kernel
+def _largest(row: Floats) -> float:
+    """The maximum. Four are kept at once, as the compiler will not vectorise one."""
+    a = b = c = d = row[0]
+    whole = len(row) // 4
+    for k in range(whole):
+        a, b = max(a, row[4 * k]), max(b, row[4 * k + 1])
+        c, d = max(c, row[4 * k + 2]), max(d, row[4 * k + 3])
+    for j in range(4 * whole, len(row)):
+        a = max(a, row[j])
+    return float(max(a, b, c, d))
+
+
+@vector_kernel
 def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> bool:
     """Sweep ``flow`` towards stationarity, and say whether ``flow * weights`` is then accurate.
 
@@ -43,6 +56,8 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
             row, mass, total = rates[i], flow[i], 0.0
             for j in range(n):
                 inflow[j] += mass * row[j]
+            # In one loop with the store above, this sum's order would depend on addresses.
+            for j in range(n):
                 total += row[j] * probe[j]
             averaged[i] = total / totals[i]
             least, most = min(least, averaged[i]), max(most, averaged[i])
@@ -154,9 +169,8 @@ def exponential_stationary(
         row, regrets = rates[i], pair_regret[i]
         for j in range(n):
             row[j] = log_prior[j] + learning_rate * regrets[j]
-        top = row[i] = row[i - 1]
-        for j in range(n):
-            top = row[j] if row[j] > top else top
+        row[i] = row[i - 1]
+        top = _largest(row)
         for j in range(n):
             row[j] = exp(row[j] - top)
         row[i], log_scales[i] = 1.0, top
@@ -183,9 +197,8 @@ def polynomial_stationary(pair_regret: Floats, power: int, p: Floats) -> None:
         return
     rates, log_scales, shares = np.ones((n, n)), np.empty(n), np.empty(n)
     for i in range(n):
-        row, regrets, top = rates[i], pair_regret[i], 0.0
-        for j in range(n):
-            top = regrets[j] if regrets[j] > top else top
+        row, regrets = rates[i], pair_regret[i]
+        top = _largest(regrets)
         top = top if top > 0.0 else largest
         for j in range(n):
             shares[j] = max(regrets[j], 0.0) / top
