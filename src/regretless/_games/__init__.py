@@ -1,0 +1,1 @@
+"""Games, their gaps, and the solvers that find equilibria."""
