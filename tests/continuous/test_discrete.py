@@ -9,7 +9,7 @@ from scipy import special
 
 import regretless as rl
 from regretless._core.batches import as_batch
-from regretless._kernels.potentials import two_expert_weights
+from regretless._kernels.expert_weights import two_expert_weights
 
 GAMMA = 1.306929727719281
 KAPPA = 1 / (math.sqrt(2 * math.pi) * special.erfi(GAMMA / math.sqrt(2)))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from regretless._kernels import potentials
+from regretless._kernels import expert_weights
 from regretless._kernels.special import confluent_root, dawson, scaled_erfi, scaled_fall
 
 
@@ -36,7 +36,7 @@ def test_lambda(depth, known):
 
 
 def test_gamma():
-    assert pytest.approx(confluent_root(0.0), abs=1e-14) == potentials.GAMMA
+    assert pytest.approx(confluent_root(0.0), abs=1e-14) == expert_weights.GAMMA
 
 
 @pytest.mark.parametrize("rule", range(4))
@@ -45,6 +45,6 @@ def test_gamma():
 def test_every_rule_gives_probabilities_at_any_scale(rule, time, size):
     for regrets in ([size, -size], [size, size], [-size, -2 * size]):
         p = np.empty(2)
-        potentials.weigh(rule, np.array(regrets), time, p)
+        expert_weights.weigh(rule, np.array(regrets), time, p)
         assert p.sum() == pytest.approx(1)
         assert p[0] >= p[1] >= 0

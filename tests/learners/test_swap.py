@@ -171,3 +171,9 @@ def test_it_never_recommends_a_point_that_it_has_not_called():
     for _ in range(60):
         learner.update(loss)
         assert loss(learner.recommend()) < -0.43
+
+
+def test_the_recommendation_follows_a_collapse_in_demand():
+    values = np.random.default_rng(0).beta(2, 3, 2000)
+    result = rl.tune(posted_price(np.append(values, values / 4)))
+    assert result.recommendation == pytest.approx(1 / 12, rel=0.25)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from regretless._kernels.expert_weights import settle, weigh
 from regretless._kernels.jit import kernel
-from regretless._kernels.potentials import settle, weigh
 from regretless._types import Floats
 
 COMMON, LEADER = range(2)

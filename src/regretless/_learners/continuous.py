@@ -17,7 +17,7 @@ from regretless._core.spaces import Finite
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
-from regretless._kernels.potentials import ERFI, HEDGE, play_rule, weigh
+from regretless._kernels.expert_weights import ERFI, HEDGE, play_rule, weigh
 from regretless._kernels.special import confluent_root
 from regretless._learners.base import Bound
 from regretless._learners.quantile import quantile_constant

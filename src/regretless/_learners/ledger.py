@@ -46,7 +46,9 @@ class Ledger:
         self.sources = np.flatnonzero((indices % finer == 0).all(axis=0)[distinct])
         self.table = np.zeros((len(self.targets), len(self.sources)))
         self.played = np.zeros(len(self.sources))
-        self.recent = np.zeros(len(self.sources))  # the same, but its owner lets it fade
+        # These two fade: the sources' masses, and the plain sum of the losses at every target.
+        self.recent = np.zeros(len(self.sources))
+        self.recent_losses = np.zeros((len(self.targets), 1))
         self.jumpy = False
         self.untried: Ints = np.empty(0, np.int64)  # targets whose past is all inherited
         self._grid = self.targets
@@ -89,6 +91,7 @@ class Ledger:
             self._waiting_pieces += losses._size()
         else:
             accumulate(self.table, losses, plays)
+            accumulate(self.recent_losses, losses, np.ones((len(losses), 1)))
             self._called = True
 
     def settle(self) -> None:
@@ -101,6 +104,7 @@ class Ledger:
         knots = changes.knots(self.targets[:, 0])
         self._move_to(knots)
         sweep(knots, *changes, np.concatenate(plays), 0, self.table)
+        sweep(knots, *changes, np.ones((len(changes.first_slopes), 1)), 0, self.recent_losses)
         self.jumpy |= bool(changes.jumps.any())
         self._waiting, self._waiting_pieces = [], 0
 
@@ -108,9 +112,14 @@ class Ledger:
         """Read the table at ``knots``, which include every present target."""
         old = self.targets.flatten()
         self.table = interpolate(old, self.table, knots)
+        self.recent_losses = interpolate(old, self.recent_losses, knots)
         self.sources = np.searchsorted(knots, old[self.sources])
         self._steps = self._steps[np.searchsorted(old, knots)]
         self.targets = knots[:, None]
+
+    def fade(self) -> None:
+        self.recent /= 2
+        self.recent_losses /= 2
 
     def pair_regret(self) -> Floats:
         among = self.table[self.sources].T
@@ -165,11 +174,8 @@ class Ledger:
         on_grid = np.searchsorted(_keys(self.targets), _keys(self._grid))
         rows = np.unique(np.concatenate([wanted, self.sources, on_grid]))
         self.sources = np.searchsorted(rows, self.sources)
-        self.targets, self.table, self._steps = (
-            self.targets[rows],
-            self.table[rows],
-            self._steps[rows],
-        )
+        self.targets, self._steps = self.targets[rows], self._steps[rows]
+        self.table, self.recent_losses = self.table[rows], self.recent_losses[rows]
 
     def _refine(self, best: Ints) -> None:
         """Surround the first few of ``best`` with new targets, each heir to its centre's past."""
@@ -183,7 +189,10 @@ class Ledger:
         points = np.concatenate([self.targets, *around])
         age = np.append(np.zeros(old), steps.repeat(around.shape[1]))
         self.targets, first = np.unique(points, axis=0, return_index=True)
-        self.table = self.table[parents[first]]
+        self.table, self.recent_losses = (
+            self.table[parents[first]],
+            self.recent_losses[parents[first]],
+        )
         self._steps = np.where(first < old, self._steps[parents[first]], age[first])
         moved = np.argsort(first)[:old]
         self.sources = moved[self.sources]

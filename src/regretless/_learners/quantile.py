@@ -13,7 +13,7 @@ from regretless._core.batches import Batch
 from regretless._core.plays import Block, Stored
 from regretless._core.spaces import Box, Finite, Interval, Space
 from regretless._core.strategy import Strategy
-from regretless._kernels.potentials import GAMMA, QUANTILE, TWO_EXPERTS, play_rule, weigh
+from regretless._kernels.expert_weights import GAMMA, QUANTILE, TWO_EXPERTS, play_rule, weigh
 from regretless._kernels.special import confluent_root
 from regretless._learners.base import Bound, Learner
 from regretless._learners.loss_range import LossRange

@@ -19,7 +19,7 @@ _RECENTLY_PLAYED = 1e-3  # share of recent play that a source needs for its regr
 _NOISE = 2.5
 _LEAST_GAIN = 0.5  # about what it costs to learn how to use one more point
 _MARGIN = 0.06
-_DRIFT = 2.0  # standard errors
+_DRIFT = 1.5  # the noise is an overestimate: few rounds part two actions by their whole spread
 
 
 def scout(ledger: Ledger, spread: Spread) -> tuple[Floats, Ints]:
@@ -50,14 +50,14 @@ def scout(ledger: Ledger, spread: Spread) -> tuple[Floats, Ints]:
     return np.array(list(found)), np.array(list(found.values()), np.int64)
 
 
-def recommendation(ledger: Ledger, p: Floats, spread: Spread) -> Floats:
-    """The best fixed action, unless rounds played like ``p`` clearly favour another."""
-    curves = ledger.table @ np.column_stack([np.ones(len(p)), p])
+def recommendation(ledger: Ledger, spread: Spread) -> Floats:
+    """The best fixed action, unless the latest rounds clearly favour another."""
+    curves = np.column_stack([ledger.table.sum(axis=1), ledger.recent_losses])
     slack = TIE * np.ptp(curves, axis=0)
     curves[ledger.untried] = curves.max(axis=0)
     best = first_lowest(curves, slack)
     gain = curves[best[0], 1] - curves[best[1], 1]
-    noise = np.sqrt(ledger.played @ p * p.max()) * _noise_a_round(ledger, best[:1], best[1:])[0]
+    noise = np.sqrt(ledger.recent.sum()) * _noise_a_round(ledger, best[:1], best[1:])[0]
     k = int(gain > _DRIFT * spread.root_mean_square * noise + slack[1])
     return _centre(ledger, best[k], curves[:, k], slack[k])
 

@@ -61,16 +61,15 @@ class Swap(Learner):
     def recommend(self) -> Action:
         """One action for a user who cannot randomise.
 
-        On a continuum it is the best fixed action so far, unless the rounds in which the learner
-        played as it does now clearly favour another; so it follows drift. On a ``Finite`` it is the
-        most probable action.
+        On a continuum it is the best fixed action so far, unless the latest rounds clearly favour
+        another; so it follows drift. On a ``Finite`` it is the most probable action.
         """
         if self._ledger is None:
             return int(self._matcher.p.argmax())
         ledger = copy.deepcopy(self._ledger)  # asking must not change later play
         ledger.settle()
         spread = self._matcher.spread(self._rounds)
-        return self._space._action(recommendation(ledger, self._matcher.p, spread))
+        return self._space._action(recommendation(ledger, spread))
 
     def bound(self) -> Bound | None:
         """On a ``Finite``: n D sqrt(t), where D is the largest spread of one round's losses."""
@@ -117,4 +116,4 @@ class Swap(Learner):
             p = np.append(matcher.p[kept], np.full(len(added), 1e-12))[order]
             matcher.resume(ledger.pair_regret(), p, matcher.trend[np.append(kept, rivals)][order])
         ledger.reshape(TIE * spread.largest * ledger.played)
-        ledger.recent /= 2
+        ledger.fade()
