@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from regretless._core.strategy import Strategy as Strategy
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
+    from regretless._games.game import Game as Game
     from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.asks import Decision as Decision
@@ -50,6 +51,7 @@ _HOMES = {
     "Decision": "_learners.asks",
     "Finite": "_core.spaces",
     "FixedShare": "_learners.fixed_share",
+    "Game": "_games.game",
     "Hedge": "_learners.hedge",
     "InputError": "_errors",
     "InternalExp3": "_learners.internal_exp3",

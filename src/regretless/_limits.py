@@ -15,3 +15,6 @@ MAX_COVER = 4_096  # DEPoM's points and CEPoM's pieces; a round takes n^2 expone
 MAX_REDUCTION_ACTIONS = 2_048  # for BlumMansour and StoltzLugosi; a round takes cubic time
 MAX_TREE_ROUNDS = 10**15  # TreeSwap's horizon and branching, which doubles must hold exactly
 MAX_REPRODUCE_SEEDS = 1_000
+MAX_PAYOFFS = 100_000_000  # in a game's table, which is held twice: 1.6 GB
+MAX_PLAYERS = 30  # a table has an axis for each, and NumPy broadcasts at most 32
+MAX_CHECK_WORK = 2_000_000_000  # joint actions times deviations tried, for a player on a continuum
