@@ -1,6 +1,8 @@
-"""Rounds of internal regret matching among all the players of a finite game.
+"""Internal regret matching among all the players of a finite game, and the gap that it leaves.
 
-``payoffs`` is a table with one flat row a player. Player i's mix is ``mixes[i, :sizes[i]]``.
+``payoffs[i]`` is player i's table, flat, with that player's own axis moved to the end. Player i's
+mix is ``mixes[i, :sizes[i]]``. A *cell* is the flat index of a joint action. *Work* counts steps of
+inner loops, so that a race does not depend on the machine.
 """
 
 import numpy as np
@@ -9,13 +11,16 @@ from regretless._kernels.jit import kernel, scratch, vector_kernel
 from regretless._kernels.stationary import balance
 from regretless._types import Floats, Ints
 
-_IMBALANCE = 1e-2  # allowed, as a share of the flow that the round's new regrets set off
-_NEGLIGIBLE = 1e-14
+LOOP = 24  # the work of starting a loop, or of visiting one cell
+_IMBALANCE = 1e-2  # allowed, as a share of the round's own regrets
+_DAMPING = 1e-3  # likewise
+_NEGLIGIBLE = 1e-12
+_PASSES = 4  # over a row of rates in a round: one update and a few sweeps
 
 
 @kernel
-def _product(mixes: Floats, sizes: Ints, without: int, cells: Ints, masses: Floats) -> int:
-    """List the joint actions of all players but one that have mass, and count them."""
+def product(mixes: Floats, sizes: Ints, without: int, cells: Ints, masses: Floats) -> int:
+    """List the cells that have mass when all but player ``without`` mix, and count them."""
     cells[0], masses[0], count = 0, 1.0, 1
     for player in range(len(sizes)):
         if player == without:
@@ -24,12 +29,11 @@ def _product(mixes: Floats, sizes: Ints, without: int, cells: Ints, masses: Floa
         for a in range(n):
             used += mix[a] > 0.0
         slot = count * used
-        for k in range(count - 1, -1, -1):  # from the end, so that it can be done in place
-            cell, mass = cells[k], masses[k]
-            for a in range(n - 1, -1, -1):
-                if mix[a] > 0.0:
-                    slot -= 1
-                    cells[slot], masses[slot] = cell * n + a, mass * mix[a]
+        for a in range(n - 1, -1, -1):  # the first block is the input, so it is written last
+            if mix[a] > 0.0:
+                slot -= count
+                for k in range(count):
+                    cells[slot + k], masses[slot + k] = cells[k] * n + a, masses[k] * mix[a]
         count *= used
     return count
 
@@ -47,90 +51,116 @@ def _expect(rows: Floats, cells: Ints, masses: Floats, count: int, values: Float
 
 @vector_kernel
 def _respond(
-    regrets: Floats, rates: Floats, mix: Floats, values: Floats, foresight: float, room: Floats
-) -> None:
+    rates: Floats, ahead: Floats, mix: Floats, values: Floats, foresight: float, room: Floats
+) -> int:
+    """One player's round, and its work.
+
+    ``rates`` are the regrets, clipped at 0, plus a forecast: ``foresight`` rounds like the last.
+    ``ahead`` has that forecast's masses and values, to take it out again, and the rows' outflows.
+    """
     n = len(mix)
-    inflow, outflow = room[:n], room[n + 64 : 2 * n + 64]
-    mean = stir = 0.0
+    old_masses, old_values, outflow, inflow = ahead[0], ahead[1], ahead[2], room[:n]
+    mean = regret = 0.0
     for a in range(n):
         inflow[a] = 0.0
         mean += mix[a] * values[a]
+    rows = 2
     for a in range(n):
-        stir += max(values[a] - mean, 0.0)
+        regret += max(values[a] - mean, 0.0)
+        mass, old_mass, own, old_own = mix[a], old_masses[a], values[a], old_values[a]
+        if mass > 0.0 or old_mass > 0.0:
+            row, leaving = rates[a], 0.0
+            for b in range(n):
+                gain = mass * (values[b] - own)
+                rate = max(row[b] - old_mass * (old_values[b] - old_own) + gain, 0.0)
+                rate += foresight * gain
+                row[b] = rate
+                leaving += max(rate, 0.0)
+                inflow[b] += mass * max(rate, 0.0)
+            outflow[a] = leaving
+            rows += 1
     for a in range(n):
-        mass = mix[a]
-        kept, row, own, leaving = regrets[a], rates[a], values[a], 0.0
-        for b in range(n):
-            gain = mass * (values[b] - own)
-            regret = max(kept[b] + gain, 0.0)
-            rate = max(regret + foresight * gain, 0.0)
-            kept[b], row[b] = regret, rate
-            leaving += rate
-            inflow[b] += mass * rate
-        outflow[a] = leaving
-    if stir > 0.0:
-        balance(rates, mix, inflow, outflow, _IMBALANCE * stir, 1e-3 * stir / n, _NEGLIGIBLE)
+        old_masses[a], old_values[a] = foresight * mix[a], values[a]
+    if regret > 1e-16:  # less is rounding
+        tolerance, damping = _IMBALANCE * regret, _DAMPING * regret / n
+        balance(rates, mix, inflow, outflow[:n], tolerance, damping, _NEGLIGIBLE)
+    return _PASSES * rows * (n + LOOP)
 
 
 @kernel
 def play(
     payoffs: Floats,
     sizes: Ints,
-    regrets: Floats,
+    rates: Floats,
+    ahead: Floats,
     mixes: Floats,
     joint: Floats,
-    done: int,
-    rounds: int,
     foresight: float,
     alternate: bool,
-) -> None:
+    rounds: int,
+    work: int,
+) -> int:
+    """Go on from round ``rounds`` until ``work`` is spent, and return the new count.
+
+    Round t adds its joint play to ``joint`` with weight t^2. With ``alternate``, each player sees
+    the new mixes of those before.
+    """
     players, widest = mixes.shape
     cells, masses = np.empty(len(joint), np.int64), np.empty(len(joint))
-    values, rates, room = np.empty(mixes.shape), scratch(widest**2), scratch(2 * widest + 64)
-    for t in range(done + 1, done + rounds + 1):
-        count = _product(mixes, sizes, -1, cells, masses)
+    values, room = scratch(players * (widest + 64)).reshape(players, -1), scratch(widest)
+    seen = mixes if alternate else np.empty(mixes.shape)
+    while work > 0:
+        start = 0
+        for i in range(players):
+            for a in range(widest):
+                seen[i, a] = mixes[i, a]
+        for i in range(players):
+            n = sizes[i]
+            count = product(seen, sizes, i, cells, masses)
+            _expect(payoffs[i].reshape(-1, n), cells, masses, count, values[i, :n])
+            own = rates[start : start + n * n].reshape(n, n)
+            work -= _respond(own, ahead[i], mixes[i, :n], values[i, :n], foresight, room)
+            work -= count * (n + LOOP)
+            start += n * n
+        rounds += 1
+        count = product(mixes, sizes, players, cells, masses)
         for k in range(count):
-            joint[cells[k]] += float(t) * t * masses[k]
-        for turn in range(players if alternate else 1):
-            first, last = (turn, turn + 1) if alternate else (0, players)
-            for i in range(first, last):
-                n = sizes[i]
-                count = _product(mixes, sizes, i, cells, masses)
-                _expect(payoffs[i].reshape(-1, n), cells, masses, count, values[i, :n])
-            start = 0
-            for i in range(last):
-                n = sizes[i]
-                if i >= first:
-                    own = regrets[start : start + n * n].reshape(n, n)
-                    _respond(
-                        own,
-                        rates[: n * n].reshape(n, n),
-                        mixes[i, :n],
-                        values[i, :n],
-                        foresight,
-                        room,
-                    )
-                start += n * n
+            joint[cells[k]] += float(rounds) * rounds * masses[k]
+        work -= 4 * count
+    return rounds
 
 
 @vector_kernel
 def largest_gap(payoffs: Floats, sizes: Ints, cells: Ints, weights: Floats) -> float:
-    """The correlated gap of the distribution with these ``weights`` on these ``cells``."""
+    """The correlated gap of the distribution in proportion to ``weights`` on ``cells``."""
     largest, stride = 0.0, payoffs.shape[1]
     for player in range(len(sizes)):
         n = sizes[player]
         stride //= n
-        rows, earned = payoffs[player].reshape(-1, n), np.zeros((n, n))
+        rows = payoffs[player].reshape(-1, n)
+        slots, used = np.full(n, -1), 0
+        earned = np.empty((min(n, len(cells)), n))
         for k in range(len(cells)):
             before, after = divmod(cells[k], stride)
-            row, told, weight = rows[before // n * stride + after], earned[before % n], weights[k]
+            before, told = divmod(before, n)
+            if slots[told] < 0:
+                slots[told] = used
+                used += 1
+                for b in range(n):
+                    earned[slots[told], b] = 0.0
+            row, sums, weight = rows[before * stride + after], earned[slots[told]], weights[k]
             for b in range(n):
-                told[b] += weight * row[b]
+                sums[b] += weight * row[b]
         total = 0.0
-        for a in range(n):
-            best = earned[a, a]
-            for b in range(n):
-                best = max(best, earned[a, b])
-            total += best - earned[a, a]
+        for told in range(n):
+            if slots[told] >= 0:
+                sums = earned[slots[told]]
+                best = sums[told]
+                for b in range(n):
+                    best = max(best, sums[b])
+                total += best - sums[told]
         largest = max(largest, total)
-    return largest
+    mass = 0.0
+    for k in range(len(cells)):
+        mass += weights[k]
+    return largest / mass
