@@ -27,9 +27,11 @@ def vector_kernel(function: _Function) -> _Function:
 
 @kernel
 def scratch(n: int) -> Floats:
-    """Room for n doubles, well apart from every other array.
+    """Room for n doubles, on a cache line's edge and well apart from every other array.
 
     A vectorised loop falls back to scalar code when two of its arrays lie close together. That sums
     in another order, so the last bit of a result would depend on where memory happened to be free.
     """
-    return np.empty(n + 128)[64 : 64 + n]
+    room = np.empty(n + 136)
+    start = 64 + (8 - np.int64(room.ctypes.data) // 8 % 8) % 8
+    return room[start : start + n]

@@ -32,6 +32,9 @@ def match_regrets(
     """
     n = len(p)
     inflow, loss, shift = scratch(n), scratch(n), scratch(n)
+    spare = scratch(n)
+    for j in range(n):
+        spare[j] = 0.0
     for t in range(len(losses)):
         least = most = losses[t, 0]
         for j in range(n):
@@ -51,15 +54,22 @@ def match_regrets(
             inflow[j] = 0.0
             shift[j] = pace * (ahead * loss[j] - trend[j])
             trend[j] += shift[j]
-        for i in range(n):
-            mass = p[i]
-            if mass > 0.0 or foresight > 0.0:
-                row, own, own_shift, leaving = rates[i], loss[i], shift[i], 0.0
+        # Two rows at a time share the loads; an odd one out is paired with a spare row.
+        for i in range(0, n, 2):
+            k = min(i + 1, n - 1)
+            mass, other_mass = p[i], p[k] if k > i else 0.0
+            if mass + other_mass > 0.0 or foresight > 0.0:
+                row, other_row = rates[i], rates[k] if k > i else spare
+                own, other_own = mass * loss[i] + shift[i], other_mass * loss[k] + shift[k]
+                leaving = other_leaving = 0.0
                 for j in range(n):
-                    rate = row[j] + (mass * (own - loss[j]) + (own_shift - shift[j]))
-                    row[j] = rate
-                    rate = max(rate, 0.0)
+                    rate = row[j] + (own - (mass * loss[j] + shift[j]))
+                    other = other_row[j] + (other_own - (other_mass * loss[j] + shift[j]))
+                    row[j], other_row[j] = rate, other
+                    rate, other = max(rate, 0.0), max(other, 0.0)
                     leaving += rate
-                    inflow[j] += mass * rate
+                    other_leaving += other
+                    inflow[j] += mass * rate + other_mass * other
+                outflow[k] = other_leaving
                 outflow[i] = leaving
         balance(rates, p, inflow, outflow, spreads[MEAN], DAMPING * spreads[MEAN], NEGLIGIBLE)

@@ -15,6 +15,7 @@ from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
 
 _PLAIN_SWEEPS = 6
+_SMALL_CHANGE = 0.25  # a state that would move less, and is within its share of tolerance, stays
 _SHORT_STEP = 0.75  # full steps can circle for ever on a periodic chain; shorter ones cannot
 
 
@@ -76,6 +77,16 @@ def flows(rates: Floats, p: Floats, inflow: Floats, outflow: Floats) -> None:
 
 
 @vector_kernel
+def _add_rows(
+    inflow: Floats, rates: Floats, rows: tuple[int, ...], factors: tuple[float, ...]
+) -> None:
+    a, b, c, d = rates[rows[0]], rates[rows[1]], rates[rows[2]], rates[rows[3]]
+    for j in range(len(inflow)):
+        first = factors[0] * max(a[j], 0.0) + factors[1] * max(b[j], 0.0)
+        inflow[j] += first + factors[2] * max(c[j], 0.0) + factors[3] * max(d[j], 0.0)
+
+
+@vector_kernel
 def balance(
     rates: Floats,
     p: Floats,
@@ -94,15 +105,27 @@ def balance(
     n = len(p)
     for sweep in range(_PLAIN_SWEEPS + 40 + n // 4):
         step = 1.0 if sweep < _PLAIN_SWEEPS else _SHORT_STEP
+        # Changes reach the inflow four rows at a time, which saves most of its loads and stores.
+        a = b = c = held = 0
+        by_a = by_b = by_c = 0.0
         for i in range(n):
-            change = step * (inflow[i] - p[i] * outflow[i]) / (outflow[i] + damping)
+            excess = inflow[i] - p[i] * outflow[i]
+            excess += by_a * max(rates[a, i], 0.0) + by_b * max(rates[b, i], 0.0)
+            excess += by_c * max(rates[c, i], 0.0)
+            change = step * excess / (outflow[i] + damping)
             if p[i] + change < negligible:
                 change = -p[i]
-            if change != 0.0:
-                p[i] += change
-                row = rates[i]
-                for j in range(n):
-                    inflow[j] += change * max(row[j], 0.0)
+            if abs(change) <= _SMALL_CHANGE * p[i] and abs(excess) <= tolerance / n:
+                continue
+            p[i] += change
+            held += 1
+            if held < 4:
+                a, b, c, by_a, by_b, by_c = i, a, b, change, by_a, by_b
+            else:
+                _add_rows(inflow, rates, (i, a, b, c), (change, by_a, by_b, by_c))
+                held, by_a, by_b, by_c = 0, 0.0, 0.0, 0.0
+        if held:
+            _add_rows(inflow, rates, (a, a, b, c), (0.0, by_a, by_b, by_c))
         total = imbalance = 0.0
         for i in range(n):
             total += p[i]

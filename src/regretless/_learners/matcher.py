@@ -40,6 +40,9 @@ class Matcher:
     def play(self, losses: Floats) -> Floats:
         """Play each row of ``losses``, and return the plays."""
         plays = np.empty(losses.shape)
+        if self._rates.ctypes.data % 64:  # rows that start on a cache line are a third faster
+            aligned = scratch(self._rates.size).reshape(self._rates.shape)
+            aligned[:], self._rates = self._rates, aligned
         state = self._rates, self._outflow, self.p, self.trend, self._spreads, self._foresight
         match_regrets(*state, losses, plays)
         return plays
