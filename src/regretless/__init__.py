@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
     from regretless._games.game import Game as Game
+    from regretless._io.nfg import read_nfg as read_nfg
+    from regretless._io.nfg import write_nfg as write_nfg
     from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.asks import Decision as Decision
@@ -70,9 +72,11 @@ _HOMES = {
     "dispersion": "_regret.dispersion",
     "measure": "_regret.meter",
     "problems": "problems",
+    "read_nfg": "_io.nfg",
     "replay": "_learners.base",
     "simulate": "_jobs.simulation",
     "tune": "_jobs.tuning",
+    "write_nfg": "_io.nfg",
 }
 
 if not TYPE_CHECKING:

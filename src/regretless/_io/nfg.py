@@ -1,0 +1,169 @@
+"""Gambit's strategic game files, as "Game representation formats" in its manual defines them."""
+
+import math
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from regretless._errors import InputError, LimitError
+from regretless._games.game import Game, check_game
+from regretless._io.atomic import write_text
+from regretless._io.frame import Request, quoted
+from regretless._io.nfg_scanner import Scanner, in_quotes
+from regretless._io.options import ReadOptions
+from regretless._io.source import text_lines
+from regretless._limits import MAX_PAYOFFS, MAX_PLAYERS
+from regretless._types import Floats
+
+# What would not survive as text: control characters but tab and line feed, and lone surrogates.
+_UNWRITABLE = re.compile("[\x00-\x08\r\x0e-\x19\ud800-\udfff]")
+
+
+def read_nfg(path: str | Path) -> Game:
+    """Read a Gambit ``.nfg`` file, in payoff or outcome form. "-" is standard input.
+
+    A malformed file raises ``InputError`` with its line. ``write_nfg`` has an example.
+    """
+    name = "standard input" if str(path) == "-" else str(path)
+    scanner = Scanner(_text(path, name), name)
+    if scanner.token == "EFG":
+        raise scanner.error("this is a game tree (.efg); export its strategic form from Gambit")
+    scanner.expect("NFG", "to open a Gambit .nfg file")
+    scanner.expect("1", "as the version")
+    if not scanner.take("R", "D"):
+        raise scanner.unexpected("'R' or 'D' after the version")
+    title = scanner.label("the title")
+    players = scanner.labels("players")
+    counts, actions = _strategies(scanner, len(players))
+    if scanner.at_label:
+        scanner.label("a comment")
+
+    if scanner.token == "{":
+        rows = _by_outcome(scanner, counts)
+    else:
+        rows = _body(scanner, counts, len(players), "payoffs")
+    # The player changes fastest in the file, then the first player's strategy, and so on.
+    payoffs = rows.reshape(*reversed(counts), len(players)).T
+    return Game(payoffs, title=title, players=players, actions=actions)
+
+
+def write_nfg(game: Game, path: str | Path) -> None:
+    """Write a finite game, atomically. ``read_nfg`` gives back the same doubles and labels.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "chicken.nfg")
+    ...     write_nfg(Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]]), path)
+    ...     read_nfg(path).payoffs[0].tolist()
+    [[6.0, 2.0], [7.0, 0.0]]
+    """
+    if not check_game(game).finite:
+        raise InputError(
+            "an .nfg file holds a finite game, and this one has a continuum of actions"
+        )
+    lines = [
+        f"NFG 1 R {_labels([game.title])} {{ {_labels(game.players)} }}",
+        "",
+        "{",
+        *(f"{{ {_labels(labels or ())} }}" for labels in game.actions),
+        "}",
+        '""',
+        "",
+    ]
+    rows = game._array.T.reshape(-1, math.prod(game._array.shape[:2]))
+    lines += (" ".join(map(_decimal, row.tolist())) for row in rows)
+    write_text(path, "\n".join(lines) + "\n")
+
+
+def _decimal(value: float) -> str:
+    return repr(value).removesuffix(".0").replace("e+", "e")
+
+
+def _labels(labels: Sequence[str]) -> str:
+    for label in filter(_UNWRITABLE.search, labels):
+        raise InputError(f"an .nfg file cannot hold the control character in {quoted(label)}")
+    return " ".join(map(in_quotes, labels))
+
+
+def _text(path: str | Path, name: str) -> str:
+    request = Request(name, [], ReadOptions(), keep_all=False)
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
+    except OSError as error:
+        raise request.error(f"cannot be read: {error.strerror}") from None
+    try:
+        return "".join(text_lines(data, request)).lstrip("\ufeff")
+    except (InputError, UnicodeError):
+        raise request.error("this is not text (UTF-8, UTF-16 or Windows-1252)") from None
+
+
+def _strategies(scanner: Scanner, players: int) -> tuple[list[int], list[list[str]] | None]:
+    """Each player's number of strategies and, if the file gives them, their labels."""
+    opening = scanner.place
+    scanner.expect("{", "before the strategies")
+    labels = []
+    while scanner.token == "{":
+        labels.append(scanner.labels("strategies"))
+    sizes = list(map(len, labels)) or scanner.numbers().tolist()
+    scanner.expect("}", "after the strategies")
+    if len(sizes) != players:
+        raise scanner.error(
+            f"the players number {players:,}, but strategies are given for {len(sizes):,}", opening
+        )
+    for size in sizes:
+        if size < 1 or size % 1:
+            raise scanner.error(f"a player cannot have {size:g} strategies", opening)
+    if players > MAX_PLAYERS:
+        cause = f"{players:,} players are past the limit of {MAX_PLAYERS}"
+    elif (payoffs := players * math.prod(map(float, sizes))) > MAX_PAYOFFS:
+        cause = f"this game has {payoffs:,.12g} payoffs, past the limit of {MAX_PAYOFFS:,}"
+    else:
+        return list(map(int, sizes)), labels or None
+    raise LimitError(str(scanner.error(cause, opening)))
+
+
+def _body(scanner: Scanner, counts: list[int], each: int, what: str) -> Floats:
+    """The numbers that end the file: ``each`` of them for every joint action."""
+    opening = scanner.place
+    found = scanner.numbers()
+    if scanner.token:
+        raise scanner.unexpected(f"only {what} from here on")
+    if len(found) != (wanted := each * math.prod(counts)):
+        raise scanner.error(
+            f"a {' x '.join(map(str, counts))} game needs {wanted:,} {what}, "
+            f"but the file has {len(found):,}",
+            scanner.place_after(opening, wanted),
+        )
+    return found
+
+
+def _by_outcome(scanner: Scanner, counts: list[int]) -> Floats:
+    """One row of payoffs for each joint action. Outcome 0 pays everyone nothing."""
+    outcomes = [np.zeros(len(counts))]
+    scanner.expect("{", "before the outcomes")
+    while scanner.take("{"):
+        opening = scanner.place
+        scanner.label("the outcome's name")
+        payoffs = scanner.numbers()
+        scanner.expect("}", "after the outcome's payoffs")
+        if len(payoffs) != len(counts):
+            raise scanner.error(
+                f"outcome {len(outcomes):,} needs a payoff for each player, so {len(counts)}, "
+                f"but has {len(payoffs):,}",
+                opening,
+            )
+        outcomes.append(payoffs)
+    scanner.expect("}", "after the outcomes")
+
+    opening = scanner.place
+    chosen = _body(scanner, counts, 1, "outcome numbers")
+    if (unknown := (chosen < 0) | (chosen >= len(outcomes)) | (chosen % 1 != 0)).any():
+        index = int(unknown.argmax())
+        raise scanner.error(
+            f"there is no outcome {chosen[index]:.15g}; they run from 0 to {len(outcomes) - 1:,}",
+            scanner.place_after(opening, index),
+        )
+    return np.array(outcomes)[chosen.astype(np.intp)]
