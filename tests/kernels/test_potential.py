@@ -3,7 +3,7 @@ from decimal import Decimal, localcontext
 import numpy as np
 import pytest
 
-from regretless._kernels.potential import exponential_stationary, polynomial_stationary
+from regretless._kernels.potential import _solve, exponential_stationary, polynomial_stationary
 
 
 def exact_stationary(exponents):
@@ -51,3 +51,23 @@ def test_polynomial_rates_balance_on_reducible_chains_too(share):
         polynomial_stationary(regrets, 3, p)
         assert p.sum() == pytest.approx(1)
         np.testing.assert_allclose(p @ rates, p * rates.sum(axis=1), atol=1e-10)
+
+
+@pytest.mark.parametrize("barrier", [8, 300, 900])
+def test_a_slow_chain_with_underflowed_rates_matches_exact_arithmetic(barrier):
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        regrets = rng.normal(size=(6, 6))
+        regrets[:3, 3:] -= barrier
+        regrets[3:, :3] -= barrier
+        regrets[rng.integers(3), 3 + rng.integers(3)] = -1000
+        p = np.full(6, 1 / 6)
+        exponential_stationary(regrets, 1.0, np.zeros(6), p)
+        np.testing.assert_allclose(p, exact_stationary(regrets), rtol=1e-9)
+
+
+def test_harmless_underflow_does_not_need_the_slow_elimination():
+    rates = np.array([[1, 1, 0, 0], [1, 1, 1e-9, 0], [0, 0, 1, 1], [1e-9, 0, 1, 1]])
+    p = np.array([0.7, 0.1, 0.1, 0.1])
+    assert _solve(rates, np.zeros(4), np.full(4, 0.25), p, False)
+    np.testing.assert_allclose(p, 0.25)

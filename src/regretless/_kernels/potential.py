@@ -17,6 +17,7 @@ from regretless._types import Floats
 _SETTLED = 1e-12  # a sweep's largest relative change, once the flow has converged
 _FORGOTTEN = 1e-6  # what is left of the probe, once the chain has mixed
 _SMALLEST = 1e-260  # beside a number this large, whatever underflows is negligible
+_TRIAL_SWEEPS = 6
 _LOG_TWO = math.log(2)
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -48,7 +49,8 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
         for j in range(n):
             total += row[j]
         totals[i], probe[i] = total, (i * i * _GOLDEN) % 1.0
-    for _ in range(60 + n):  # about the cost of an elimination
+    sweeps, mixed = 48 + n // 6, False  # about the cost of an elimination
+    for sweep in range(sweeps):
         for j in range(n):
             inflow[j] = 0.0
         least, most = 1.0, 0.0
@@ -56,6 +58,8 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
             row, mass, total = rates[i], flow[i], 0.0
             for j in range(n):
                 inflow[j] += mass * row[j]
+            if mixed:
+                continue
             # In one loop with the store above, this sum's order would depend on addresses.
             for j in range(n):
                 total += row[j] * probe[j]
@@ -69,9 +73,30 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
             new = inflow[i] / totals[i]
             settled &= abs(new - flow[i]) <= _SETTLED * (new + floor * sizes[i])
             flow[i], probe[i] = new, averaged[i]
-        if settled and most - least <= _FORGOTTEN:
+        mixed = mixed or most - least <= _FORGOTTEN
+        if settled and mixed:
             return True
+        if not mixed and sweep >= _TRIAL_SWEEPS and most - least > _SETTLED ** (sweep / sweeps):
+            break  # at this pace it will not settle in time
     return False
+
+
+@kernel
+def _least_reach(rates: Floats, hub: int) -> float:
+    """The least chance, over the states, of the likeliest path from there to ``hub``."""
+    n = len(rates)
+    chances, done = np.zeros(n), np.zeros(n, np.bool_)
+    totals, least = rates.sum(axis=1), 1.0
+    chances[hub] = 1.0
+    for _ in range(n):  # Dijkstra's search, back from the hub
+        nearest, least = hub, 0.0
+        for i in range(n):
+            if not done[i] and chances[i] > least:
+                nearest, least = i, chances[i]
+        done[nearest] = True
+        for i in range(n):
+            chances[i] = max(chances[i], least * rates[i, nearest] / totals[i])
+    return least
 
 
 @kernel
@@ -142,11 +167,18 @@ def _solve(rates: Floats, log_scales: Floats, sizes: Floats, p: Floats, true_zer
     for i in range(n):
         flow[i] /= total
     if not _iterate(rates, weights, sizes, flow):
-        if not true_zeros and rates.min() < _SMALLEST:
-            return False
+        underflowed = not true_zeros and rates.min() < _SMALLEST
         for i in range(n):
             rates[i, i] = 0.0
         eliminate(rates, flow)
+        if underflowed:
+            # The lost rates, each below 1e-300, move the flow by at most their sum times the mean
+            # wait for a state of our choice. That wait is at most n / reach steps.
+            reach, floor = _least_reach(rates, int(flow.argmax())), 0.0
+            for i in range(n):
+                floor += flow[i] * weights[i]
+            if reach * floor * sizes.min() < _SMALLEST:
+                return False
     for i in range(n):
         flow[i] = math.log(flow[i]) if flow[i] > 0.0 else -1e300
     softmax(flow, log_scales, 1.0, p)

@@ -46,6 +46,9 @@ class CEPoM(Learner):
     A loss that varies within a piece (sloped, callable, off the schedule or past the cap) charges
     the piece its mean. The expected loss is still right, but play cannot follow finer detail.
 
+    On n pieces a round takes n^2 steps, and n^3 when the chain mixes slowly, as under a narrow or
+    moving optimum. A lower ``max_pieces`` then saves much time.
+
     No bound is reported: the drift is a density, which the usual proof needs to be bounded.
 
     >>> from regretless import Piecewise

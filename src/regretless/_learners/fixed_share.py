@@ -40,7 +40,7 @@ class FixedShare(Learner):
     >>> run.total_loss < 50, run.best_fixed.total_loss
     (True, 500.0)
 
-    Herbster and Warmuth, 1998; on the continuum, Sharma, Balcan and Dick, 2020.
+    Herbster and Warmuth; on the continuum, Sharma, Balcan and Dick, 2020.
     """
 
     def __init__(

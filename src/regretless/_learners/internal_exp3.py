@@ -74,6 +74,8 @@ class InternalExp3(Learner):
         entropy = np.random.SeedSequence(count(seed, "seed", least=0))
         self._key = int(entropy.generate_state(1, np.uint64)[0]) >> 1
         self._told_range = told = LossRange(loss_range)
+        if not isinstance(maximize, bool | np.bool_):
+            raise InputError(f"maximize must be True or False, not {maximize!r}")
         self._sign = -1.0 if maximize else 1.0
         self._range = LossRange((-told.high, 0.0 - told.low)) if maximize else told
         self._lipschitz = None if lipschitz is None else positive(lipschitz, "lipschitz")

@@ -22,9 +22,10 @@ class LossRange:
         rounding = 1e-12 * max(abs(self.low), abs(self.high))
         if least < self.low - rounding or most > self.high + rounding:
             loss = least if least < self.low - rounding else most
+            hint = "a gain is a negative loss, so " if loss < 0 <= self.low else ""
             raise InputError(
-                f"a loss of {loss:.12g} is outside loss_range=({self.low:g}, {self.high:g}); "
-                "declare a wider range, or use Swap, which needs none"
+                f"a loss of {loss:.15g} is outside loss_range=({self.low:.15g}, {self.high:.15g}); "
+                f"{hint}declare a wider range, or use Swap, which needs none"
             )
 
     def check_pieces(self, space: Space, losses: Batch) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from regretless._core.batches import Batch
 from regretless._core.plays import Block, Stored
-from regretless._core.spaces import Box, Finite, Interval, Space
+from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._kernels.expert_weights import GAMMA, QUANTILE, TWO_EXPERTS, play_rule, weigh
 from regretless._kernels.special import confluent_root
@@ -21,7 +21,7 @@ from regretless._learners.uniform import even_support
 from regretless._regret.comparators import quantile_rank
 from regretless._validation import count
 
-_EXPERTS = {Finite: "action", Interval: "equal cell", Box: "point of the grid"}
+_EXPERTS: dict[type, str] = {Finite: "action", Interval: "equal cell"}
 
 
 def quantile_constant(experts: int, eps: float | None) -> float:
@@ -86,7 +86,7 @@ class QuantileHedge(_PotentialLearner):
         """
         constant = quantile_constant(len(self._regrets), eps)
         value = constant * math.sqrt(self._rounds) * self._range.width
-        expert = _EXPERTS[type(self._space)]
+        expert = _EXPERTS.get(type(self._space), "point of the grid")
         if eps is None:
             return Bound("external", value, f"every {expert}")
         return Bound("quantile", value, f"the {expert} at quantile {eps:g} from the best")

@@ -43,7 +43,7 @@ class TreeSwap(Learner):
     >>> replay(learner, [[0, 1, 1], [1, 0, 1]] * 500).regret.swap <= learner.bound().value
     True
 
-    Dagan, Daskalakis, Fishelson and Golowich, 2024; Peng and Rubinstein, 2024.
+    Dagan, Daskalakis, Fishelson and Golowich; Peng and Rubinstein.
     """
 
     def __init__(
