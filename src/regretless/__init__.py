@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from regretless import adversaries as adversaries
+    from regretless import games as games
     from regretless import problems as problems
     from regretless._core.piecewise import Piecewise as Piecewise
     from regretless._core.spaces import Ball as Ball
@@ -14,7 +15,11 @@ if TYPE_CHECKING:
     from regretless._core.strategy import Strategy as Strategy
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
+    from regretless._games.checker import check as check
+    from regretless._games.equilibrium import Equilibrium as Equilibrium
     from regretless._games.game import Game as Game
+    from regretless._games.solver import solve as solve
+    from regretless._games.solver import value_range as value_range
     from regretless._io.nfg import read_nfg as read_nfg
     from regretless._io.nfg import write_nfg as write_nfg
     from regretless._jobs.simulation import simulate as simulate
@@ -51,6 +56,7 @@ _HOMES = {
     "ContinuousQuantile": "_learners.continuous",
     "DEPoM": "_learners.depom",
     "Decision": "_learners.asks",
+    "Equilibrium": "_games.equilibrium",
     "Finite": "_core.spaces",
     "FixedShare": "_learners.fixed_share",
     "Game": "_games.game",
@@ -69,13 +75,17 @@ _HOMES = {
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "adversaries": "adversaries",
+    "check": "_games.checker",
     "dispersion": "_regret.dispersion",
+    "games": "games",
     "measure": "_regret.meter",
     "problems": "problems",
     "read_nfg": "_io.nfg",
     "replay": "_learners.base",
     "simulate": "_jobs.simulation",
+    "solve": "_games.solver",
     "tune": "_jobs.tuning",
+    "value_range": "_games.solver",
     "write_nfg": "_io.nfg",
 }
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from regretless._core.spaces import Finite, Space, check_space, dimensions
 from regretless._errors import InputError
+from regretless._games.gaps import Replies
 from regretless._games.payoffs import Formula, check_size, crossed, evaluate, payoff_array
 from regretless._games.ranges import searched_extremes
 from regretless._limits import MAX_DIMENSIONS, MAX_PLAYERS
@@ -156,6 +157,7 @@ class Game:
     def _extremes(self) -> tuple[Floats, Floats]:
         """Each player's lowest and highest payoff."""
         if not self.finite:
+            within_limit(len(self._spaces), MAX_PLAYERS, "players")
             return searched_extremes(self._at, self._spaces)
         flat = self._array.reshape(len(self._spaces), -1)
         return flat.min(axis=1), flat.max(axis=1)
@@ -165,6 +167,10 @@ class Game:
 
         A row of ``masses`` weighs the rows of ``rivals``, the joint actions of the other players.
         """
+        return None
+
+    def _replies(self, rows: Floats, weights: Floats) -> list[Replies] | None:
+        """Every player's best deviations, if the game's structure gives a shortcut to them."""
         return None
 
 
@@ -179,7 +185,6 @@ def _spaces(spaces: Sequence[Space] | None) -> tuple[Space, ...]:
     checked = tuple(map(check_space, spaces)) if isinstance(spaces, Iterable) else ()
     if not checked:
         raise InputError(f"spaces must list one space for each player, not {spaces!r}")
-    within_limit(len(checked), MAX_PLAYERS, "players")
     within_limit(max(map(dimensions, checked)), MAX_DIMENSIONS, "dimensions")
     return checked
 

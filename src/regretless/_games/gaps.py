@@ -17,12 +17,14 @@ class Replies(NamedTuple):
     """One player's best deviations. Actions are rows, and gains are shares of the payoff range.
 
     Playing ``targets[s]`` whenever told ``sources[s]`` gains ``gains[s]``. The last target and gain
-    have no source: they are those of the best action that ignores the recommendation.
+    have no source: they are those of the best action that ignores the recommendation. The sum
+    of the gains may be up to ``error`` too low.
     """
 
     sources: Floats
     targets: Floats
     gains: Floats
+    error: float = 0.0
 
     @property
     def correlated(self) -> float:

@@ -1,0 +1,100 @@
+"""What ``solve`` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regretless._core.spaces import Region, dimensions
+from regretless._games.checker import Check
+from regretless._games.finite import Status
+from regretless._games.game import Game
+from regretless._types import Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equilibrium:
+    """A joint distribution, heaviest joint action first, and the checker's verdict on it.
+
+    ``profiles`` is (K, players): indices in a finite game, else numbers. If any player chooses a
+    vector it is (K, players, d), and shorter actions are padded with NaN.
+
+    ``status`` is "solved" only if the checker found the gap to be at most ``requested``. With
+    ``coarse`` that is ``coarse_gap``, while ``gap`` remains the correlated gap and may be large.
+    Otherwise the status is "time limit", "interrupted" or "stalled".
+
+    ``value`` is that of the objective, if there was one, and ``values`` has the expectation of each
+    of the game's named objectives. ``history`` lists (seconds, gap).
+    """
+
+    game: Game
+    profiles: NDArray[Any]
+    weights: Floats
+    status: Status
+    check: Check
+    requested: float
+    coarse: bool
+    objective: str | None
+    minimize: bool
+    value: float | None
+    values: dict[str, float]
+    seconds: float
+    history: list[tuple[float, float]] = field(default_factory=list)
+
+    @property
+    def gap(self) -> float:
+        """The correlated gap of exactly these profiles and weights."""
+        return self.check.gap
+
+    @property
+    def coarse_gap(self) -> float:
+        return self.check.coarse_gap
+
+    @property
+    def payoffs(self) -> Floats:
+        """Each player's expected payoff, in the user's units."""
+        return self.check.payoffs
+
+    @property
+    def optimal_over(self) -> str | None:
+        """Among which equilibria the objective is known to be best, if any."""
+        if self.objective is None or self.status != "solved":
+            return None
+        return "all actions" if self.game.finite else "the actions tried"
+
+    def __repr__(self) -> str:
+        gap = f"coarse gap {self.coarse_gap:.3g}" if self.coarse else f"gap {self.gap:.3g}"
+        parts = [self.status, f"{gap} ({self.check.kind})", f"{len(self.weights)} joint action(s)"]
+        if self.value is not None:
+            over = f", optimal over {self.optimal_over}" if self.optimal_over else ""
+            parts.append(f"{self.objective} {self.value:.6g}{over}")
+        return f"<Equilibrium: {'; '.join(parts)}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON. Vector actions lose their padding."""
+        profiles = self.profiles.tolist()
+        if np.ndim(self.profiles) == 3:
+            ends = [slice(dimensions(s)) if isinstance(s, Region) else 0 for s in self.game.spaces]
+            profiles = [[x[end] for x, end in zip(row, ends, strict=True)] for row in profiles]
+        return {
+            "title": self.game.title,
+            "players": list(self.game.players),
+            "status": self.status,
+            "gap": self.gap,
+            "coarse_gap": self.coarse_gap,
+            "requested": self.requested,
+            "coarse": self.coarse,
+            "objective": self.objective,
+            "minimize": self.minimize,
+            "value": self.value,
+            "optimal_over": self.optimal_over,
+            "values": dict(self.values),
+            "payoffs": self.payoffs.tolist(),
+            "profiles": profiles,
+            "weights": self.weights.tolist(),
+            "check": self.check.to_dict(),
+            "seconds": self.seconds,
+        }

@@ -1,0 +1,164 @@
+"""``solve``: pick the method that fits the game, and let the checker judge its result."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from regretless._errors import InputError
+from regretless._games.bidding import learn_bids
+from regretless._games.continuum import refine, take_turns
+from regretless._games.entropy import max_entropy
+from regretless._games.equilibrium import Equilibrium
+from regretless._games.finite import Clock, Status
+from regretless._games.game import Game, check_game
+from regretless._games.objectives import Objective, ObjectiveLike, read_objective
+from regretless._games.payoffs import crossed
+from regretless._games.private_values import PrivateValues
+from regretless._games.profiles import shown_profiles
+from regretless._games.record import Record
+from regretless._games.selection import select
+from regretless._games.self_play import self_play
+from regretless._validation import count, frozen, positive
+
+
+def solve(
+    game: Game,
+    gap: float = 1e-4,
+    objective: ObjectiveLike | None = None,
+    *,
+    minimize: bool = False,
+    coarse: bool = False,
+    learner: Any = None,
+    feedback: str = "full",
+    rounds: int | None = None,
+    seed: int = 0,
+    time_limit: float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Equilibrium:
+    """Find a correlated equilibrium, up to ``gap`` as ``check`` measures it.
+
+    ``objective`` chooses among equilibria. It is one of ``game.objectives``, "entropy", an array
+    over joint actions, or a callable like the payoffs that returns one array. It is maximised,
+    unless ``minimize`` is set or its name starts with "worst-". On a continuum the gap is against
+    the whole space, but the optimum is only over the actions that were tried.
+
+    ``coarse`` asks only that no fixed action gains, and then ``coarse_gap`` meets the request.
+    ``learner``, ``feedback``, ``rounds`` and ``seed`` have learners play the game instead, and give
+    their average joint play. After ``time_limit`` seconds, or on Ctrl-C, the best result so far is
+    returned with its true gap. ``progress`` is called with each new gap.
+
+    >>> import regretless as rl
+    >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
+    >>> best = rl.solve(chicken, objective="welfare")
+    >>> best.status, round(best.value, 6), best.weights.round(6).tolist()
+    ('solved', 10.5, [0.5, 0.25, 0.25])
+    """
+    game, gap = check_game(game), positive(gap, "gap")
+    limit = math.inf if time_limit is None else positive(time_limit, "time_limit")
+    aim = None if objective is None else read_objective(game, objective, minimize)
+    if feedback not in ("full", "bandit"):
+        raise InputError(f"feedback must be 'full' or 'bandit', not {feedback!r}")
+    seed, rounds = count(seed, "seed", 0), None if rounds is None else count(rounds, "rounds")
+    learning = learner is not None or feedback != "full" or rounds is not None
+    if learning and aim:
+        raise InputError("learners do not choose among equilibria: leave out the objective")
+    if minimize and not aim:
+        raise InputError("minimize needs an objective")
+
+    record, finished = Record(game, gap, bool(coarse), Clock(limit, progress)), False
+    try:
+        if learning:
+            _learn(record, learner, feedback, rounds, seed)
+        else:
+            finished = _search(record, aim)
+    except KeyboardInterrupt:
+        record.clock.interrupted = True
+    try:
+        return _result(record, aim, finished)
+    except KeyboardInterrupt:
+        record.clock.interrupted = True
+        return _result(record, aim, finished)
+
+
+def value_range(
+    game: Game,
+    objective: ObjectiveLike = "welfare",
+    gap: float = 1e-4,
+    *,
+    coarse: bool = False,
+    time_limit: float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> tuple[Equilibrium, Equilibrium]:
+    """The equilibria with the lowest and the highest ``value`` of an objective.
+
+    The two share ``time_limit``. Each has its own gap and status.
+
+    >>> import regretless as rl
+    >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
+    >>> [round(end.value, 6) for end in rl.value_range(chicken, "welfare")]
+    [7.2, 10.5]
+    """
+    if isinstance(objective, str) and objective not in check_game(game).objectives:
+        raise InputError(f"a range needs one of {', '.join(game.objectives)}, not {objective!r}")
+    half = None if time_limit is None else positive(time_limit, "time_limit") / 2
+    lowest = solve(
+        game, gap, objective, minimize=True, coarse=coarse, time_limit=half, progress=progress
+    )
+    if lowest.status == "interrupted":
+        return lowest, replace(lowest, minimize=False)
+    rest = None if half is None else max(half, 2 * half - lowest.seconds)
+    return lowest, solve(game, gap, objective, coarse=coarse, time_limit=rest, progress=progress)
+
+
+def _search(record: Record, aim: Objective | None) -> bool:
+    """Offer results to the record. True if the objective's optimum was reached."""
+    game, clock = record.game, record.clock
+    if aim is None and isinstance(game, PrivateValues):
+        learn_bids(game, record)
+        return False
+    if not game.finite:
+        if aim is None:
+            take_turns(record)
+        return not record.met and clock.left > 0 and refine(record, aim.worth if aim else None)
+
+    table = game._table
+    if aim is None:
+        found = self_play(table, record.request, clock)
+    elif aim.at is None:
+        found = max_entropy(table, record.request, clock, coarse=record.coarse)
+    else:
+        worth = aim.worth(crossed([np.arange(float(n))[:, None] for n in table.shape[1:]]))
+        found = select(table, worth, clock, coarse=record.coarse, gap=record.request)
+    record.offer(found.joint.profiles.astype(np.float64), found.joint.weights)
+    return found.status == "solved"
+
+
+def _learn(record: Record, learner: Any, feedback: str, rounds: int | None, seed: int) -> None:
+    raise NotImplementedError
+
+
+def _result(record: Record, aim: Objective | None, finished: bool) -> Equilibrium:
+    game, clock, best = record.game, record.clock, record.best()
+    status: Status = "solved" if record.met and (finished or not aim) else clock.why_stopped
+    points = game._split(best.rows)
+    named = {name: read_objective(game, name) for name in game.objectives}
+    return Equilibrium(
+        game=game,
+        profiles=frozen(shown_profiles(game, best.rows)),
+        weights=frozen(best.weights),
+        status=status,
+        check=best.check,
+        requested=record.request,
+        coarse=record.coarse,
+        objective=aim.name if aim else None,
+        minimize=aim.minimize if aim else False,
+        value=aim.value(points, best.weights) if aim else None,
+        values={name: each.value(points, best.weights) for name, each in named.items()},
+        seconds=clock.elapsed,
+        history=clock.history,
+    )
