@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._kernels import pivoting
+from regretless._kernels import descent, pivoting
 from regretless._kernels import self_play as kernels
 from regretless._types import Floats, Ints
 
-_NUDGE = 1e-10  # breaks ties between pivots, and adds at most twice as much to the gap
-_PATH_GROWTH = 1.2
-_GOLDEN = (math.sqrt(5) - 1) / 2
+_NUDGE = 1e-11  # breaks ties between pivots, and adds about as much to the gap
+_FIRST_PATIENCE, _PATIENCE_GROWTH = 6, 1.3  # pivots for each action; from one path to the next
+_RESTART = 200_000  # the work of beginning a path, however small the table
 
 
 class Candidate(NamedTuple):
@@ -59,14 +59,14 @@ class Arena:
 
 
 class Matching:
-    """Every player runs internal regret matching, with regrets clipped at 0 (RM+).
+    """Every player runs internal regret matching, clipped at 0 and predictive (RM+).
 
     It offers the last round's play, the average with weight t^2, and the product of the average's
     marginals, which is the first to converge in games close to zero-sum.
     """
 
-    def __init__(self, arena: Arena, mixes: Floats, foresight: float, alternate: bool) -> None:
-        self._arena, self._style = arena, (foresight, alternate)
+    def __init__(self, arena: Arena, mixes: Floats, *, alternate: bool) -> None:
+        self._arena, self._alternate = arena, alternate
         self._mixes = mixes.copy()
         self._rates = np.zeros(arena.sizes @ arena.sizes)
         self._ahead = np.zeros((len(mixes), 3, mixes.shape[1]))
@@ -78,7 +78,7 @@ class Matching:
         arena, mixes, joint = self._arena, self._mixes, self._joint
         state = self._rates, self._ahead, mixes, joint
         self._rounds = kernels.play(
-            arena.payoffs, arena.sizes, *state, *self._style, self._rounds, work
+            arena.payoffs, arena.sizes, *state, self._alternate, self._rounds, work
         )
         # A check can cost as much as hundreds of rounds, so it waits until it has been earned.
         self._credit += work // 2
@@ -101,61 +101,80 @@ class Matching:
         return True
 
 
-class Pivoting:
-    """Lemke-Howson paths to a Nash equilibrium of two players, which is correlated too.
+class Descent:
+    """Regret matching's potential, lowered by reweighting one joint action at a time.
 
-    Paths differ greatly in length, so a long one is given up for the next, with more patience.
+    With many players there are far more joint actions than regrets, and this ends quickly.
     """
 
-    def __init__(self, arena: Arena, mixes: Floats) -> None:
-        self._arena = arena
-        rows, columns = arena.shape
-        liking = np.concatenate([mixes[0, :rows], mixes[1, :columns]])
-        self._order = np.lexsort((np.arange(rows + columns) * _GOLDEN % 1, -liking))
-        self._paths = 0
-        self._begin()
-
-    def _begin(self) -> None:
-        shape, count = self._arena.shape, len(self._order)
-        self._missing = self._entering = int(self._order[self._paths % count])
-        self._done, self._patience = 0, int(2 * count * _PATH_GROWTH**self._paths)
-        self._paths += 1
-        self._players = (1, 0) if self._missing < shape[0] else (0, 1)
-        self._tableaux = self._tableau(self._players[0]), self._tableau(self._players[1])
-        labels = np.arange(count)
-        self._labels = np.array(
-            [labels if i else np.roll(labels, -shape[0]) for i in self._players]
-        )
-
-    def _tableau(self, player: int) -> Floats:
-        n = self._arena.shape[player]
-        payoffs = self._arena.payoffs[player].reshape(-1, n)
-        nudges = _NUDGE * np.random.default_rng(self._paths).random(n)
-        return np.vstack([2 - payoffs / (payoffs.min() or -1.0), 1 + nudges])
+    def __init__(self, arena: Arena) -> None:
+        self._arena, start = arena, arena.best_pure
+        self._regrets, self._joint = np.zeros(arena.sizes @ arena.sizes), np.zeros(arena.cells)
+        self._joint[start.cells] = start.weights
+        descent.shift(arena.payoffs, arena.sizes, self._regrets, *start)
+        self._next = 0
 
     def advance(self, work: int, dust: float) -> Iterator[Candidate]:
-        pivots = 1 + work // (self._arena.cells + kernels.LOOP * len(self._order))
-        while pivots > 0:
-            stop = min(self._done + pivots, self._patience)
-            self._entering = pivoting.follow(
-                self._tableaux, self._labels, self._missing, self._entering, self._done, stop
-            )
-            pivots -= stop - self._done
-            self._done = stop
-            if self._entering == self._missing:
+        arena = self._arena
+        visits = work // (2 * arena.check_work)
+        self._next = descent.descend(
+            arena.payoffs, arena.sizes, self._regrets, self._joint, self._next, visits
+        )
+        cells = np.flatnonzero(self._joint)
+        yield Candidate(cells, self._joint[cells])
+
+
+class Tracing:
+    """Pivoting to a Nash equilibrium of two players, which is a correlated one too.
+
+    Each player best replies to a blend of the other's play and a prior, whose share falls from 1
+    to 0 (the tracing procedure, as a linear complementarity problem). Paths differ greatly in
+    length, so a long one is given up for a random prior, with more patience.
+    """
+
+    def __init__(self, arena: Arena, prior: Floats | None) -> None:
+        self._arena, self._patience = arena, float(_FIRST_PATIENCE * sum(arena.shape))
+        self._rng = np.random.default_rng(0)
+        self._n = n = sum(arena.shape) + 2  # the unknowns: both mixes, and both players' costs
+        self._tableau = np.empty((n + 2, n))
+        self._begin(prior)
+
+    def _begin(self, prior: Floats | None = None) -> None:
+        arena, tableau, n = self._arena, self._tableau, self._n
+        rows = arena.shape[0]
+        parts = slice(0, rows), slice(rows, n - 2)
+        tableau[:] = 0.0
+        for player, (own, other) in enumerate((parts, parts[::-1])):
+            tableau[other, own] = arena.payoffs[player].reshape(-1, arena.shape[player]) - 1
+            tableau[own, n - 2 + player], tableau[n - 2 + player, own] = -1.0, 1.0
+        for player, size in enumerate(arena.shape):
+            mix = self._rng.random(size) if prior is None else prior[player, :size]
+            tableau[n] += mix / mix.sum() @ tableau[parts[player]]
+        tableau[-1] = _NUDGE * self._rng.random(n)
+        tableau[-1, -2:] -= 1.0
+        self._labels = np.roll(np.arange(2 * n + 1), -n)
+        self._left, self._pivots = int(tableau[-1].argmin()), int(self._patience)
+        self._patience = min(self._patience * _PATIENCE_GROWTH, 1e15)
+        pivoting.exchange(tableau, self._labels, n, self._left)
+
+    def advance(self, work: int, dust: float) -> Iterator[Candidate]:
+        n = self._n
+        while work > 0:
+            pivots = min(self._pivots, 1 + work // (n * (n + kernels.LOOP)))
+            self._left = pivoting.follow(self._tableau, self._labels, self._left, pivots)
+            self._pivots -= pivots
+            work -= pivots * n * (n + kernels.LOOP)
+            if self._left == 2 * n:
                 yield from self._equilibrium()
-            if self._entering in (self._missing, -1) or stop == self._patience:
+            if self._left in (2 * n, -1) or not self._pivots:
                 self._begin()
+                work -= _RESTART
 
     def _equilibrium(self) -> Iterator[Candidate]:
-        rows, columns = shape = self._arena.shape
-        mixes = np.zeros((2, max(shape)))
-        for player, tableau, labels in zip(
-            self._players, self._tableaux, self._labels, strict=True
-        ):
-            values = np.zeros(rows + columns)
-            values[labels[-shape[player] :]] = tableau[-1]
-            mixes[1 - player, : shape[1 - player]] = values[:rows] if player else values[rows:]
-        mixes[~(mixes > 1e-15)] = 0.0
+        n, (rows, columns) = self._n, self._arena.shape
+        values = np.zeros(2 * n + 1)
+        values[self._labels[n + 1 :]] = np.where(self._tableau[-1] > 0, self._tableau[-1], 0.0)
+        mixes = np.zeros((2, max(rows, columns)))
+        mixes[0, :rows], mixes[1, :columns] = np.split(values[n : 2 * n - 2], [rows])
         if mixes.any(axis=1).all():
             yield self._arena.independent(mixes)

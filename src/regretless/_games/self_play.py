@@ -1,7 +1,7 @@
 """The default way to some correlated equilibrium of a finite game: a race.
 
 No one method is fastest on every game, and a gap is cheap to check. So several take turns, with
-equal and growing shares of work, and the first candidate that is good enough wins. Work is counted
+growing stretches of work, and the first candidate that is good enough wins. Work is counted
 and not timed, so a table gives the same answer in every run that the clock does not cut short.
 """
 
@@ -12,17 +12,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regretless._games.entrants import Arena, Candidate, Matching, Pivoting
+from regretless._games.entrants import Arena, Candidate, Descent, Matching, Tracing
 from regretless._games.finite import Clock, Found, Joint
+from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Floats
+from regretless._validation import within_limit
 
-_STYLES = ((1.0, True), (1.0, False), (0.0, False))  # rounds of foresight; taking turns
 _FIRST_STRETCH, _LONGEST_STRETCH = 200_000, 40_000_000  # the longest takes some milliseconds
-_PIVOTING_SHARE = 4
 _LEAST_PATIENCE = 1_000_000_000  # work without the gap halving, before giving up
-_PATIENT_ROUNDS = 20_000  # the same, in passes over the table
+_PATIENT_ROUNDS = 200_000  # the same, in passes over the table
 _ROUNDING = 1e-15
 _DUST = 0.02  # of the gap asked for
+_NOT_PURE = "With so many, only a pure equilibrium can be found, and this game has none."
 
 
 def self_play(table: Floats, gap: float, clock: Clock, start: Joint | None = None) -> Found:
@@ -34,7 +35,7 @@ def self_play(table: Floats, gap: float, clock: Clock, start: Joint | None = Non
     given = None
     if start is not None:
         given = Candidate(np.ravel_multi_index(tuple(start.profiles.T), arena.shape), start.weights)
-    best = given or arena.best_pure
+    best = arena.best_pure if given is None else given
     least = mark = arena.gap(best)
     # The checker sums in another order, and must agree that the request was met.
     goal = max(gap - _ROUNDING, gap / 2)
@@ -69,13 +70,17 @@ def _race(
     """Each turn's work, and its candidates. The work is done only when those are asked for."""
     yield 0, iter([arena.best_pure])
     yield 0, iter([])  # a pause, so that nothing is built if that was enough
+    within_limit(max(arena.shape), MAX_SWAP_ACTIONS, "actions of one player", _NOT_PURE)
     sizes = arena.sizes[:, None]
     mixes = (np.arange(sizes.max()) < sizes) / sizes
     warm = mixes if start is None else arena.marginals(start)
-    entrants: list[tuple[Matching | Pivoting, int]] = [(Matching(arena, warm, *_STYLES[0]), 1)]
+    entrants: list[tuple[Matching | Descent | Tracing, int]]  # each with its share of the work
+    turns = Matching(arena, warm, alternate=True)
     if len(sizes) == 2:
-        entrants.append((Pivoting(arena, warm), _PIVOTING_SHARE))
-    entrants += [(Matching(arena, mixes, *style), 1) for style in _STYLES[1:]]
+        tracing = Tracing(arena, None if start is None else warm)
+        entrants = [(turns, 1), (tracing, 4), (Descent(arena), 3)]
+    else:
+        entrants = [(turns, 2), (Matching(arena, mixes, alternate=False), 1), (Descent(arena), 1)]
     work = _FIRST_STRETCH + 4 * arena.payoffs.size
     for entrant, share in itertools.cycle(entrants):
         work = min(work + work // 8, _LONGEST_STRETCH)
@@ -83,7 +88,7 @@ def _race(
 
 
 def _trimmed(arena: Arena, found: Candidate, allowed: float) -> Candidate:
-    """The heaviest 1, 2, 4, ... cells, as soon as their gap is at most ``allowed``."""
+    """The heaviest cells, in doubling numbers until their gap is at most ``allowed``."""
     order = np.argsort(-found.weights, kind="stable")
     cells, weights = found.cells[order], found.weights[order]
     shares = weights.cumsum() / weights.sum()

@@ -1,56 +1,54 @@
-"""Complementary pivoting for two players (Lemke and Howson, 1964).
+"""Lemke's complementary pivoting, for z >= 0 and w = q + M z + d z0 >= 0 with z w = 0 and z0 = 0.
 
-A *tableau* belongs to one player's payoffs. It has a line for each variable outside the basis, at
-first the other player's actions, and a last line for the values of those inside, at first the
-slacks of the player's own actions. ``labels`` names the lines, and then the basis.
+For n unknowns, w[k] has the label k, z[k] has n + k and z0 has 2 n. The *tableau* has a line for
+each variable outside the basis, with minus its effect on those inside, and a last line with their
+values. ``labels`` names the lines, and then the basis.
 """
 
 from regretless._kernels.jit import vector_kernel
 from regretless._types import Floats, Ints
 
-_SMALLEST_PIVOT = 1e-11
+_SMALLEST_PIVOT = 1e-10
 
 
 @vector_kernel
-def pivot(tableau: Floats, labels: Ints, entering: int) -> int:
-    """Bring a label into the basis. Return the one that leaves, or -1 if rounding leaves none."""
-    outside, inside = len(tableau) - 1, tableau.shape[1]
-    line = 0
-    while labels[line] != entering:
-        line += 1
-    column, values = tableau[line], tableau[outside]
-    place, least = -1, 1e300
-    for k in range(inside):
-        if column[k] > _SMALLEST_PIVOT and values[k] < least * column[k]:
-            place, least = k, values[k] / column[k]
-    if place < 0:
-        return -1
-    size = column[place]
-    for j in range(outside + 1):
+def exchange(tableau: Floats, labels: Ints, line: int, place: int) -> None:
+    """Put the variable of this ``line`` into this ``place`` of the basis."""
+    n = tableau.shape[1]
+    column, size = tableau[line], tableau[line, place]
+    for j in range(n + 2):
         other = tableau[j]
         if j != line and other[place] != 0.0:
             step = other[place] / size
-            for k in range(inside):
+            for k in range(n):
                 other[k] -= step * column[k]
             other[place] = step
-    for k in range(inside):
+    for k in range(n):
         column[k] /= -size
     column[place] = 1 / size
-    labels[line], labels[outside + place] = labels[outside + place], entering
-    leaving: int = labels[line]
-    return leaving
+    labels[line], labels[n + 1 + place] = labels[n + 1 + place], labels[line]
 
 
 @vector_kernel
-def follow(
-    tableaux: tuple[Floats, Floats], labels: Ints, missing: int, entering: int, done: int, stop: int
-) -> int:
-    """Pivot in each tableau by turns until ``missing`` leaves, and return the last label to leave.
+def follow(tableau: Floats, labels: Ints, left: int, pivots: int) -> int:
+    """Pivot, each time bringing in the partner of the label that ``left``; return the last to leave.
 
-    ``done`` pivots have been made, and it pauses at ``stop``.
+    The path ends when z0 leaves, or with -1 if rounding has lost it.
     """
-    for turn in range(done, stop):
-        entering = pivot(tableaux[turn % 2], labels[turn % 2], entering)
-        if entering == missing or entering < 0:
+    n = tableau.shape[1]
+    values = tableau[n + 1]
+    for _ in range(pivots):
+        line = 0
+        while labels[line] != (left + n) % (2 * n):
+            line += 1
+        column, place, least = tableau[line], -1, 1e200
+        for k in range(n):
+            if column[k] > _SMALLEST_PIVOT and values[k] < least * column[k]:
+                place, least = k, values[k] / column[k]
+        if place < 0:
+            return -1
+        exchange(tableau, labels, line, place)
+        left = labels[line]
+        if left == 2 * n:
             break
-    return entering
+    return left

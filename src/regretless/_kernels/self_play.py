@@ -50,12 +50,10 @@ def _expect(rows: Floats, cells: Ints, masses: Floats, count: int, values: Float
 
 
 @vector_kernel
-def _respond(
-    rates: Floats, ahead: Floats, mix: Floats, values: Floats, foresight: float, room: Floats
-) -> int:
+def _respond(rates: Floats, ahead: Floats, mix: Floats, values: Floats, room: Floats) -> int:
     """One player's round, and its work.
 
-    ``rates`` are the regrets, clipped at 0, plus a forecast: ``foresight`` rounds like the last.
+    ``rates`` are the regrets, clipped at 0, plus a forecast of one more round like the last.
     ``ahead`` has that forecast's masses and values, to take it out again, and the rows' outflows.
     """
     n = len(mix)
@@ -73,14 +71,14 @@ def _respond(
             for b in range(n):
                 gain = mass * (values[b] - own)
                 rate = max(row[b] - old_mass * (old_values[b] - old_own) + gain, 0.0)
-                rate += foresight * gain
+                rate += gain
                 row[b] = rate
                 leaving += max(rate, 0.0)
                 inflow[b] += mass * max(rate, 0.0)
             outflow[a] = leaving
             rows += 1
     for a in range(n):
-        old_masses[a], old_values[a] = foresight * mix[a], values[a]
+        old_masses[a], old_values[a] = mix[a], values[a]
     if regret > 1e-16:  # less is rounding
         tolerance, damping = _IMBALANCE * regret, _DAMPING * regret / n
         balance(rates, mix, inflow, outflow[:n], tolerance, damping, _NEGLIGIBLE)
@@ -95,7 +93,6 @@ def play(
     ahead: Floats,
     mixes: Floats,
     joint: Floats,
-    foresight: float,
     alternate: bool,
     rounds: int,
     work: int,
@@ -119,7 +116,7 @@ def play(
             count = product(seen, sizes, i, cells, masses)
             _expect(payoffs[i].reshape(-1, n), cells, masses, count, values[i, :n])
             own = rates[start : start + n * n].reshape(n, n)
-            work -= _respond(own, ahead[i], mixes[i, :n], values[i, :n], foresight, room)
+            work -= _respond(own, ahead[i], mixes[i, :n], values[i, :n], room)
             work -= count * (n + LOOP)
             start += n * n
         rounds += 1
