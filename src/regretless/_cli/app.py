@@ -9,6 +9,7 @@ from regretless import __version__
 from regretless._cli import output
 from regretless._cli.reproduce import reproduce
 from regretless._cli.simulate.command import simulate
+from regretless._cli.solve.command import solve
 from regretless._cli.tune import commands as tune
 from regretless._errors import InputError
 
@@ -18,6 +19,7 @@ _BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(tune.app, name="tune")
+app.command()(solve)
 app.command()(simulate)
 app.command()(reproduce)
 

@@ -1,0 +1,1 @@
+"""``regretless solve``: a correlated equilibrium of a built-in game or an .nfg file."""

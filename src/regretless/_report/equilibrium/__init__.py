@@ -1,0 +1,1 @@
+"""What ``solve`` shows: sentences and tables, figures, and the page."""
