@@ -1,0 +1,107 @@
+"""Row and column generation: the fast way to an optimum on few joint actions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from regretless._games.finite import Clock
+from regretless._games.incentives import Incentives, Step
+from regretless._games.program import DUAL, PRIMAL, Program, Vertex
+from regretless._types import Bools, Floats, Ints
+
+_FIRST_CELLS = 200
+_TARGETS = 3  # added for a source in one round
+_VIOLATED, _PROFITABLE, _NO_EXCESS = 1e-9, 5e-8, 1e-12
+_FIRST_PENALTY, _LAST_PENALTY = 1e2, 1e10
+_IDLE_ROUNDS = 5
+_LARGE_SUPPORT = 100
+
+
+def generate(
+    players: list[Incentives], live: Bools, values: Floats, start: Ints, clock: Clock
+) -> Iterator[Step]:
+    """Solve a small program, add the rows that it violates and the cells that would improve it.
+
+    The steps end when there is nothing to add, or when HiGHS fails.
+    """
+    offered = np.where(live, values, -np.inf)
+    program = Program(players, values, _FIRST_PENALTY)
+    first = np.union1d(_largest(offered, _FIRST_CELLS), start[:_FIRST_CELLS])
+    program.add_cells(first[live[first]])
+    idle_cells, idle_rows = np.zeros(len(program.cells)), np.zeros(0)
+    for done in count():
+        if (vertex := (yield from program.solve(PRIMAL, clock))) is None:
+            return
+        weights = np.zeros(len(values))
+        weights[program.cells] = vertex.weights
+        scores = _scores(program, vertex, offered)
+        # Pivots slow down sharply as the support grows, so a large one gives up its turns.
+        crowding = 1 + (np.count_nonzero(vertex.weights) / _LARGE_SUPPORT) ** 2
+        yield Step(crowding * (2e6 + 40 * len(players) * len(values)), weights, scores.max())
+
+        scores[program.cells] = -np.inf
+        level = weights @ values - program.penalty * vertex.excess
+        cells = _profitable(players, scores, level + _PROFITABLE)
+        rows = _violated(program, weights, vertex.excess + _VIOLATED)
+        if not len(cells) and not len(rows):
+            if vertex.excess <= _NO_EXCESS or program.penalty >= _LAST_PENALTY:
+                return
+            program.penalise(10 * program.penalty)
+            continue
+
+        # The stay grows with the rounds, so that nothing can leave and return for ever.
+        stay = _IDLE_ROUNDS + done // 20
+        idle_cells = (idle_cells + 1) * vertex.idle_cells
+        idle_rows = (idle_rows + 1) * vertex.idle_rows
+        program.drop(idle_cells > stay, idle_rows > stay)
+        idle_cells = np.pad(idle_cells[idle_cells <= stay], (0, len(cells)))
+        idle_rows = np.pad(idle_rows[idle_rows <= stay], (0, len(rows)))
+        # New rows leave the basis dual feasible, and new cells leave it primal feasible.
+        if len(rows):
+            program.add_rows(rows)
+            yield from program.solve(DUAL, clock)
+        program.add_cells(cells)
+
+
+def _largest(numbers: Floats, most: int) -> Ints:
+    """The places of the largest numbers along the last axis, in no order."""
+    most = min(most, numbers.shape[-1])
+    return np.argpartition(numbers, -most)[..., -most:]
+
+
+def _scores(program: Program, vertex: Vertex, offered: Floats) -> Floats:
+    """Each cell's value less its priced gains. No equilibrium's value is above the largest."""
+    scores = offered.copy()
+    for index, player in enumerate(program.players):
+        priced = (program.rows[:, 0] == index) & (vertex.prices > 0)
+        if priced.any():
+            sources, source = np.unique(program.rows[priced, 1], return_inverse=True)
+            prices = np.zeros((len(sources), player.actions))
+            prices[source, program.rows[priced, 2]] = vertex.prices[priced]
+            player.charge(scores, sources, prices)
+    return scores
+
+
+def _profitable(players: list[Incentives], scores: Floats, level: float) -> Ints:
+    """For each action of each player, its best cell, if that scores above the level."""
+    best = [p.cells[np.arange(p.actions), scores[p.cells].argmax(axis=1)] for p in players]
+    cells = np.unique(np.concatenate(best))
+    cells = cells[_largest(scores[cells], 5 * _FIRST_CELLS)]
+    return cells[scores[cells] > level]
+
+
+def _violated(program: Program, weights: Floats, level: float) -> Ints:
+    """For each source in use, the few new rows that gain most, if that is above the level."""
+    rows = []
+    for index, player in enumerate(program.players):
+        sources = np.unique(player.sources(program.cells[weights[program.cells] > 0]))
+        gains = player.gains(weights, sources)
+        held = program.rows[(program.rows[:, 0] == index) & np.isin(program.rows[:, 1], sources)]
+        gains[np.searchsorted(sources, held[:, 1]), held[:, 2]] = 0
+        targets = _largest(gains, _TARGETS)
+        source, rank = np.nonzero(np.take_along_axis(gains, targets, axis=1) > level)
+        rows.append([np.full(len(source), index), sources[source], targets[source, rank]])
+    return np.concatenate(rows, axis=1).T
