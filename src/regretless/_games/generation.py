@@ -13,7 +13,7 @@ from regretless._games.program import DUAL, PRIMAL, Program, Vertex
 from regretless._types import Bools, Floats, Ints
 
 _FIRST_CELLS = 200
-_TARGETS = 3  # added for a source in one round
+_TARGETS, _ROWS = 3, 20  # the least on offer in one round, to a source and to a player
 _VIOLATED, _PROFITABLE, _NO_EXCESS = 1e-9, 5e-8, 1e-12
 _FIRST_PENALTY, _LAST_PENALTY = 1e2, 1e10
 _IDLE_ROUNDS = 5
@@ -43,7 +43,7 @@ def generate(
         yield Step(crowding * (2e6 + 40 * len(players) * len(values)), weights, scores.max())
 
         scores[program.cells] = -np.inf
-        level = weights @ values - program.penalty * vertex.excess
+        level = float(weights @ values) - program.penalty * vertex.excess
         cells = _profitable(players, scores, level + _PROFITABLE)
         rows = _violated(program, weights, vertex.excess + _VIOLATED)
         if not len(cells) and not len(rows):
@@ -88,7 +88,7 @@ def _scores(program: Program, vertex: Vertex, offered: Floats) -> Floats:
 def _profitable(players: list[Incentives], scores: Floats, level: float) -> Ints:
     """For each action of each player, its best cell, if that scores above the level."""
     best = [p.cells[np.arange(p.actions), scores[p.cells].argmax(axis=1)] for p in players]
-    cells = np.unique(np.concatenate(best))
+    cells: Ints = np.unique(np.concatenate(best))
     cells = cells[_largest(scores[cells], 5 * _FIRST_CELLS)]
     return cells[scores[cells] > level]
 
@@ -101,7 +101,7 @@ def _violated(program: Program, weights: Floats, level: float) -> Ints:
         gains = player.gains(weights, sources)
         held = program.rows[(program.rows[:, 0] == index) & np.isin(program.rows[:, 1], sources)]
         gains[np.searchsorted(sources, held[:, 1]), held[:, 2]] = 0
-        targets = _largest(gains, _TARGETS)
+        targets = _largest(gains, max(_TARGETS, _ROWS // len(sources)))
         source, rank = np.nonzero(np.take_along_axis(gains, targets, axis=1) > level)
         rows.append([np.full(len(source), index), sources[source], targets[source, rank]])
     return np.concatenate(rows, axis=1).T

@@ -46,7 +46,7 @@ class Incentives:
 
     def told(self, cells: Ints) -> Ints:
         """The player's action in each cell."""
-        return cells // self._stride % self.actions
+        return np.asarray(cells // self._stride % self.actions)
 
     def sources(self, cells: Ints) -> Ints:
         return np.zeros_like(cells) if self.coarse else self.told(cells)
@@ -54,22 +54,23 @@ class Incentives:
     def entries(self, cells: Ints, targets: Ints) -> Floats:
         """What the player gains in each cell by playing its target."""
         moved = cells + (targets - self.told(cells)) * self._stride
-        return self._flat[moved] - self._flat[cells]
+        return np.asarray(self._flat[moved] - self._flat[cells])
 
     def gains(self, weights: Floats, sources: Ints) -> Floats:
         """The expected gain of each of these sources and every target, given each cell's weight."""
-        masses = self._by_source(weights, sources)
+        earned = self._by_source(weights, sources) @ self.payoffs.T
         if self.coarse:
-            return masses @ self.payoffs.T - weights @ self._flat
-        earned = masses @ self.payoffs.T
-        earned -= earned[np.arange(len(sources)), sources, None]
+            earned -= weights @ self._flat
+        else:
+            earned -= earned[np.arange(len(sources)), sources, None]
         return earned
 
     def squares(self, weights: Floats, sources: Ints) -> Floats:
         """As ``gains``, for the square of the gain. Rounding may leave it just below zero."""
         plain, once, twice = (self._by_source(weights * self._flat**k, sources) for k in range(3))
         cross: Floats = plain @ (self.payoffs**2).T - 2 * once @ self.payoffs.T
-        return cross + twice.sum(axis=1, keepdims=True)
+        cross += twice.sum(axis=1, keepdims=True)
+        return cross
 
     def charge(self, scores: Floats, sources: Ints, prices: Floats) -> None:
         """Take from each cell's score its gains, at prices of shape (sources, every target)."""

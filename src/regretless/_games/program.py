@@ -13,7 +13,6 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from regretless._games.finite import Clock
 from regretless._games.incentives import Incentives, Step
@@ -24,7 +23,7 @@ Indices = NDArray[np.int32]
 _OPTIONS: dict[str, bool | int | float | str] = {
     "output_flag": False,
     "solver": "simplex",  # It continues from its last basis.
-    "parallel": "off",  # One thread. Setting "threads" fails if the process has used another number.
+    "parallel": "off",  # One thread; "threads" fails if the process has used another number.
     "presolve": "off",
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-8,
@@ -51,7 +50,7 @@ class Program:
         self.players, self.values = players, values
         self.cells: Ints = np.empty(0, np.int64)
         self.rows: Ints = np.empty((0, 3), np.int64)  # player, source, target
-        self._highs = highspy.Highs()
+        self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in _OPTIONS.items():
             self._highs.setOptionValue(name, value)
         self._highs.addVar(0, np.inf)
@@ -64,16 +63,18 @@ class Program:
 
     def add_cells(self, cells: Ints) -> None:
         n = len(cells)
-        block = sparse.vstack([np.ones((1, n)), self._block(self.rows, cells)], format="csc")
-        bounds = np.zeros(n), np.full(n, np.inf)
-        self._highs.addCols(n, -self.values[cells], *bounds, *_packed(block))
+        gains, row, column = self._block(self.rows, cells)
+        starts, places, entries = _packed(n, 1.0, column, row, gains)
+        costs, low, high = -self.values[cells], np.zeros(n), np.full(n, np.inf)
+        self._highs.addCols(n, costs, low, high, len(entries), starts, places, entries)
         self.cells = np.concatenate([self.cells, cells])
 
     def add_rows(self, rows: Ints) -> None:
         n = len(rows)
-        block = sparse.hstack([-np.ones((n, 1)), self._block(rows, self.cells)], format="csr")
-        bounds = np.full(n, -np.inf), np.zeros(n)
-        self._highs.addRows(n, *bounds, *_packed(block))
+        gains, row, column = self._block(rows, self.cells)
+        starts, places, entries = _packed(n, -1.0, row, column, gains)
+        low, high = np.full(n, -np.inf), np.zeros(n)
+        self._highs.addRows(n, low, high, len(entries), starts, places, entries)
         self.rows = np.concatenate([self.rows, rows])
 
     def drop(self, cells: Bools, rows: Bools) -> None:
@@ -116,8 +117,8 @@ class Program:
             idle_rows=np.less(found.row_value[1:], -1e-8),
         )
 
-    def _block(self, rows: Ints, cells: Ints) -> sparse.coo_array:
-        """The gains of these constraints in these cells."""
+    def _block(self, rows: Ints, cells: Ints) -> tuple[Floats, Ints, Ints]:
+        """The nonzero gains of these constraints in these cells, with their rows and columns."""
         parts = []
         for index, player in enumerate(self.players):
             own = np.flatnonzero(rows[:, 0] == index)
@@ -130,8 +131,15 @@ class Program:
             parts.append((player.entries(cells[column], rows[row, 2]), row, column))
         gains, row, column = map(np.concatenate, zip(*parts, strict=True))
         kept = gains != 0
-        return sparse.coo_array((gains[kept], (row[kept], column[kept])), (len(rows), len(cells)))
+        return gains[kept], row[kept], column[kept]
 
 
-def _packed(block: sparse.csr_array | sparse.csc_array) -> tuple[int, Indices, Indices, Floats]:
-    return block.nnz, block.indptr[:-1].astype(np.int32), block.indices.astype(np.int32), block.data
+def _packed(
+    count: int, lead: float, line: Ints, place: Ints, entries: Floats
+) -> tuple[Indices, Indices, Floats]:
+    """Rows or columns in HiGHS's compressed form, each with ``lead`` before its first place."""
+    line = np.concatenate([np.arange(count), line])
+    order = np.argsort(line, kind="stable")
+    starts = np.flatnonzero(order < count).astype(np.int32)
+    places = np.concatenate([np.zeros(count), place + 1]).astype(np.int32)
+    return starts, places[order], np.concatenate([np.full(count, lead), entries])[order]

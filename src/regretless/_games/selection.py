@@ -9,6 +9,7 @@ trusted. Any prices give a bound on the optimum, and the checker gives a distrib
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,13 @@ _OPTIMAL = 2e-7  # from the bound, as a share of the objective's range
 _DUST = 1e-14
 _HEAD_START, _LEAST_PATIENCE = 3e8, 2e10  # work, as a Step counts it
 _FALLBACK_SECONDS = 1.0
+_LEAST_SHARE = 0.05  # Less is not worth spoiling an equilibrium for.
+
+
+class _Trial(NamedTuple):
+    weights: Floats
+    gap: float
+    value: float
 
 
 def select(
@@ -50,45 +58,60 @@ def select(
     ``gap``, or failing that the nearest to an equilibrium. The joint actions of ``start`` are tried
     first.
     """
-    shape, spread = objective.shape, np.ptp(objective)
+    spread = np.ptp(objective)
     if spread <= _ROUNDING * np.abs(objective).max():  # Every equilibrium is as good as any other.
         return self_play(table, gap, clock, start)
-    values = (objective - objective.min()) / spread
-    best = start or joint_of(shape, (np.arange(values.size) == values.argmax()).astype(np.float64))
+    values = ((objective - objective.min()) / spread).ravel()
+    exact = max(min(gap, _EXACT_GAP), _ROUNDING)
 
-    def rank(joint: Joint) -> tuple[float, float, float]:
-        """Lower is better: the gap where it misses the request, minus the value, and the gap."""
-        reached = gap_of(table, joint, coarse)
-        return max(reached, gap), -float(values[tuple(joint.profiles.T)] @ joint.weights), reached
+    def judged(weights: Floats) -> _Trial:
+        weights = np.where(weights > _DUST, weights, 0)
+        weights /= weights.sum()
+        reached = gap_of(table, joint_of(objective.shape, weights), coarse)
+        return _Trial(weights, reached, float(weights @ values))
 
+    def rank(trial: _Trial) -> tuple[float, float]:
+        return max(trial.gap, gap), -trial.value
+
+    top = np.arange(len(values)) == values.argmax()
+    best = nearest = judged(_by_cell(objective.shape, start) if start else top.astype(np.float64))
+    cells = np.argsort(-best.weights, kind="stable")[: np.count_nonzero(best.weights)]
+    bound, least, mark, spent, marked = 1.0, np.inf, np.inf, 0.0, 0.0
     try:
-        standing = rank(best)
-        cells = np.ravel_multi_index(tuple(best.profiles[np.argsort(-best.weights)].T), shape)
-        bound, mark, spent, marked = 1.0, np.inf, 0.0, 0.0
-        if standing[0] > gap:
+        if best.gap > gap:
             fallback = _any_equilibrium(table, gap, clock, start)
-            best, standing = min((best, standing), (fallback, rank(fallback)), key=lambda x: x[1])
-        clock.note(standing[2])
-        for step in _race(table, values.ravel(), cells, coarse, clock):
+            best = min(best, judged(_by_cell(objective.shape, fallback)), key=rank)
+        clock.note(best.gap)
+        for step in _race(table, values, cells, coarse, clock):
             spent += step.work
             if step.weights is not None:
-                joint = joint_of(shape, np.where(step.weights > _DUST, step.weights, 0))
-                _, loss, reached = ranked = rank(joint)
-                bound = min(bound, step.bound)
-                exact = max(min(gap, _EXACT_GAP), _ROUNDING)
-                error = max(abs(bound + loss) / _OPTIMAL, reached / exact)
-                if error <= 1 or ranked < standing:
-                    best, standing = joint, ranked
-                    clock.note(reached)
+                trial, bound = judged(step.weights), min(bound, step.bound)
+                error = max(abs(bound - trial.value) / _OPTIMAL, trial.gap / exact)
+                if error <= 1 or rank(trial) < rank(best):
+                    best = trial
+                    clock.note(best.gap)
                 if error <= 1:
-                    return Found(best, "solved")
+                    return Found(joint_of(objective.shape, best.weights), "solved")
+                if error < least:
+                    nearest, least = trial, error
                 if error < mark / 2:
                     mark, marked = error, spent
             if not clock.left or spent > _LEAST_PATIENCE + 5 * marked:
                 break
     except KeyboardInterrupt:
         clock.interrupted = True
-    return Found(best, clock.why_stopped)
+    if best.gap < gap < nearest.gap:
+        # The gap is convex, so this much of the unfinished optimum still meets the request.
+        share = 0.99 * (gap - best.gap) / (nearest.gap - best.gap)
+        if share > _LEAST_SHARE:
+            best = min(best, judged(share * nearest.weights + (1 - share) * best.weights), key=rank)
+    return Found(joint_of(objective.shape, best.weights), clock.why_stopped)
+
+
+def _by_cell(shape: tuple[int, ...], joint: Joint) -> Floats:
+    """A weight for every cell."""
+    cells = np.ravel_multi_index(tuple(joint.profiles.T), shape)
+    return np.bincount(cells, joint.weights, int(np.prod(shape))).astype(np.float64)
 
 
 def _any_equilibrium(table: Floats, gap: float, clock: Clock, start: Joint | None) -> Joint:
@@ -101,7 +124,7 @@ def _any_equilibrium(table: Floats, gap: float, clock: Clock, start: Joint | Non
 
 def _race(table: Floats, values: Floats, start: Ints, coarse: bool, clock: Clock) -> Iterator[Step]:
     """The steps of both methods. The one that has worked less goes next."""
-    from regretless._games.generation import generate  # HiGHS and SciPy are slow to import.
+    from regretless._games.generation import generate  # HiGHS is slow to import.
 
     players = [Incentives(table, player, coarse) for player in range(len(table))]
     live = live_cells(players, clock)

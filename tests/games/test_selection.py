@@ -1,0 +1,146 @@
+import os
+import signal
+import threading
+
+import highspy
+import numpy as np
+import pytest
+from games.plain_program import (
+    auction,
+    constraint_matrix,
+    dense,
+    plain_optimum,
+    random_table,
+    scaled,
+)
+
+import regretless as rl
+from regretless._games import generation, selection
+from regretless._games.finite import Clock, Joint
+from regretless._games.incentives import Incentives, gap_of, live_cells
+from regretless._games.selection import select
+
+CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]], float)
+
+
+def assert_optimal(table, objective, coarse=False, start=None):
+    joint, status = select(table, objective, Clock(), coarse=coarse, start=start)
+    weights = dense(joint, objective.shape)
+    assert status == "solved"
+    assert joint.weights.min() > 0
+    assert weights.sum() == pytest.approx(1, abs=1e-12)
+    assert (constraint_matrix(table, coarse) @ weights.ravel()).max() <= 1e-8
+    optimum = plain_optimum(table, objective, coarse)
+    assert abs((weights * objective).sum() - optimum) <= 1e-6 * np.ptp(objective) + 1e-12
+
+
+@pytest.fixture(params=["generation", "saddle"])
+def one_method(request, monkeypatch):
+    if request.param == "generation":
+        monkeypatch.setattr(selection, "MAX_PRICED_DEVIATIONS", 0)
+        monkeypatch.setattr(generation, "_FIRST_CELLS", 2)
+    else:
+        monkeypatch.setattr(generation, "generate", lambda *_: iter([]))
+
+
+@pytest.mark.usefixtures("one_method")
+@pytest.mark.parametrize("coarse", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_each_method_equals_the_plain_program(seed, coarse):
+    table = random_table(seed)
+    assert_optimal(table, table.sum(axis=0), coarse)
+    assert_optimal(table, np.random.default_rng(seed).normal(size=table.shape[1:]), coarse)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("coarse", [False, True])
+@pytest.mark.parametrize(("size", "all_pay"), [(11, True), (16, True), (21, False), (24, False)])
+def test_auctions_equal_the_plain_program(size, all_pay, coarse, sign):
+    table = auction(size, all_pay)
+    assert_optimal(table, sign * table.sum(axis=0), coarse)
+
+
+@pytest.mark.parametrize("table", [auction(12), auction(7, True), *map(random_table, range(12))])
+def test_no_equilibrium_plays_a_struck_cell(table):
+    live = live_cells([Incentives(table, i, False) for i in range(len(table))], Clock())
+    assert plain_optimum(table, 1.0 * ~live) < 1e-9
+
+
+def test_a_first_price_auction_unravels():
+    table = auction(51)
+    live = live_cells([Incentives(table, i, False) for i in range(2)], Clock())
+    assert not live.reshape(51, 51)[:38, :38].any()
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
+def test_chicken_in_any_units(scale, shift):
+    welfare = CHICKEN.sum(axis=0)
+    best, worst = (
+        dense(select(scaled(CHICKEN), sign * scale * welfare + shift, Clock()).joint, (2, 2))
+        for sign in (1, -1)
+    )
+    assert best.ravel() == pytest.approx([0.5, 0.25, 0.25, 0])
+    assert [(best * welfare).sum(), (worst * welfare).sum()] == pytest.approx([10.5, 7.2])
+
+
+def test_a_poor_start_does_not_change_the_optimum():
+    start = Joint(np.array([[0, 0], [20, 20]]), np.array([0.5, 0.5]))
+    assert_optimal(auction(21), auction(21).sum(axis=0), start=start)
+
+
+@pytest.mark.parametrize("objective", [np.zeros((300, 300)), np.eye(300)])
+def test_a_game_of_zeros(objective):
+    joint, status = select(np.zeros((2, 300, 300)), objective, Clock())
+    assert status == "solved"
+    assert objective[tuple(joint.profiles.T)] @ joint.weights == objective.max()
+
+
+def test_a_time_limit_gives_an_equilibrium_that_is_not_called_optimal():
+    table = auction(201, all_pay=True)
+    select(auction(9, all_pay=True), np.eye(9), Clock())  # compiles
+    joint, status = select(table, table.sum(axis=0), Clock(0.5), gap=1e-2)
+    assert status == "time limit"
+    assert gap_of(table, joint, False) <= 1e-2
+
+
+def test_no_time_at_all_still_gives_a_distribution():
+    joint, status = select(scaled(CHICKEN), CHICKEN.sum(axis=0), Clock(0))
+    assert status == "time limit"
+    assert joint.weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_while_highs_runs(monkeypatch):
+    table, run = auction(101, all_pay=True), highspy.Highs.run
+    signaller = threading.Timer(0, os.kill, (os.getpid(), signal.SIGINT))
+
+    def run_and_signal(highs):
+        if highs.getNumRow() > 200 and signaller.ident is None:
+            signaller.start()
+        return run(highs)
+
+    monkeypatch.setattr(highspy.Highs, "run", run_and_signal)
+    monkeypatch.setattr(selection, "MAX_PRICED_DEVIATIONS", 0)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        joint, status = select(table, table.sum(axis=0), Clock(60), gap=1e-2)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert status == "interrupted"
+    assert gap_of(table, joint, False) <= 1e-2
+
+
+def test_a_failure_of_highs_is_covered_or_admitted(monkeypatch):
+    failed = highspy.HighsModelStatus.kSolveError
+    monkeypatch.setattr(highspy.Highs, "getModelStatus", lambda _: failed)
+    table, welfare = scaled(CHICKEN), CHICKEN.sum(axis=0)
+    assert_optimal(table, welfare)
+    monkeypatch.setattr(selection, "MAX_PRICED_DEVIATIONS", 0)
+    joint, status = select(table, welfare, Clock())
+    assert status == "stalled"
+    assert gap_of(table, joint, False) <= 1e-4
+
+
+def test_solve_reaches_the_selection():
+    best = rl.solve(rl.Game(CHICKEN), objective="welfare")
+    assert (best.status, best.value) == ("solved", pytest.approx(10.5))
