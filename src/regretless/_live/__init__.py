@@ -1,0 +1,1 @@
+"""Tuning live, from the outcome of each chosen action alone."""
