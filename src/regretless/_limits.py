@@ -18,6 +18,6 @@ MAX_REPRODUCE_SEEDS = 1_000
 MAX_PAYOFFS = 100_000_000  # in a game's table, which is held twice: 1.6 GB
 MAX_PLAYERS = 30  # a table has an axis for each, and NumPy broadcasts at most 32
 MAX_CHECK_WORK = 2_000_000_000  # joint actions times deviations tried, for a player on a continuum
-MAX_AGENTS = 2_048  # bidders times values, in the auction with private values
+MAX_AGENTS = 512  # bidders times values, in the auction with private values
 MAX_PRICED_DEVIATIONS = 5_000_000  # pairs of actions, where a solver keeps a price for each
 MAX_PLAY_ROUNDS = 10_000_000  # of self-play by learners, which keeps each joint action drawn

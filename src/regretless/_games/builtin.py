@@ -242,8 +242,8 @@ class _Solvable(Game):
         super().__init__(payoffs, [space] * len(names), title=title, players=names)
 
     def _candidates(self, player: int, rivals: Floats, masses: Any) -> Floats:
-        ends = [self._space.lo, self._space.hi]
-        return np.append(self._inner(player, rivals, masses), ends).clip(*ends)[:, None]
+        ends = self._space.lo, self._space.hi
+        return self._space._project(np.append(self._inner(player, rivals, masses), ends)[:, None])
 
     def _extremes(self) -> tuple[Floats, Floats]:
         # In these games a payoff is extreme where the rivals all stand at, or beside, one end.

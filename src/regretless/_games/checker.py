@@ -42,8 +42,8 @@ class Check:
     each player's most gainful single swap, and ``coarse_deviations`` the best fixed action.
 
     ``kind`` is "exact" if every deviation was accounted for, "bounded" if a Lipschitz constant
-    shows that the true gaps are at most ``error`` higher, and otherwise "searched", with an infinite
-    ``error``. ``payoffs`` are the expected payoffs in the user's units.
+    shows that the true gaps are at most ``error`` higher, and otherwise "searched", with an
+    infinite ``error``. ``payoffs`` are the expected payoffs in the user's units.
     """
 
     gap: float

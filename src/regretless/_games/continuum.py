@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from regretless._errors import LimitError
 from regretless._games.deviations import continuum_replies
 from regretless._games.finite import Clock, Found
 from regretless._games.menu import Menu
@@ -21,9 +22,11 @@ Objective = Callable[[list[Floats]], Floats]
 
 _MOST_SWEEPS = 300
 _ROUNDING = 1e-15
-_FIRST_CELLS = 17**2
-_FIRST_CELLS_TO_SELECT = 41**2  # the optimum is only as good as the actions that are on offer
-_MOST_CELLS = 1 << 17
+# The first and the largest number of joint actions. An optimum is only as good as the actions on
+# offer, so an objective starts with more; its linear programs cost more, so it stops sooner.
+_CELLS = 17**2, 362**2
+_CELLS_TO_SELECT = 41**2, 161**2
+_WIDEST_OPTIMUM = 1_000  # joint actions; past this the next linear program can take minutes
 _FIRST_GAP = 1e-3
 _GUARD_PENALTY = 4.0  # in ranges of the objective
 
@@ -64,26 +67,40 @@ def refine(record: Record, objective: Objective | None) -> bool:
 
     True if the last finite game was solved to the end.
     """
-    game, clock = record.game, record.clock
-    first = _FIRST_CELLS_TO_SELECT if objective else _FIRST_CELLS
-    sides = [round(cells ** (1 / max(2, len(game.spaces)))) for cells in (first, _MOST_CELLS)]
-    most = max(3, sides[1])
-    check_size([most] * len(game.spaces))
-    menus = [Menu(space, max(2, sides[0]), most) for space in game.spaces]
-    patience, target = Patience(8), max(_FIRST_GAP, record.request / 2)
+    spaces, sizes = record.game.spaces, _CELLS_TO_SELECT if objective else _CELLS
+    few, most = (round(cells ** (1 / max(2, len(spaces)))) for cells in sizes)
+    few, most = max(2, few), max(3, most)
+    try:
+        check_size([most] * len(spaces))
+    except LimitError:
+        if objective:
+            raise
+        return False  # What taking turns found stands, for so many players.
+    finished = _refine(record, [Menu(each, few, most) for each in spaces], objective, Patience(10))
+    if record.met or objective or not record.clock.left:
+        return finished
+    # Where play spreads over the whole space, as in an all-pay auction, an even grid does better.
+    return _refine(record, [Menu(each, most, most) for each in spaces], None, Patience(1))
+
+
+def _refine(
+    record: Record, menus: list[Menu], objective: Objective | None, patience: Patience
+) -> bool:
+    clock, target = record.clock, max(min(_FIRST_GAP, record.least / 16), record.request / 2)
     while True:
         found = _solve_restricted(record, menus, objective, target)
         picks = zip(menus, found.joint.profiles.T, strict=True)
         result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
-        if record.met or patience.ran_out(result.gap) or not clock.left:
+        too_wide = objective and len(result.weights) > _WIDEST_OPTIMUM
+        if record.met or too_wide or patience.ran_out(result.gap) or not clock.left:
             return found.status == "solved"
         # Solving the finite game much better than it approximates the whole one is wasted.
-        target = max(record.request / 2, min(target, result.gap / 4))
+        target = max(record.request / 2, min(target, result.gap / 8))
         marks = np.concatenate([menu.points[:, 0] for menu in menus])
         for menu, replies, played in zip(
             menus, result.check._replies, found.joint.profiles.T, strict=True
         ):
-            mass = np.bincount(played, found.joint.weights, len(menu.points))
+            mass = np.bincount(played, found.joint.weights, len(menu.points)).astype(float)
             menu.revise(replies, mass, marks, coarse=record.coarse, guard=objective is not None)
 
 
@@ -98,8 +115,8 @@ def _solve_restricted(
         found = self_play(table, target, clock)
     else:
         worth = objective(points)
-        for guards in crossed([menu.guards[:, None] * _GUARD_PENALTY for menu in menus]):
-            worth -= guards[..., 0]
+        for guards in crossed([menu.guards[:, None].astype(float) for menu in menus]):
+            worth -= _GUARD_PENALTY * guards[..., 0]
         found = select(table, worth, clock, coarse=record.coarse, gap=record.request / 2)
     record.clock.interrupted |= clock.interrupted
     return found

@@ -60,7 +60,7 @@ class _View:
         # The entries of ``masses``, which is mostly zeros.
         self._row = np.concatenate([source, np.full(len(example), len(self._sources))])
         self._column = np.concatenate([rival, np.arange(len(example))])
-        self._mass = np.concatenate([weights, np.bincount(rival, weights)])
+        self._mass: Floats = np.concatenate([weights, np.bincount(rival, weights)])
         self._masses = mass_matrix(self._row, self._column, self._mass)
         self._obeying = self._at_own(np.concatenate([self._sources, self._sources[:1]])[:, None])
         self._obeying[-1] = self._obeying[:-1].sum()

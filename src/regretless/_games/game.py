@@ -148,7 +148,8 @@ class Game:
         """The (players, ...) payoffs at each player's (..., dimensions) points, which broadcast."""
         if callable(self._payoffs):
             return evaluate(self._payoffs, self._spaces, points, len(points), "payoff function")
-        return self._payoffs[:, *(each[..., 0].astype(np.int64) for each in points)]
+        index = tuple(each[..., 0].astype(np.int64) for each in points)
+        return np.array([own[index] for own in self._payoffs])
 
     def _split(self, rows: Floats) -> list[Floats]:
         """Each player's columns of joint actions, whose coordinates lie side by side."""

@@ -9,16 +9,15 @@ from regretless._games.gaps import Replies, distinct
 from regretless._types import Bools, Floats
 
 _HAIR = 1e-3  # a deviation this near to an action, as a share of its cell, only breaks a tie
-_IDLE_STEPS = 4
 _UNUSED = 1e-4  # of the heaviest action's mass
 _COVERED = 0.95  # the share of a player's gain whose deviations are added
 
 
 class Menu:
-    """A first grid, which stays, and added actions, which go once they have been idle a while.
+    """A first grid, which stays, and added actions, of which the idlest make room for more.
 
     A deviation that only breaks a tie is a poor action to add: a rival answers it by another hair,
-    for ever. The middle of its cell is added instead, which halves what the tie is worth. An
+    for ever. Points a half and an eighth of the way across its cell are added instead. An
     objective would exploit any such deviation that is missing, so there it is added as a *guard*:
     an action that keeps players honest, and that the objective avoids if it can.
     """
@@ -46,9 +45,11 @@ class Menu:
         self._idle += 1
         used = (mass > _UNUSED * mass.max()) | self.guards
         self._idle[used] = self._idle[used].clip(max=0)
-        # Under an objective an idle action still deters, and dropping it would bring it back.
-        crowded = len(self.points) + len(wanted) > self._most
-        kept = self._idle < (1 if crowded else np.inf if guard else _IDLE_STEPS)
+        # An idle action still deters, and if dropped it tends to come back. So wait for a crowd.
+        excess = max(0, len(self.points) + len(wanted) - self._most)
+        kept = np.ones(len(self.points), bool)
+        kept[np.argsort(-self._idle, kind="stable")[:excess]] = False
+        kept |= self._idle <= 0
         points = np.concatenate([self.points[kept], wanted])
         firsts = np.sort(np.unique(distinct(points)[1], return_index=True)[1])
         chosen = firsts[: max(self._most, kept.sum() + 1)]
@@ -78,7 +79,8 @@ class Menu:
         place = np.searchsorted(own, sources[:, 0])
         beside = own[(place[:, None] + [-1, 1]).clip(0, len(own) - 1)]
         plain = np.where(hair, (low + high) / 2, at)
-        splits = np.where(hair[:, None], (beside + sources) / 2, plain[:, None])
+        finer = np.column_stack([at + (plain - at) / 4, (beside + sources) / 2])
+        splits = np.where(hair[:, None], finer, plain[:, None])
         return np.column_stack([plain, splits]).reshape(-1, 1), targets[hair & guard]
 
 

@@ -30,7 +30,8 @@ def check_size(counts: Sequence[int]) -> None:
 
 def payoff_array(payoffs: Any) -> Floats:
     """A checked copy of a (players, n1, ..., nm) array, whose size is known before the copy."""
-    shape, first = [], payoffs
+    shape: list[int] = []
+    first = payoffs
     while isinstance(first, list | tuple) and first and len(shape) <= MAX_PLAYERS:
         shape.append(len(first))
         first = first[0]

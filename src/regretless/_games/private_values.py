@@ -11,7 +11,7 @@ from regretless._core.spaces import Finite, Interval
 from regretless._games.deviations import around, mass_matrix
 from regretless._games.game import Game
 from regretless._games.gaps import BLOCK, Replies, distinct
-from regretless._limits import MAX_AGENTS, MAX_CHECK_WORK, MAX_PLAYERS
+from regretless._limits import MAX_ACTIONS, MAX_AGENTS, MAX_CHECK_WORK, MAX_PLAYERS
 from regretless._types import Floats
 from regretless._validation import count, frozen, within_limit
 
@@ -30,7 +30,10 @@ def private_values(*, players: int = 2, values: int = 11, points: int | None = 4
     bidders, levels = count(players, "players", least=2), count(values, "values", least=2)
     within_limit(bidders, MAX_PLAYERS, "bidders")
     within_limit(bidders * levels, MAX_AGENTS, "agents (bidders times values)")
-    return PrivateValues(bidders, levels, None if points is None else count(points, "points", 2))
+    if points is not None:
+        size = bidders * levels * count(points, "points", least=2)
+        within_limit(size, MAX_ACTIONS, "actions (bidders times values times points)")
+    return PrivateValues(bidders, levels, points)
 
 
 def winning_chance(below: Floats, level: Floats) -> Floats:
@@ -111,7 +114,8 @@ class PrivateValues(Game):
             actions = np.unique(
                 np.r_[0, np.unique(rows), np.unique(rows) + 1].clip(max=len(self.grid) - 1)
             )
-        tried, replies = self._bids(actions), []
+        tried = self._bids(actions)
+        replies: list[Replies] = []
         within_limit(rows.size * len(tried), 4 * MAX_CHECK_WORK, "payoffs to evaluate")
         for bidder, agents in enumerate(np.split(rows.T, self.bidders)):
             # Chances depend only on the other bidders, whose joint bids repeat a great deal.

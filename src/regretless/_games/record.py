@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,8 +34,12 @@ class Record:
     _unchecked: tuple[Floats, Floats] | None = None
 
     @property
+    def least(self) -> float:
+        return self._best.gap if self._best else math.inf
+
+    @property
     def met(self) -> bool:
-        return self._best is not None and self._best.gap <= self.request
+        return self.least <= self.request
 
     def offer(self, rows: Floats, weights: Floats) -> Checked:
         """Check a distribution, and keep it if its gap is the lowest so far."""
@@ -53,7 +58,7 @@ class Record:
     def _keep(self, rows: Floats, weights: Floats) -> Checked:
         check = examine(self.game, rows, weights)
         result = Checked(rows, weights, check, check.coarse_gap if self.coarse else check.gap)
-        if self._best is None or result.gap <= self._best.gap:
+        if result.gap <= self.least:
             self._best = result
         self._unchecked = None
         return result

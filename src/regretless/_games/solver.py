@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,8 @@ from regretless._games.entropy import max_entropy
 from regretless._games.equilibrium import Equilibrium
 from regretless._games.finite import Clock, Status
 from regretless._games.game import Game, check_game
+from regretless._games.learning import play_learners
+from regretless._games.lineup import Maker
 from regretless._games.objectives import Objective, ObjectiveLike, read_objective
 from regretless._games.payoffs import crossed
 from regretless._games.private_values import PrivateValues
@@ -25,6 +26,8 @@ from regretless._games.selection import select
 from regretless._games.self_play import self_play
 from regretless._validation import count, frozen, positive
 
+_LEARNERS = {"full": "swap", "bandit": "internal-exp3"}
+
 
 def solve(
     game: Game,
@@ -33,7 +36,7 @@ def solve(
     *,
     minimize: bool = False,
     coarse: bool = False,
-    learner: Any = None,
+    learner: str | Maker | None = None,
     feedback: str = "full",
     rounds: int | None = None,
     seed: int = 0,
@@ -61,7 +64,7 @@ def solve(
     game, gap = check_game(game), positive(gap, "gap")
     limit = math.inf if time_limit is None else positive(time_limit, "time_limit")
     aim = None if objective is None else read_objective(game, objective, minimize)
-    if feedback not in ("full", "bandit"):
+    if feedback not in _LEARNERS:
         raise InputError(f"feedback must be 'full' or 'bandit', not {feedback!r}")
     seed, rounds = count(seed, "seed", 0), None if rounds is None else count(rounds, "rounds")
     learning = learner is not None or feedback != "full" or rounds is not None
@@ -73,7 +76,17 @@ def solve(
     record, finished = Record(game, gap, bool(coarse), Clock(limit, progress)), False
     try:
         if learning:
-            _learn(record, learner, feedback, rounds, seed)
+            played = play_learners(
+                game,
+                _LEARNERS[feedback] if learner is None else learner,
+                record.clock,
+                feedback=feedback,
+                rounds=rounds,
+                seed=seed,
+                gap=gap,
+                coarse=coarse,
+            )
+            record.offer(played.rows, played.weights)
         else:
             finished = _search(record, aim)
     except KeyboardInterrupt:
@@ -96,7 +109,8 @@ def value_range(
 ) -> tuple[Equilibrium, Equilibrium]:
     """The equilibria with the lowest and the highest ``value`` of an objective.
 
-    The two share ``time_limit``. Each has its own gap and status.
+    The two share ``time_limit``. Each has its own gap and status. Ctrl-C during the first search
+    gives its result for both.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
@@ -136,10 +150,6 @@ def _search(record: Record, aim: Objective | None) -> bool:
         found = select(table, worth, clock, coarse=record.coarse, gap=record.request)
     record.offer(found.joint.profiles.astype(np.float64), found.joint.weights)
     return found.status == "solved"
-
-
-def _learn(record: Record, learner: Any, feedback: str, rounds: int | None, seed: int) -> None:
-    raise NotImplementedError
 
 
 def _result(record: Record, aim: Objective | None, finished: bool) -> Equilibrium:
