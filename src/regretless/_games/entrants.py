@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
 
     cells: Ints
     weights: Floats
+    known_gap: float | None = None
 
 
 class Arena:
@@ -43,19 +44,29 @@ class Arena:
         """The work of ``gap`` for each cell."""
 
     def gap(self, candidate: Candidate) -> float:
-        return kernels.largest_gap(self.payoffs, self.sizes, *candidate)
+        if candidate.known_gap is not None:
+            return candidate.known_gap
+        return kernels.largest_gap(self.payoffs, self.sizes, candidate.cells, candidate.weights)
 
-    def marginals(self, candidate: Candidate) -> Floats:
-        """Each player's mix, a row each, padded with zeros."""
-        actions = np.unravel_index(candidate.cells, self.shape)
-        mixes = np.array([np.bincount(own, candidate.weights, max(self.shape)) for own in actions])
-        return np.asarray(mixes / candidate.weights.sum())
+    def dense(self, candidate: Candidate) -> Floats:
+        return np.bincount(candidate.cells, candidate.weights, self.cells).astype(np.float64)
 
-    def independent(self, mixes: Floats) -> Candidate:
+    def marginals(self, joint: Floats) -> Floats:
+        """Each player's mix under a weight for every cell: a row each, padded with zeros."""
+        mixes = np.zeros((len(self.shape), max(self.shape)))
+        for mix, n in zip(mixes, self.shape, strict=True):
+            rows = joint.reshape(n, -1)
+            mix[:n], joint = rows.sum(axis=1), rows.sum(axis=0)
+        return np.asarray(mixes / joint.sum())
+
+    def independent(self, mixes: Floats, dust: float) -> Candidate:
+        """The players mix independently, less at most ``dust`` of their mass."""
+        mixes = np.where(mixes > min(dust, 0.5) / mixes.size, mixes, 0.0)
+        mixes /= mixes.sum(axis=1, keepdims=True)
         count = math.prod(np.count_nonzero(mixes, axis=1).tolist())
-        found = Candidate(np.empty(count, np.int64), np.empty(count))
-        kernels.product(mixes, self.sizes, len(mixes), *found)
-        return found
+        cells, weights = np.empty(count, np.int64), np.empty(count)
+        kernels.product(mixes, self.sizes, len(mixes), cells, weights)
+        return Candidate(cells, weights, kernels.independent_gap(self.payoffs, self.sizes, mixes))
 
 
 class Matching:
@@ -80,25 +91,14 @@ class Matching:
         self._rounds = kernels.play(
             arena.payoffs, arena.sizes, *state, self._alternate, self._rounds, work
         )
-        # A check can cost as much as hundreds of rounds, so it waits until it has been earned.
-        self._credit += work // 2
-        last = arena.independent(np.where(mixes > dust / mixes.size, mixes, 0.0))
-        if self._afford(len(last.cells)):
-            yield last
-        if self._credit > arena.cells:
-            cells = np.flatnonzero(joint > dust * joint.sum() / len(joint))
-            if self._afford(2 * len(cells), arena.cells):
-                average = Candidate(cells, joint[cells])
-                yield average
-                yield arena.independent(arena.marginals(average))
-
-    def _afford(self, cells: int, besides: int = 0) -> bool:
-        cost = cells * self._arena.check_work + besides
-        # Small checks are paid out of half the credit, or the large would never be reached.
-        if cost > (self._credit if besides else self._credit // 2):
-            return False
-        self._credit -= cost
-        return True
+        yield arena.independent(mixes, dust)
+        yield arena.independent(arena.marginals(joint), dust)
+        # Checking the average can cost as much as hundreds of rounds, so it has to be earned.
+        self._credit += work // 4
+        cells = np.flatnonzero(joint > min(dust, 0.5) * joint.sum() / len(joint))
+        if (cost := len(cells) * arena.check_work) <= self._credit:
+            self._credit -= cost
+            yield Candidate(cells, joint[cells])
 
 
 class Descent:
@@ -111,7 +111,7 @@ class Descent:
         self._arena, start = arena, arena.best_pure
         self._regrets, self._joint = np.zeros(arena.sizes @ arena.sizes), np.zeros(arena.cells)
         self._joint[start.cells] = start.weights
-        descent.shift(arena.payoffs, arena.sizes, self._regrets, *start)
+        descent.shift(arena.payoffs, arena.sizes, self._regrets, start.cells, start.weights)
         self._next = 0
 
     def advance(self, work: int, dust: float) -> Iterator[Candidate]:
@@ -176,5 +176,5 @@ class Tracing:
         values[self._labels[n + 1 :]] = np.where(self._tableau[-1] > 0, self._tableau[-1], 0.0)
         mixes = np.zeros((2, max(rows, columns)))
         mixes[0, :rows], mixes[1, :columns] = np.split(values[n : 2 * n - 2], [rows])
-        if mixes.any(axis=1).all():
-            yield self._arena.independent(mixes)
+        if (np.abs(mixes.sum(axis=1) - 1) < 0.1).all():  # or rounding has lost the path
+            yield self._arena.independent(mixes, 0.0)

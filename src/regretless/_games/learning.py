@@ -68,7 +68,7 @@ def play_learners(
     "bandit" feedback that is anything with ``ask`` and ``tell``. It is told the loss, or the scaled
     payoff if its ``maximize`` is true, and a function must give each player a seed of its own.
 
-    Given a ``gap`` (a ``coarse`` one if so asked), play is checked whenever the rounds have doubled,
+    Given a ``gap`` (``coarse``, if so asked), play is checked whenever the rounds have doubled,
     and ends as soon as it is met.
     """
     if feedback not in ROUNDS:

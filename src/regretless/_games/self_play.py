@@ -73,7 +73,7 @@ def _race(
     within_limit(max(arena.shape), MAX_SWAP_ACTIONS, "actions of one player", _NOT_PURE)
     sizes = arena.sizes[:, None]
     mixes = (np.arange(sizes.max()) < sizes) / sizes
-    warm = mixes if start is None else arena.marginals(start)
+    warm = mixes if start is None else arena.marginals(arena.dense(start))
     entrants: list[tuple[Matching | Descent | Tracing, int]]  # each with its share of the work
     turns = Matching(arena, warm, alternate=True)
     if len(sizes) == 2:

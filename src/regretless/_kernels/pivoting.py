@@ -31,7 +31,7 @@ def exchange(tableau: Floats, labels: Ints, line: int, place: int) -> None:
 
 @vector_kernel
 def follow(tableau: Floats, labels: Ints, left: int, pivots: int) -> int:
-    """Pivot, each time bringing in the partner of the label that ``left``; return the last to leave.
+    """Pivot, each time on the partner of the label that ``left``. Return the last to leave.
 
     The path ends when z0 leaves, or with -1 if rounding has lost it.
     """

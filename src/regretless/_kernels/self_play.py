@@ -161,3 +161,21 @@ def largest_gap(payoffs: Floats, sizes: Ints, cells: Ints, weights: Floats) -> f
     for k in range(len(cells)):
         mass += weights[k]
     return largest / mass
+
+
+@kernel
+def independent_gap(payoffs: Floats, sizes: Ints, mixes: Floats) -> float:
+    """``largest_gap`` for independent mixes, in one pass: being told an action reveals nothing."""
+    cells, masses = np.empty(payoffs.shape[1], np.int64), np.empty(payoffs.shape[1])
+    largest = 0.0
+    for player in range(len(sizes)):
+        n = sizes[player]
+        values, count = scratch(n), product(mixes, sizes, player, cells, masses)
+        _expect(payoffs[player].reshape(-1, n), cells, masses, count, values)
+        best, gap = values[0], 0.0
+        for a in range(n):
+            best = max(best, values[a])
+        for a in range(n):
+            gap += mixes[player, a] * (best - values[a])
+        largest = max(largest, gap)
+    return largest

@@ -1,10 +1,14 @@
 """The experiments of ``regretless reproduce``. Each source has a file that lists its own."""
 
 from regretless._errors import InputError
-from regretless._jobs.experiments import continuous_experts, internal_regret
+from regretless._jobs.experiments import continuous_experts, internal_regret, joint_play
 from regretless._jobs.experiments.design import Experiment
 
-EXPERIMENTS = (*internal_regret.EXPERIMENTS, *continuous_experts.EXPERIMENTS)
+EXPERIMENTS = (
+    *internal_regret.EXPERIMENTS,
+    *joint_play.EXPERIMENTS,
+    *continuous_experts.EXPERIMENTS,
+)
 
 
 def select(name: str | None) -> tuple[Experiment, ...]:
