@@ -26,7 +26,7 @@ _ROUNDING = 1e-15
 # offer, so an objective starts with more; its linear programs cost more, so it stops sooner.
 _CELLS = 17**2, 362**2
 _CELLS_TO_SELECT = 41**2, 161**2
-_WIDEST_OPTIMUM = 1_000  # joint actions; past this the next linear program can take minutes
+_WIDEST_OPTIMUM = 256  # joint actions; past this the next linear program can take minutes
 _FIRST_GAP = 1e-3
 _GUARD_PENALTY = 4.0  # in ranges of the objective
 
