@@ -1,0 +1,179 @@
+"""A Gaussian process on a few dozen cells. No BLAS, so threads change neither speed nor result.
+
+``settings`` holds logarithms: of the signal's variance, of the noise's, and of each axis's length.
+A row of ``tally`` is a cell's count, mean, sum of squared deviations and mean point.
+"""
+
+import math
+
+import numpy as np
+
+from regretless._kernels.jit import kernel, vector_kernel
+from regretless._types import Floats
+
+NOISE_PRIOR = 4.0  # a cell's own noise estimate starts with this many outcomes' worth of the pool's
+JITTER = 1e-9  # share of the signal's variance that keeps a factorisation stable
+
+
+@vector_kernel
+def _dot(a: Floats, i: int, b: Floats, j: int, n: int) -> float:
+    total = 0.0
+    for k in range(n):
+        total += a[i, np.uint64(k)] * b[j, np.uint64(k)]
+    return total
+
+
+@kernel
+def _covariance(a: Floats, b: Floats, settings: Floats, lower: bool) -> Floats:
+    """Matern 3/2, plus a constant for the unknown level; if ``lower``, that triangle only."""
+    out = np.zeros((len(a), len(b)))
+    signal = math.exp(settings[0])
+    rates = np.empty(a.shape[1])
+    for axis in range(len(rates)):
+        rates[axis] = 3 * math.exp(-2 * settings[2 + axis])
+    for i in range(len(a)):
+        for j in range(i + 1 if lower else len(b)):
+            square = 0.0
+            for axis in range(len(rates)):
+                square += rates[axis] * (a[i, axis] - b[j, axis]) ** 2
+            distance = math.sqrt(square)
+            out[i, j] = signal * (1 + (1 + distance) * math.exp(-distance))
+    return out
+
+
+@kernel
+def _factor(matrix: Floats, floor: float) -> None:
+    """Overwrite a lower triangle with its Cholesky factor, after adding ``floor`` to its diagonal."""
+    for j in range(len(matrix)):
+        pivot = math.sqrt(max(matrix[j, j] - _dot(matrix, j, matrix, j, j), 0.0) + floor)
+        matrix[j, j] = pivot
+        for i in range(j + 1, len(matrix)):
+            matrix[i, j] = (matrix[i, j] - _dot(matrix, i, matrix, j, j)) / pivot
+
+
+@kernel
+def _whiten(factor: Floats, rows: Floats) -> None:
+    """Overwrite each row r with the solution of ``factor @ x = r``."""
+    for j in range(len(factor)):
+        for i in range(len(rows)):
+            rows[i, j] = (rows[i, j] - _dot(rows, i, factor, j, j)) / factor[j, j]
+
+
+@kernel
+def cell_noise(count: float, squares: float, pooled: float) -> float:
+    """The variance of one outcome in a cell."""
+    return (squares + NOISE_PRIOR * pooled) / (max(count - 1, 0.0) + NOISE_PRIOR)
+
+
+@kernel
+def _condition(tally: Floats, points: Floats, settings: Floats) -> tuple[Floats, Floats]:
+    factor = _covariance(points, points, settings, np.bool_(True))
+    means = np.empty((1, len(tally)))
+    pooled = math.exp(settings[1])
+    for i in range(len(tally)):
+        factor[i, i] += cell_noise(tally[i, 0], tally[i, 2], pooled) / tally[i, 0]
+        means[0, i] = tally[i, 1]
+    _factor(factor, JITTER * math.exp(settings[0]))
+    _whiten(factor, means)
+    return factor, means
+
+
+@kernel
+def evidence(tally: Floats, points: Floats, settings: Floats) -> float:
+    """The log posterior of ``settings``, up to a constant, for outcomes with a spread near one."""
+    factor, means = _condition(tally, points, settings)
+    score = -0.5 * (settings[0] / 1.0) ** 2 - 0.5 * ((settings[1] + 2) / 4) ** 2
+    for axis in range(2, len(settings)):
+        score -= 0.5 * ((settings[axis] - math.log(0.15 * points.shape[1])) / 0.7) ** 2
+    for i in range(len(tally)):
+        score -= 0.5 * means[0, i] ** 2 + math.log(factor[i, i])
+        spare = tally[i, 0] - 1
+        if spare > 0:  # the busiest cells must not speak for all the others
+            weight = min(spare, 16.0)
+            score -= 0.5 * weight * (settings[1] + tally[i, 2] / spare * math.exp(-settings[1]))
+    return score
+
+
+@kernel
+def climb(tally: Floats, points: Floats, settings: Floats, first: int, tries: int) -> None:
+    """Move ``tries`` of the settings in turn, each by a step or none, to raise the evidence."""
+    best = evidence(tally, points, settings)
+    for turn in range(first, first + tries):
+        which = turn % len(settings)
+        start = settings[which]
+        for sign in (-1.0, 1.0):
+            settings[which] = max(start + sign * (0.8 if which == 1 else 0.35), -16.0)
+            score = evidence(tally, points, settings)
+            if score > best + 1e-3:
+                best = score
+                break
+            settings[which] = start
+
+
+@kernel
+def posterior(
+    tally: Floats, points: Floats, settings: Floats, centres: Floats
+) -> tuple[Floats, Floats]:
+    """The mean at ``centres``, and the Cholesky factor of the covariance there."""
+    factor, means = _condition(tally, points, settings)
+    cross = _covariance(centres, points, settings, np.bool_(False))
+    _whiten(factor, cross)
+    spread = _covariance(centres, centres, settings, np.bool_(True))
+    mean = np.empty(len(centres))
+    for i in range(len(centres)):
+        mean[i] = _dot(cross, i, means, 0, len(points))
+        for j in range(i + 1):
+            spread[i, j] -= _dot(cross, i, cross, j, len(points))
+    _factor(spread, 10 * JITTER * math.exp(settings[0]))
+    return mean, spread
+
+
+@kernel
+def win_shares(
+    mean: Floats, factor: Floats, floors: Floats, ceilings: Floats, normals: Floats
+) -> Floats:
+    """How often each cell is least in draws ``mean +- factor @ normal``, held within its bounds.
+
+    A ``factor`` of one column holds the deviations of unrelated cells. A row of ``normals`` makes
+    two draws, and is reused from a later start when there are more cells than it has entries.
+    """
+    draws, width = normals.shape
+    shares = np.zeros(len(mean))
+    least = np.full(2 * draws, np.inf)
+    winner = np.zeros(2 * draws, np.int64)
+    for i in range(len(mean)):
+        for draw in range(draws):
+            if factor.shape[1] == 1:
+                error = factor[i, 0] * normals[(draw + i // width) % draws, i % width]
+            else:
+                error = _dot(factor, i, normals, draw, i + 1)
+            for side in range(2):
+                value = mean[i] + (2 * side - 1) * error
+                value = min(max(value, floors[i]), ceilings[i]) + 1e-6 * value
+                if value < least[2 * draw + side] - 1e-12:
+                    least[2 * draw + side], winner[2 * draw + side] = value, i
+    for i in winner:
+        shares[i] += 0.5 / draws
+    return shares
+
+
+@kernel
+def standardise(tally: Floats) -> tuple[float, float, float]:
+    """Bring outcomes to a spread near one. Return their level, their unit and the pooled noise."""
+    level = between = within = repeats = 0.0
+    for i in range(len(tally)):
+        level += (tally[i, 1] - level) / (i + 1)
+    for i in range(len(tally)):
+        between += (tally[i, 1] - level) ** 2 / len(tally)
+        spare = tally[i, 0] - 1
+        if spare > 0:
+            within += min(spare, 16.0) * tally[i, 2] / spare
+            repeats += min(spare, 16.0)
+    within /= max(repeats, 1.0)
+    variance = between + 0.25 * within
+    if variance == 0:
+        return level, 0.0, 0.0
+    for i in range(len(tally)):
+        tally[i, 1] = (tally[i, 1] - level) / math.sqrt(variance)
+        tally[i, 2] /= variance
+    return level, math.sqrt(variance), within / variance

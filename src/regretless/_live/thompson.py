@@ -1,0 +1,207 @@
+"""The default policy: Thompson sampling on cells that shrink around the optimum."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from functools import cache
+
+import numpy as np
+
+from regretless._core.spaces import Finite, Space, dimensions
+from regretless._kernels import gaussian, tallies
+from regretless._live.policy import Asked, Play, Revealed
+from regretless._live.thompson_model import Belief, believe, first_settings
+from regretless._types import Floats, Ints
+
+RECENT = 2048  # outcomes kept one by one; older ones live on in their cell's tally
+PLAYS_KNOWN = 4096  # an outcome of a play older than these counts only if nothing ever changed
+DRAWS = 64  # pairs of posterior draws behind a play
+EXPLORE = 0.5
+TEMPER = 1.0
+
+
+@cache
+def _normals() -> Floats:
+    # NumPy promises that this generator's stream never changes.
+    return np.random.RandomState(0).standard_normal((16 * DRAWS, 128))
+
+
+class Thompson:
+    """Play each cell about as often as a Gaussian posterior says that it is the best.
+
+    docs/tuner-method.md describes the method. It carries no guarantee against an adversary.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self._axes = 0 if isinstance(space, Finite) else dimensions(space)
+        if isinstance(space, Finite):
+            self._starts = np.arange(space.n + 1)
+        else:
+            cells = 32 if self._axes == 1 else 64
+            self._starts = np.arange(cells + 1) * (2 ** (tallies.BITS * self._axes) // cells)
+        self._widest, self._most = int(self._starts[1]), 2 * (len(self._starts) - 1)
+        self._settings = first_settings(max(1, self._axes))
+        self._origin: float | None = None
+        self._unit = 0.0
+        self._pending: list[float] = []
+        self._log = np.empty((0, 2 + max(1, self._axes)))
+        self._keys = np.empty(0, np.int64)
+        self._settled = self._blank()
+        self._forecast = np.empty((0, 4))
+        self._shares = np.zeros(len(self._settled))
+        self._told = self._age = self._fits = self._next_fit = self._due = 0
+        self.changes = 0
+        self._marks: dict[int, None] = {}
+        self._shape()
+        self._fit()
+
+    def play(self) -> Play:
+        return self._play
+
+    def learn(self, asked: Asked, loss: float, revealed: Revealed | None) -> None:
+        if self.changes and asked.play is not self._play and _mark(asked.play) not in self._marks:
+            return  # asked before the last change, so it describes a world that is gone
+        self._pending += (self._measure(loss), 0.0, *asked.point)
+        self._due -= 1
+        if self._due <= 0:
+            self._absorb(self._waiting())
+
+    def warm(self, points: Floats, losses: Floats) -> None:
+        for point, loss in zip(points.tolist(), losses.tolist(), strict=True):
+            self._pending += (self._measure(loss), 0.0, *point)
+            self._due -= 1
+            if self._due <= 0:
+                self._absorb(self._waiting())
+        self._next_fit = 0
+        self._absorb(self._waiting())
+
+    def recommend(self) -> Floats:
+        tally, waiting = self._tally()[1], self._waiting()
+        tallies.add(tally, tallies.locate(self._starts, self._keys_of(waiting)), waiting)
+        belief = believe(tally, self._centres(), self._settings)
+        if belief is None:
+            return np.full(self._axes, 0.5) if self._axes else np.zeros(1)
+        best = np.argmin(belief.mean + 0.5 * np.sqrt(belief.variance()))
+        return np.asarray((self._lows[best] + self._highs[best]) / 2)
+
+    def _measure(self, loss: float) -> float:
+        """The loss in units of the first difference seen, in which squares cannot overflow."""
+        if self._origin is None:
+            self._origin = loss / 2
+        gap = loss / 2 - self._origin
+        if not self._unit:
+            self._unit = abs(gap)
+            if not gap:
+                return 0.0
+        gap /= self._unit
+        return gap if -1e100 < gap < 1e100 else math.copysign(1e100, gap)
+
+    def _waiting(self) -> Floats:
+        return np.array(self._pending, np.float64).reshape(-1, self._log.shape[1])
+
+    def _keys_of(self, log: Floats) -> Ints:
+        return tallies.keys_of(log[:, 2:].copy()) if self._axes else log[:, 2].astype(np.int64)
+
+    def _blank(self) -> Floats:
+        return np.zeros((len(self._starts) - 1, 3 + self._axes))
+
+    def _centres(self) -> Floats | None:
+        return (self._lows + self._highs) / 2 if self._axes else None
+
+    def _shape(self) -> None:
+        if self._axes:
+            self._lows = tallies.corners(self._starts[:-1], self._axes, 0)
+            self._highs = tallies.corners(self._starts[1:] - 1, self._axes, 1)
+        else:
+            self._lows = self._highs = self._starts[:-1, None].astype(np.float64)
+
+    def _tally(self) -> tuple[Floats, Floats]:
+        """The tallies of the recent outcomes, and of all."""
+        recent = self._blank()
+        tallies.add(recent, tallies.locate(self._starts, self._keys), self._log)
+        whole = recent.copy()
+        tallies.carry(whole, self._starts, self._settled, self._starts, 1.0)
+        return recent, whole
+
+    def _absorb(self, fresh: Floats) -> None:
+        """Log new outcomes, look for a change, and refit if there is one or if it is time."""
+        self._pending = []
+        keys = self._keys_of(fresh)
+        if len(self._forecast):
+            tallies.surprise(self._forecast, tallies.locate(self._starts, keys), fresh)
+        self._log = np.concatenate((self._log, fresh))
+        self._keys = np.concatenate((self._keys, keys))
+        self._told += len(fresh)
+        self._age += len(fresh)
+        if stretch := tallies.changed_since(self._log, 8 + 2 * math.log(self._age + 1)):
+            self._restart(stretch // 2)
+        if self._age >= self._next_fit:
+            self._fit()
+        self._due = min(self._next_fit - self._age, 32 + len(self._settled) // 1024)
+
+    def _restart(self, keep: int) -> None:
+        self._log, self._keys = self._log[-keep:].copy(), self._keys[-keep:].copy()
+        self._log[:, 1] = 0
+        self._settled = self._blank()
+        self._age, self._next_fit = keep, 0
+        self._marks = {}
+        self.changes += 1
+
+    def _settle(self) -> None:
+        """Move all but the recent outcomes into the tallies, and fit the cells to the last play."""
+        old = max(0, len(self._log) - RECENT)
+        tallies.add(self._settled, tallies.locate(self._starts, self._keys[:old]), self._log[:old])
+        self._log, self._keys = self._log[old:], self._keys[old:]
+        settled, starts = self._settled, self._starts
+        if self._axes:
+            self._starts = tallies.reshape(starts, self._shares, self._widest, self._most)
+            if not np.array_equal(starts, self._starts):
+                self._shape()
+        self._settled = self._blank()
+        # An outcome's weight ends up in proportion to when it came, so slow drift is followed.
+        tallies.carry(self._settled, self._starts, settled, starts, 1 - old / (self._age + 1))
+
+    def _fit(self) -> None:
+        self._settle()
+        recent, whole = self._tally()
+        tries = len(self._settings) if self._age < 200 else 1
+        belief = believe(whole, self._centres(), self._settings, self._fits, tries)
+        even = np.diff(self._starts) / self._starts[-1]
+        if belief is None:
+            self._shares, self._forecast = np.zeros(len(even)), np.empty((0, 4))
+            chances = even
+        else:
+            self._shares, self._forecast = self._wins(belief), _forecast(belief, recent)
+            explore = max(0.002, EXPLORE / math.sqrt(self._told))
+            chances = (1 - explore) * self._shares + explore * even
+        self._play = Play(self._lows, self._highs, chances)
+        self._marks.pop(mark := _mark(self._play), None)
+        self._marks[mark] = None
+        if len(self._marks) > PLAYS_KNOWN:
+            del self._marks[next(iter(self._marks))]
+        self._fits += 1
+        self._next_fit = self._age + max(1, min((self._age - 16) // 12, 256), len(even) // 512)
+
+    def _wins(self, belief: Belief) -> Floats:
+        first = self._fits * 61 % (15 * DRAWS)
+        floors, ceilings = np.full(len(belief.mean), -np.inf), np.full(len(belief.mean), np.inf)
+        normals = _normals()[first : first + DRAWS]
+        return gaussian.win_shares(belief.mean, TEMPER * belief.factor, floors, ceilings, normals)
+
+
+def _mark(play: Play) -> int:
+    """Know a play by its contents, which survive being saved."""
+    return zlib.crc32(play.probabilities.tobytes())
+
+
+def _forecast(belief: Belief, recent: Floats) -> Floats:
+    """What each cell's next outcome should be: its recent mean, with the model as one outcome."""
+    forecast = np.empty((len(recent), 4))
+    forecast[:, 0] = counts = recent[:, 0] + 1
+    forecast[:, 1] = (
+        belief.level + belief.unit * belief.mean + recent[:, 0] * recent[:, 1]
+    ) / counts
+    forecast[:, 2] = belief.unit**2 * belief.noise
+    forecast[:, 3] = belief.unit**2 * belief.variance()
+    return forecast

@@ -1,0 +1,71 @@
+"""What the default policy believes about each cell's mean loss, given the cells' tallies."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from regretless._kernels import gaussian
+from regretless._types import Floats
+
+
+class Belief(NamedTuple):
+    """Mean losses are ``level + unit * (mean + factor @ normals)``.
+
+    For unrelated arms ``factor`` is one column of deviations. ``noise`` is the variance of one
+    outcome in each cell, in units of ``unit``.
+    """
+
+    level: float
+    unit: float
+    mean: Floats
+    factor: Floats
+    noise: Floats
+
+    def variance(self) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", self.factor, self.factor))
+
+
+def first_settings(dimensions: int) -> Floats:
+    return np.array([0.0, -2.0] + [math.log(0.15 * dimensions)] * dimensions)
+
+
+def believe(
+    tally: Floats, centres: Floats | None, settings: Floats, first: int = 0, tries: int = 0
+) -> Belief | None:
+    """The posterior, or None while all outcomes are equal. ``tries`` of the settings may move."""
+    seen = tally[:, 0] > 0
+    rows = tally[seen]
+    if not len(rows):
+        return None
+    level, unit, pooled = gaussian.standardise(rows)
+    if unit == 0:
+        return None
+    if centres is None:
+        return _unrelated(tally, level, unit, pooled)
+    points = rows[:, 3:].copy()
+    if tries:
+        gaussian.climb(rows, points, settings, first, tries)
+    mean, factor = gaussian.posterior(rows, points, settings, centres)
+    return Belief(level, unit, mean, factor, _noise(tally, unit, math.exp(settings[1])))
+
+
+def _noise(tally: Floats, unit: float, pooled: float) -> Floats:
+    prior = gaussian.NOISE_PRIOR
+    return (tally[:, 2] / unit**2 + prior * pooled) / (np.maximum(tally[:, 0] - 1, 0) + prior)
+
+
+def _unrelated(tally: Floats, level: float, unit: float, pooled: float) -> Belief:
+    """Arms share only a normal prior, whose variance is what noise leaves unexplained."""
+    counts, means = tally[:, 0], (tally[:, 1] - level) / unit
+    seen = counts > 0
+    arms = int(seen.sum())
+    # One imagined repeat keeps the noise above zero until real ones show that there is none.
+    repeats = float(np.clip(counts - 1, 0, 16).sum())
+    noise = _noise(tally, unit, (pooled * repeats + 0.5) / (repeats + 1))
+    explained = float(np.mean(means[seen] ** 2 - noise[seen] / counts[seen]))
+    prior = max(explained, 0.0) + 1 / math.sqrt(arms)
+    variance = 1 / (1 / prior + counts / noise)
+    return Belief(level, unit, variance * counts / noise * means, np.sqrt(variance)[:, None], noise)
