@@ -144,3 +144,11 @@ def test_a_failure_of_highs_is_covered_or_admitted(monkeypatch):
 def test_solve_reaches_the_selection():
     best = rl.solve(rl.Game(CHICKEN), objective="welfare")
     assert (best.status, best.value) == ("solved", pytest.approx(10.5))
+
+
+@pytest.mark.parametrize("gap", [1e-4, 3e-8])
+def test_an_optimum_with_a_long_tail_of_small_weights(gap):
+    table = scaled(np.random.default_rng(3).random((2, 201, 201)))
+    joint, status = select(table, table.sum(axis=0), Clock(30), gap=gap)
+    assert status == "solved"
+    assert gap_of(table, joint, False) <= min(gap, 1e-6)

@@ -12,12 +12,14 @@ from regretless._games.incentives import Incentives, Step
 from regretless._games.program import DUAL, PRIMAL, Program, Vertex
 from regretless._types import Bools, Floats, Ints
 
-_FIRST_CELLS = 200
-_TARGETS, _ROWS = 3, 20  # the least on offer in one round, to a source and to a player
-_VIOLATED, _PROFITABLE, _NO_EXCESS = 1e-9, 5e-8, 1e-12
+_FIRST_CELLS = _MOST_CELLS = 1_000  # at the start, and added in one round
+_TARGETS, _ROWS = 8, 20  # the least on offer in one round, to a source and to a player
+# An optimum often has ever more cells of ever less weight, so each further digit is dear.
+_VIOLATED, _LEAST_VIOLATED = 1e-8, 1e-12
+_PROFITABLE, _NO_EXCESS = 5e-8, 1e-12
 _FIRST_PENALTY, _LAST_PENALTY = 1e2, 1e10
-_IDLE_ROUNDS = 5
-_LARGE_SUPPORT = 100
+_IDLE_ROUNDS = 20
+_WIDE_SUPPORT = 50
 
 
 def generate(
@@ -25,31 +27,37 @@ def generate(
 ) -> Iterator[Step]:
     """Solve a small program, add the rows that it violates and the cells that would improve it.
 
-    The steps end when there is nothing to add, or when HiGHS fails.
+    With nothing to add, the tolerance tightens. The steps end at the tightest, or if HiGHS fails.
     """
     offered = np.where(live, values, -np.inf)
     program = Program(players, values, _FIRST_PENALTY)
     first = np.union1d(_largest(offered, _FIRST_CELLS), start[:_FIRST_CELLS])
     program.add_cells(first[live[first]])
     idle_cells, idle_rows = np.zeros(len(program.cells)), np.zeros(0)
+    tolerance = _VIOLATED
     for done in count():
         if (vertex := (yield from program.solve(PRIMAL, clock))) is None:
             return
         weights = np.zeros(len(values))
         weights[program.cells] = vertex.weights
         scores = _scores(program, vertex, offered)
-        # Pivots slow down sharply as the support grows, so a large one gives up its turns.
-        crowding = 1 + (np.count_nonzero(vertex.weights) / _LARGE_SUPPORT) ** 2
-        yield Step(crowding * (2e6 + 40 * len(players) * len(values)), weights, scores.max())
-
+        bound = scores.max()
         scores[program.cells] = -np.inf
         level = float(weights @ values) - program.penalty * vertex.excess
         cells = _profitable(players, scores, level + _PROFITABLE)
-        rows = _violated(program, weights, vertex.excess + _VIOLATED)
+        rows = _violated(program, weights, vertex.excess + tolerance)
+        # Pivots slow down sharply as the weight spreads, so a wide support gives up its turns.
+        crowding = 1 + (_WIDE_SUPPORT * float(weights @ weights)) ** -2
+        feasible = not len(rows) and vertex.excess <= _NO_EXCESS
+        yield Step(crowding * (2e6 + 40 * len(players) * len(values)), weights, bound, feasible)
+
         if not len(cells) and not len(rows):
-            if vertex.excess <= _NO_EXCESS or program.penalty >= _LAST_PENALTY:
+            if feasible and tolerance > _LEAST_VIOLATED:
+                tolerance /= 10
+            elif not feasible and program.penalty < _LAST_PENALTY:
+                program.penalise(10 * program.penalty)
+            else:
                 return
-            program.penalise(10 * program.penalty)
             continue
 
         # The stay grows with the rounds, so that nothing can leave and return for ever.
@@ -89,7 +97,7 @@ def _profitable(players: list[Incentives], scores: Floats, level: float) -> Ints
     """For each action of each player, its best cell, if that scores above the level."""
     best = [p.cells[np.arange(p.actions), scores[p.cells].argmax(axis=1)] for p in players]
     cells: Ints = np.unique(np.concatenate(best))
-    cells = cells[_largest(scores[cells], 5 * _FIRST_CELLS)]
+    cells = cells[_largest(scores[cells], _MOST_CELLS)]
     return cells[scores[cells] > level]
 
 

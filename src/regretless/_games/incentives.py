@@ -23,12 +23,14 @@ class Step(NamedTuple):
     """What a method for the linear program has after a stretch of work.
 
     ``work`` is estimated from counts, in about nanoseconds, so that runs repeat. ``weights`` has an
-    entry for each cell. No equilibrium's value is above ``bound``.
+    entry for each cell. No equilibrium's value is above ``bound``. ``feasible`` says that no
+    constraint's gain is above a tenth of HiGHS's default tolerance.
     """
 
     work: float
     weights: Floats | None = None
     bound: float = np.inf
+    feasible: bool = False
 
 
 class Incentives:

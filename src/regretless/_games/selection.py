@@ -31,7 +31,7 @@ from regretless._types import Floats, Ints
 _EXACT_GAP, _ROUNDING = 1e-8, 1e-15
 _OPTIMAL = 2e-7  # from the bound, as a share of the objective's range
 _DUST = 1e-14
-_HEAD_START, _LEAST_PATIENCE = 3e8, 2e10  # work, as a Step counts it
+_HEAD_START, _LEAST_PATIENCE = 1e9, 2e10  # work, as a Step counts it
 _FALLBACK_SECONDS = 1.0
 _LEAST_SHARE = 0.05  # Less is not worth spoiling an equilibrium for.
 
@@ -53,16 +53,15 @@ def select(
 ) -> Found:
     """Find the correlated or coarse equilibrium with the largest expected ``objective``.
 
-    "solved" means that the gap is at most ``gap`` and 1e-8, and that no equilibrium is better by
-    1e-6 of the objective's range. Otherwise the result is the best distribution seen that meets
-    ``gap``, or failing that the nearest to an equilibrium. The joint actions of ``start`` are tried
-    first.
+    "solved" means that the gap is at most ``gap``, that no one constraint is violated by more than
+    1e-8, and that no equilibrium is better by 1e-6 of the objective's range. Otherwise the result
+    is the best distribution seen that meets ``gap``, or failing that the nearest to an equilibrium.
+    The joint actions of ``start`` are tried first.
     """
     spread = np.ptp(objective)
     if spread <= _ROUNDING * np.abs(objective).max():  # Every equilibrium is as good as any other.
         return self_play(table, gap, clock, start)
     values = ((objective - objective.min()) / spread).ravel()
-    exact = max(min(gap, _EXACT_GAP), _ROUNDING)
 
     def judged(weights: Floats) -> _Trial:
         weights = np.where(weights > _DUST, weights, 0)
@@ -86,7 +85,8 @@ def select(
             spent += step.work
             if step.weights is not None:
                 trial, bound = judged(step.weights), min(bound, step.bound)
-                error = max(abs(bound - trial.value) / _OPTIMAL, trial.gap / exact)
+                allowed = max(gap if step.feasible else min(gap, _EXACT_GAP), _ROUNDING)
+                error = max(abs(bound - trial.value) / _OPTIMAL, trial.gap / allowed)
                 if error <= 1 or rank(trial) < rank(best):
                     best = trial
                     clock.note(best.gap)
