@@ -60,8 +60,8 @@ def generate(
                 return
             continue
 
-        # The stay grows with the rounds, so that nothing can leave and return for ever.
-        stay = _IDLE_ROUNDS + done // 20
+        # A small program keeps everything. The stay grows, so nothing leaves and returns for ever.
+        stay = _IDLE_ROUNDS + done // 20 if len(program.cells) > _MOST_CELLS else np.inf
         idle_cells = (idle_cells + 1) * vertex.idle_cells
         idle_rows = (idle_rows + 1) * vertex.idle_rows
         program.drop(idle_cells > stay, idle_rows > stay)
