@@ -68,6 +68,18 @@ def test_it_goes_on_from_where_it_was_and_copies_are_independent(case):
         assert each.rounds == ROUNDS
 
 
+@pytest.mark.parametrize("stop", [0, 47])
+def test_a_loaded_learner_continues_identically(case, stop, tmp_path):
+    learner = case.new()
+    for loss in case.losses[:stop]:
+        learner.update(loss)
+    rl.save(learner, tmp_path / "learner.state")
+    loaded = rl.load(tmp_path / "learner.state")
+    first, second = (rl.replay(each, case.losses[stop:]) for each in (learner, loaded))
+    np.testing.assert_array_equal(first.round_losses, second.round_losses)
+    assert (loaded.rounds, loaded.bound()) == (ROUNDS, learner.bound())
+
+
 def test_it_never_sees_the_future(case):
     changed = [*case.losses[:60], *case.other_losses[60:]]
     first, second = rl.replay(case.new(), case.losses), rl.replay(case.new(), changed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -35,6 +36,9 @@ class Tuning:
     ``total`` is the expected payoff of learning online, and ``uniform_total`` that of choosing at
     random from ``space``. ``recommendation_total`` is what the recommendation would have made in
     every past round. Regrets are payoff missed, or cost that could have been saved.
+
+    Every figure covers the ``rounds`` of this problem only. The recommendation also draws on the
+    ``earlier_rounds`` that ``learner`` had seen before.
     """
 
     rounds: int
@@ -47,6 +51,8 @@ class Tuning:
     space: Interval
     range_from_data: bool
     dispersion: Dispersion
+    earlier_rounds: int
+    learner: Swap = field(repr=False)
     problem: Problem = field(repr=False)
     run: Run = field(repr=False)
 
@@ -58,6 +64,8 @@ class Tuning:
     @property
     def drifted(self) -> bool:
         """Whether the recommendation suits only the latest rounds, as it does in a sorted log."""
+        if self.earlier_rounds:  # it may rightly rest on rounds that these totals leave out
+            return False
         return abs(self.best_fixed.total - self.recommendation_total) > self.uniform_regret / 2 > 0
 
     def curve(self) -> tuple[Floats, Floats]:
@@ -73,6 +81,7 @@ class Tuning:
             "payoff": terms.payoff,
             "maximize": terms.maximize,
             "rounds": self.rounds,
+            "earlier_rounds": self.earlier_rounds,
             "range": {
                 "low": self.space.lo,
                 "high": self.space.hi,
@@ -97,11 +106,15 @@ def tune(
     low: float | None = None,
     high: float | None = None,
     *,
+    learner: Swap | None = None,
     progress: Progress | None = None,
 ) -> Tuning:
     """Replay ``Swap`` over a problem from ``regretless.problems``, between ``low`` and ``high``.
 
     An end that is not given is the problem's own. ``progress`` is as in ``replay``.
+
+    A ``learner``, from an earlier result or from ``load``, goes on from where it was and is updated
+    in place. Its space is the range. If anything fails, it is left as it was.
 
     >>> from regretless.problems import posted_price
     >>> tune(posted_price([19.99, 19.99, 19.99, 5])).best_fixed.action
@@ -109,17 +122,14 @@ def tune(
     """
     if not isinstance(problem, Problem):
         raise TypeError(f"expected a problem from regretless.problems, not {problem!r}")
-    lo = problem.low if low is None else number(low, "low")
-    hi = problem.high if high is None else number(high, "high")
-    if lo >= hi:
-        raise InputError(
-            f"the {problem.terms.parameter}'s range, {lo:g} to {hi:g}, is empty: "
-            "give a low and a high end, in that order"
-        )
-    space = Interval(lo, hi)
-    learner = Swap(space)
-    run = replay(learner, problem, progress=progress)
-    recommendation = float(learner.recommend())
+    space = _range(problem, low, high, learner)
+    from_data = learner is None and (
+        (low is None and problem.from_data[0]) or (high is None and problem.from_data[1])
+    )
+    learner = Swap(space) if learner is None else learner
+    trial = copy.deepcopy(learner)
+    run = replay(trial, problem, progress=progress)
+    recommendation = float(trial.recommend())
 
     def payoff(loss: float) -> float:
         return 0.0 - loss if problem.terms.maximize else loss
@@ -127,18 +137,44 @@ def tune(
     def total_on(support: Support) -> float:
         return payoff(math.fsum(problem._over(support)[:, 0]))
 
-    return Tuning(
+    tuning = Tuning(
         rounds=run.rounds,
         recommendation=recommendation,
         recommendation_total=total_on(Support.atoms(np.array([[recommendation]]))),
         total=payoff(run.total_loss),
         best_fixed=Choice(float(run.best_fixed.action), payoff(run.best_fixed.total_loss)),
-        uniform_total=total_on(Support.cells(np.array([lo, hi]))),
+        uniform_total=total_on(Support.cells(np.array([space.lo, space.hi]))),
         regret=run.regret,
         space=space,
-        range_from_data=(low is None and problem.from_data[0])
-        or (high is None and problem.from_data[1]),
+        range_from_data=from_data,
         dispersion=dispersion(problem, space),
+        earlier_rounds=learner.rounds,
+        learner=learner,
         problem=problem,
         run=run,
     )
+    vars(learner).update(vars(trial))
+    return tuning
+
+
+def _range(
+    problem: Problem, low: float | None, high: float | None, learner: Swap | None
+) -> Interval:
+    if learner is None:
+        ends = problem.low, problem.high
+    elif not isinstance(learner, Swap):
+        raise TypeError(f"learner must be a Swap, not {learner!r}; replay takes any learner")
+    elif not isinstance(learner.space, Interval):
+        raise InputError(f"learner must be on an Interval, not on {learner.space}")
+    else:
+        ends = learner.space.lo, learner.space.hi
+    lo = ends[0] if low is None else number(low, "low")
+    hi = ends[1] if high is None else number(high, "high")
+    if learner is not None and (lo, hi) != ends:
+        raise InputError(f"the learner's range is {ends[0]} to {ends[1]}, not {lo} to {hi}")
+    if lo >= hi:
+        raise InputError(
+            f"the {problem.terms.parameter}'s range, {lo:g} to {hi:g}, is empty: "
+            "give a low and a high end, in that order"
+        )
+    return Interval(lo, hi)

@@ -46,7 +46,7 @@ LEARNERS = {
 
 CLASSES = {
     **LEARNERS,
-    "Asks": Saved("_learners.asks:Asks", "outcomes open"),
+    "Asks": Saved("_learners.asks:Asks", "next_id open _oldest _reports"),
     "Ball": Saved("_core.spaces:Ball"),
     "BanditSchedule": Saved("_learners.bandit_schedule:BanditSchedule"),
     "BanditState": Saved("_learners.bandit_state:BanditState"),
@@ -65,6 +65,7 @@ CLASSES = {
     "PiecewiseBatch": Saved("_core.batches.piecewise:PiecewiseBatch", "_arrays _right _swept"),
     "StepDensity": Saved("_learners.step_density:StepDensity", "space rate nodes _log _logged"),
     "Support": Saved("_core.support:Support"),
+    "TuneState": Saved("_cli.tune.state:TuneState"),
     "TreeLevel": Saved("_learners.tree_swap:_Level"),
 }
 # fmt: on

@@ -95,7 +95,9 @@ def threshold(
         "A case is called positive if its score reaches the threshold. A false positive costs "
         f"{fp_cost:g}, and a false negative {fn_cost:g}."
     )
-    job.run([file], settings, lambda: logs.threshold(file, score, label, costs, settings), rule)
+    job.run(
+        [file], settings, lambda: logs.threshold(file, score, label, costs, settings), rule, costs
+    )
 
 
 @app.command()

@@ -20,6 +20,12 @@ class Settings:
     high: Annotated[
         float | None, typer.Option("--high", metavar="Y", help="The highest value to try.")
     ] = None
+    state: Annotated[
+        str | None,
+        typer.Option(
+            "--state", metavar="FILE", help="Go on from this file if it exists, and save to it."
+        ),
+    ] = None
     report: Report = None
     json: Json = False
     reading: Reading

@@ -1,0 +1,68 @@
+"""Saved state in a file: ``save`` and ``load``."""
+
+import os
+from pathlib import Path
+
+from regretless._errors import InputError
+from regretless._io.atomic import _replace
+from regretless._learners.base import Learner
+from regretless._learners.continuous import ContinuousLearner
+from regretless._state import dumps, loads
+from regretless._state.envelope import MARK
+
+Location = str | os.PathLike[str]
+
+
+def save(learner: Learner | ContinuousLearner, path: Location) -> None:
+    """Write a learner to ``path``. The file is replaced whole, or left as it was.
+
+    A learner that holds a function of yours, as a schedule for example, is refused: the file holds
+    no code.
+
+    >>> import tempfile
+    >>> from regretless import Finite, Swap
+    >>> learner = Swap(Finite(2))
+    >>> learner.update([1, 0])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(learner, f"{folder}/swap.state")
+    ...     load(f"{folder}/swap.state").rounds
+    1
+    """
+    if not isinstance(learner, Learner | ContinuousLearner):
+        raise TypeError(
+            f"expected a learner, such as Swap(space), not {learner!r}; a Tuner is kept by its "
+            "store="
+        )
+    write_state(path, learner)
+
+
+def load(path: Location) -> Learner | ContinuousLearner:
+    """The learner that ``save`` wrote. It goes on exactly as the original would have."""
+    learner = read_state(path)
+    if not isinstance(learner, Learner | ContinuousLearner):
+        raise InputError(f"{path} holds a {type(learner).__name__}, not one learner")
+    return learner
+
+
+def write_state(path: Location, state: object) -> None:
+    target = Path(os.path.realpath(path))
+    data = dumps(state)
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: it is not a plain file")
+        _replace(target, data)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def read_state(path: Location) -> object:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(len(MARK))
+            if data == MARK:  # a foreign file may be huge
+                data += file.read()
+        return loads(data)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
