@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """The input is past one of the stated limits."""
+
+
+class StoreError(InputError):
+    """A tuner's store cannot be opened, read or written. It holds what it held before."""

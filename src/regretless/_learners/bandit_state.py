@@ -72,6 +72,12 @@ class BanditState:
             self.solved, self.p = np.full(size, 1 / size), np.empty(size)
             bandit.settle(self.pair_regret, self.rate, self.exploration, self.solved, self.p)
 
+    def best(self) -> int:
+        """The source with the best importance-weighted mean, or at the start the middle one."""
+        weights, sums = self.tallies
+        means = np.divide(sums, weights, out=np.full(len(sums), np.inf), where=weights > 0)
+        return int(np.lexsort((-weights, means))[0]) if weights.any() else len(means) // 2
+
     def bound(self) -> float:
         """The bound on each swap's expected regret, which holds while ``proved``.
 

@@ -162,10 +162,7 @@ class InternalExp3(Learner):
 
     def recommend(self) -> Action:
         """The action, or the centre of the cell, with the best importance-weighted mean so far."""
-        weights, sums = self._state.tallies
-        means = np.divide(sums, weights, out=np.full(len(sums), np.inf), where=weights > 0)
-        best = np.lexsort((-weights, means))[0] if self._rounds else len(means) // 2
-        return self._space._action(self._support.centres[best])
+        return self._space._action(self._support.centres[self._state.best()])
 
     def bound(self) -> Bound | None:
         """ln(n (n - 1)) / eta + the sum over rounds of (n + 1) eta / 2 + gamma / n, in loss units.
