@@ -7,6 +7,8 @@ import typer
 
 from regretless import __version__
 from regretless._cli import output
+from regretless._cli.audit.command import audit
+from regretless._cli.live import commands as live
 from regretless._cli.reproduce import reproduce
 from regretless._cli.simulate.command import simulate
 from regretless._cli.solve.command import solve
@@ -19,7 +21,12 @@ _BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(tune.app, name="tune")
+app.command()(live.ask)
+app.command(context_settings=live.NEGATIVE_NUMBERS)(live.tell)
+app.command()(live.warm)
+app.command()(live.status)
 app.command()(solve)
+app.command()(audit)
 app.command()(simulate)
 app.command()(reproduce)
 

@@ -5,7 +5,8 @@ indices themselves. The tuner deals with ids, signs, scales, validation and stor
 
 A policy is deterministic: the same calls leave the same state, to the last bit. ``play`` and
 ``recommend`` change nothing that a later call could show. It holds only arrays, numbers, plays and
-plain containers, so that it can be saved.
+plain containers, so that it can be saved. A store hands back a copy of an ask's play, so what a
+policy plays must not depend on that object's identity.
 """
 
 from __future__ import annotations

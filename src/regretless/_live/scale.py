@@ -55,10 +55,6 @@ class Scale:
         xs = low * np.exp(points * span) if self.log_scale else low + points * span
         return np.where(points == 1, high, np.minimum(xs, high))
 
-    def contains(self, xs: Floats) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
-        """Whether each row is an action of the space."""
-        return np.asarray((self.space._project(xs) == xs).all(axis=1))
-
     def points(self, actions: ArrayLike) -> Floats:
         """The points of a list of actions, which must lie in the space."""
         xs, width = numbers(actions, "xs"), max(1, len(self.axes))
@@ -66,7 +62,7 @@ class Scale:
             xs = xs.reshape(-1, width)
         if xs.ndim != 2 or xs.shape[1] != width:
             raise InputError(f"xs must list actions of {self.space}, but has shape {xs.shape}")
-        for row in np.flatnonzero(~self.contains(xs))[:1]:
+        for row in np.flatnonzero((self.space._project(xs) != xs).any(axis=1))[:1]:
             raise InputError(f"xs[{row}] is {xs[row].squeeze()}, which is not in {self.space}")
         if not self.axes:
             return xs

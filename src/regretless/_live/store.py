@@ -67,13 +67,16 @@ class Store:
             self.file.insert("events", self._applied, kind, id, value, detail)
             self._apply(engine, self._applied + 1)
 
-    def warm(self, points: Floats, values: Floats) -> None:
+    def warm(self, points: Floats, values: Floats) -> bool:
+        """Learn a log, and say whether it was new."""
         with self._session(write=True) as engine:
             detail = pack([keep(self.file, np.column_stack([points, values]))])
-            if not self.file.rows("events", "ask IS NULL AND detail = ?", detail):
-                self.file.insert("events", self._applied, "warm", None, None, detail)
-                self._apply(engine, self._applied + 1)
-                self._save(engine)
+            if self.file.rows("events", "ask IS NULL AND detail = ?", detail):
+                return False
+            self.file.insert("events", self._applied, "warm", None, None, detail)
+            self._apply(engine, self._applied + 1)
+            self._save(engine)
+        return True
 
     def close(self) -> None:
         self.file.close()

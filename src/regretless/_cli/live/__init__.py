@@ -1,0 +1,1 @@
+"""``ask``, ``tell``, ``warm`` and ``status``: a live tuner for scripts."""

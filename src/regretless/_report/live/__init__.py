@@ -1,0 +1,1 @@
+"""The state of a live tuner, as text, as a page and as a table."""
