@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from regretless._core.strategy import Strategy as Strategy
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
+    from regretless._errors import StoreError as StoreError
     from regretless._games.checker import check as check
     from regretless._games.equilibrium import Equilibrium as Equilibrium
     from regretless._games.game import Game as Game
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     from regretless._games.solver import value_range as value_range
     from regretless._io.nfg import read_nfg as read_nfg
     from regretless._io.nfg import write_nfg as write_nfg
+    from regretless._io.saved import load as load
+    from regretless._io.saved import save as save
+    from regretless._jobs.audit.findings import Audit as Audit
+    from regretless._jobs.audit.job import audit as audit
     from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.asks import Decision as Decision
@@ -41,6 +46,7 @@ if TYPE_CHECKING:
     from regretless._learners.swap import Swap as Swap
     from regretless._learners.tree_swap import TreeSwap as TreeSwap
     from regretless._learners.uniform import Uniform as Uniform
+    from regretless._live.tuner import Tuner as Tuner
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import measure as measure
 
@@ -48,6 +54,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command line can start without NumPy or Numba.
 _HOMES = {
+    "Audit": "_jobs.audit.findings",
     "Ball": "_core.spaces",
     "BlumMansour": "_learners.reductions",
     "Box": "_core.spaces",
@@ -69,19 +76,24 @@ _HOMES = {
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",
     "StoltzLugosi": "_learners.reductions",
+    "StoreError": "_errors",
     "Strategy": "_core.strategy",
     "Swap": "_learners.swap",
     "TreeSwap": "_learners.tree_swap",
+    "Tuner": "_live.tuner",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "adversaries": "adversaries",
+    "audit": "_jobs.audit.job",
     "check": "_games.checker",
     "dispersion": "_regret.dispersion",
     "games": "games",
+    "load": "_io.saved",
     "measure": "_regret.meter",
     "problems": "problems",
     "read_nfg": "_io.nfg",
     "replay": "_learners.base",
+    "save": "_io.saved",
     "simulate": "_jobs.simulation",
     "solve": "_games.solver",
     "tune": "_jobs.tuning",

@@ -1,0 +1,1 @@
+"""Estimating the regret of logged decisions."""

@@ -1,0 +1,158 @@
+"""A checked log of decisions among a few named actions or bins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless._core.spaces import Interval
+from regretless._errors import InputError
+from regretless._limits import MAX_AUDIT_ACTIONS, MAX_AUDIT_WORK
+from regretless._types import Bools, Floats, Ints
+from regretless._validation import count, numbers, within_limit
+
+DEFAULT_BINS = 10
+UNLISTED = "Only the actions that appear in the log are compared."
+_ROUNDING = 0.01  # the relative error allowed in logged probabilities
+_FEWER = "If the action is a continuous number, audit it in a few bins."
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """``chances`` is the probability of each action taken, or its density times its bin's width.
+
+    ``plays`` holds each round's distribution, if known. ``notes`` are caveats about the source.
+    """
+
+    names: Sequence[str]
+    actions: Ints
+    outcomes: Floats
+    chances: Floats
+    plays: Floats | None
+    notes: Sequence[str] = ()
+
+
+def check_size(rounds: int, n: int) -> None:
+    if not rounds:
+        raise InputError("the log has no decision with an outcome")
+    within_limit(n, MAX_AUDIT_ACTIONS, "actions", _FEWER)
+    within_limit(rounds * n, MAX_AUDIT_WORK, "rounds times actions", _FEWER)
+
+
+def rules(
+    actions: Ints, propensities: Floats | None, plays: Floats | None, width: float | None
+) -> Iterator[tuple[Bools, str | int, str]]:
+    """For each rule: the rows that keep it, the field or column of ``plays``, and its words.
+
+    ``width`` is a bin's, where propensities are densities. An action of -1 is an unknown one.
+    """
+    unknown = "is not among those listed" if width is None else "is outside the actions' range"
+    yield actions >= 0, "action", f"this action {unknown}"
+    if propensities is not None:
+        yield propensities > 0, "propensity", "a propensity must be above 0"
+        if width is None:
+            cause = "a propensity must be at most 1, unless the action is declared continuous"
+            yield propensities <= 1 + 1e-9, "propensity", cause
+    if plays is None:
+        return
+    for column in np.flatnonzero(plays.min(axis=0) < 0):
+        yield plays[:, column] >= 0, int(column), "a probability cannot be negative"
+    sums_to_one = np.abs(plays.sum(axis=1) - 1) <= _ROUNDING * (1 + 1e-9)
+    yield sums_to_one, 0, "the row's probabilities must sum to 1"
+    taken = plays[np.arange(len(plays)), actions]
+    yield taken > 0, "action", "the row's probabilities give this action no chance"
+    if propensities is not None:
+        agrees = np.abs(propensities * (width or 1.0) - taken) <= _ROUNDING * taken
+        yield agrees, "propensity", "the propensity disagrees with the row's probabilities"
+
+
+def binned(points: Floats, space: Interval, bins: int) -> Ints:
+    """The equal bin of each point, or -1 outside ``space``."""
+    edges = np.linspace(space.lo, space.hi, bins + 1)
+    inside = (space.lo <= points) & (points <= space.hi)
+    return np.where(inside, np.searchsorted(edges[1:-1], points, "right"), -1)
+
+
+def bin_names(edges: Floats) -> list[str]:
+    """Name bins by their ends, with as many digits as tell these apart."""
+    for digits in range(4, 18):
+        ends = [repr(float(f"{edge:z.{digits}g}")).removesuffix(".0") for edge in edges]
+        if len(set(ends)) == len(ends):
+            break
+    return [f"{low} to {high}" for low, high in pairwise(ends)]
+
+
+def from_arrays(
+    actions: ArrayLike,
+    outcomes: ArrayLike,
+    propensities: ArrayLike | None,
+    probabilities: ArrayLike | None,
+    labels: Sequence[Any] | None,
+    space: Interval | None,
+    bins: int | None,
+) -> Decisions:
+    """Check the arguments of ``audit``."""
+    values = numbers(outcomes, "outcomes", ndim=1)
+    odds = None if propensities is None else numbers(propensities, "propensities", ndim=1)
+    plays = None if probabilities is None else numbers(probabilities, "probabilities", ndim=2)
+    columns = None if plays is None else plays.shape[1]
+    width, notes = None, []
+    if space is None:
+        if bins is not None:
+            raise InputError("bins needs space, the Interval of a continuous action")
+        codes, names = _labelled(actions, labels, columns)
+    else:
+        if not isinstance(space, Interval) or labels is not None:
+            raise InputError("space is the Interval of a continuous action, and takes no labels")
+        bins = (columns or DEFAULT_BINS) if bins is None else count(bins, "bins")
+        check_size(len(values), bins)
+        codes = binned(numbers(actions, "actions", ndim=1), space, bins)
+        names = bin_names(np.linspace(space.lo, space.hi, bins + 1))
+        width = (space.hi - space.lo) / bins
+        notes.append(
+            f"Actions are grouped into {bins} bins, and each alternative is a uniform draw from "
+            "one bin. A single value inside a bin may do better than this audit can see."
+        )
+    for name, array in (("actions", codes), ("propensities", odds), ("probabilities", plays)):
+        if array is not None and len(array) != len(values):
+            raise InputError(f"there are {len(values):,} outcomes but {len(array):,} {name}")
+    check_size(len(values), len(names))
+    if columns not in (None, len(names)):
+        raise InputError(f"there are {len(names)} labels or bins but {columns} probability columns")
+    for ok, _, cause in rules(codes, odds, plays, width):
+        if not ok.all():
+            raise InputError(f"row {int(ok.argmin())} (counting from 0): {cause}")
+    if plays is not None:
+        plays /= plays.sum(axis=1, keepdims=True)
+        return Decisions(names, codes, values, plays[np.arange(len(plays)), codes], plays, notes)
+    if odds is None:
+        raise InputError("an audit needs propensities or probabilities")
+    if space is None and labels is None:
+        notes.append(UNLISTED)
+    return Decisions(names, codes, values, odds * (width or 1.0), None, notes)
+
+
+def _labelled(
+    actions: ArrayLike, labels: Sequence[Any] | None, columns: int | None
+) -> tuple[Ints, list[str]]:
+    try:
+        taken = np.asarray(actions)
+        distinct, codes = np.unique(taken, return_inverse=True)
+    except (TypeError, ValueError):
+        raise InputError("actions must be all numbers or all strings") from None
+    if taken.ndim != 1:
+        raise InputError(f"actions must be a flat list, but has shape {taken.shape}")
+    if taken.dtype.kind == "f":
+        numbers(taken, "actions")
+    if labels is None:
+        labels = distinct.tolist() if columns is None else range(columns)
+    places = {label: place for place, label in enumerate(labels)}
+    if len(places) < len(labels):
+        raise InputError("labels must all differ")
+    found = np.array([places.get(each, -1) for each in distinct.tolist()], dtype=np.int64)
+    return found[codes], [str(label) for label in labels]

@@ -1,0 +1,67 @@
+"""What an audit finds. Amounts are totals over the log, in the outcome's units."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its interval. ``value`` is None where the log supports no estimate."""
+
+    value: float | None
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Habit:
+    """Choosing ``target`` in place of ``source`` would have done better by ``gain``.
+
+    A ``source`` of None means every round. The habit is beyond chance if ``gain.low`` is above 0.
+    """
+
+    source: str | None
+    target: str
+    gain: Estimate
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """An action, how often it was ``chosen``, and the ``gain`` of choosing it in every round.
+
+    ``effective`` is the number of equally weighted outcomes that its weighted ones are worth.
+    """
+
+    action: str
+    chosen: int
+    effective: float
+    gain: Estimate
+
+
+@dataclass(frozen=True)
+class Audit:
+    """All the intervals hold at once, with probability at least ``confidence``.
+
+    ``internal`` and ``swap`` are None without each round's distribution. ``caveats`` says what the
+    log cannot show.
+    """
+
+    rounds: int
+    total: float
+    maximize: bool
+    confidence: float
+    outcome_range: tuple[float, float]
+    external: Estimate
+    internal: Estimate | None
+    swap: Estimate | None
+    habit: Habit | None
+    alternatives: tuple[Alternative, ...]
+    caveats: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that ``--json`` prints."""
+        fields = asdict(self)
+        regret = {kind: fields.pop(kind) for kind in ("external", "internal", "swap")}
+        return {"regret": regret, **fields}

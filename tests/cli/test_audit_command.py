@@ -1,0 +1,61 @@
+import json
+
+import numpy as np
+import pytest
+
+import regretless as rl
+
+FLAGS = "--action price --outcome profit --propensity p_taken"
+HEADER = "price,profit,p_taken,p_1.5,p_<b>\n"
+
+
+@pytest.fixture
+def log(write):
+    picks = np.random.default_rng(0).integers(2, size=1000)
+    return write(HEADER + "".join(f"{['1.50,3', '<b>,1'][k]},0.5,0.5,0.5\n" for k in picks))
+
+
+def test_names_the_habit(cli, log, tmp_path):
+    result = cli("audit", log, FLAGS, "--probabilities p_ --report page.html")
+    assert "Most costly habit: whenever it chose <b>, choosing 1.5 would have earned" in result.out
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "chose &lt;b&gt;" in page and "<b>," not in page
+
+
+def test_json_from_propensities_alone(cli, log):
+    found = json.loads(cli("audit", log, FLAGS, "--minimize --json").out)
+    assert found["regret"]["swap"] is None
+    assert found["regret"]["external"]["low"] < 1000 < found["regret"]["external"]["high"]
+    assert found["habit"]["target"] == "<b>"
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("1.5,1,0,0.5,0.5", "above 0"),
+        ("1.5,1,0.5,0.5,0.9", "sum to 1"),
+        ("1.5,1,0.2,0.5,0.5", "disagrees"),
+        ("7,1,0.5,0.5,0.5", "not among"),
+    ],
+)
+def test_bad_rows_are_named_or_skipped(cli, write, row, cause):
+    file = write(f"{HEADER}1.5,1,0.5,0.5,0.5\n{row}\n")
+    result = cli("audit", file, FLAGS, "--probabilities p_")
+    assert result.status == 2 and "row 3" in result.err and cause in result.err
+    skipped = cli("audit", file, FLAGS, "--probabilities p_ --skip-bad-rows --json")
+    assert json.loads(skipped.out)["rounds"] == 1
+
+
+def test_continuous_actions(cli, write):
+    file = write("x,y,f\n" + "".join(f"{x},{x},2\n" for x in np.linspace(0, 0.5, 500)))
+    result = cli("audit", file, "--action x --outcome y --propensity f --continuous 0 0.5 --bins 2")
+    assert "always choosing 0.25 to 0.5" in result.out
+
+
+def test_a_store_needs_no_flags(cli, tmp_path):
+    tuner = rl.Tuner(rl.Interval(1, 100), store=tmp_path / "s.db")
+    assert "no decision" in cli("audit", tmp_path / "s.db").err
+    for _ in range(20):
+        decision = tuner.ask()
+        tuner.tell(decision.id, decision.x)
+    assert json.loads(cli("audit", tmp_path / "s.db", "--json").out)["rounds"] == 20

@@ -1,0 +1,151 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import regretless as rl
+from regretless._kernels.audit import bet
+
+ROOT = Path(__file__).resolve().parents[2]
+LOGS = runpy.run_path(str(ROOT / "benchmarks" / "audit_logs.py"))
+
+
+def one_log(rounds=3000):
+    actions, plays, gains = (each[0] for each in LOGS["logs"]("stationary", 1, rounds, 0))
+    return actions, gains[np.arange(rounds), actions], plays
+
+
+def ends(figure):
+    return figure.value, figure.low, figure.high
+
+
+def test_bets_follow_the_formula():
+    actions, gains, plays = one_log(150)
+    stakes, means, seen = np.array([0.5, 0.05]), np.full(4, 0.5), np.zeros(4)
+    logs, sums = np.zeros((5, 4, 2)), np.zeros((5, 4))
+    for drawn, y, p in zip(actions, gains, plays, strict=True):
+        for a, b in np.ndindex(5, 4):
+            mass = 1 if a == 4 else p[a]
+            weight = (b == drawn) * mass / p[b] - (a in (4, drawn))
+            sums[a, b] += weight * (y - means[b])
+            baseline = np.minimum(means[b], p[b] / (2 * stakes * mass))
+            logs[a, b] += np.log1p(stakes * weight * (y - baseline))
+        seen[drawn] += 1
+        means[drawn] += (y - means[drawn]) / seen[drawn]
+    found = bet(actions, gains, plays[np.arange(150), actions], plays, actions % 2, stakes, 4)
+    assert found[0] == pytest.approx(logs)
+    assert found[1].sum(axis=0) == pytest.approx(sums)
+
+
+@pytest.mark.parametrize("world", LOGS["WORLDS"])
+def test_intervals_cover_the_measured_regret(world):
+    covered = []
+    for actions, plays, gains in zip(*LOGS["logs"](world, 40, 3000, 0), strict=True):
+        taken, true = (np.arange(3000), actions), rl.measure(plays, -gains).regret
+        whole = rl.audit(actions, gains[taken], probabilities=plays)
+        bare = rl.audit(actions, gains[taken], plays[taken])
+        pairs = [(getattr(whole, k), getattr(true, k)) for k in ("external", "internal", "swap")]
+        pairs.append((bare.external, true.external))
+        covered.append(all(figure.low <= x <= figure.high for figure, x in pairs))
+        assert whole.external.high - whole.external.low < 0.4 * 3000
+        assert bare.swap is None
+    assert np.mean(covered) >= 0.95
+
+
+def test_the_best_of_many_equal_actions_is_not_flattered():
+    rng, values = np.random.default_rng(0), []
+    for _ in range(40):
+        found = rl.audit(rng.integers(30, size=3000), rng.random(3000), np.full(3000, 1 / 30))
+        values.append((found.external.value, max(a.gain.value for a in found.alternatives)))
+    held_out, plug_in = np.mean(values, axis=0)
+    assert abs(held_out) < plug_in / 3
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1, 1e6), (-1, 0)])
+def test_units_do_not_matter(scale, shift):
+    actions, gains, plays = one_log()
+    plain = rl.audit(actions, gains, probabilities=plays)
+    other = rl.audit(actions, scale * gains + shift, probabilities=plays, maximize=scale > 0)
+    assert np.divide(ends(other.swap), abs(scale)) == pytest.approx(ends(plain.swap))
+
+
+def test_an_action_without_a_chance_may_have_been_the_best():
+    actions = np.random.default_rng(0).integers(2, size=2000)
+    plays = np.tile([0.5, 0.5, 0], (2000, 1))
+    found = rl.audit(actions, np.full(2000, 0.2), probabilities=plays, outcome_range=(0, 1))
+    assert found.external.high >= 0.8 * 2000
+    assert found.alternatives[2].gain.value is None
+    assert "No chance in some or all rounds: 2." in found.caveats[0]
+
+
+def test_a_deterministic_log_gives_no_estimate():
+    found = rl.audit(["a", "b"] * 500, [0, 1] * 500, [1] * 1000)
+    assert (found.external.value, found.habit) == (None, None)
+    assert found.external.low <= 0 and found.external.high >= 500
+    assert "deterministic" in found.caveats[0]
+
+
+def test_one_action_has_no_regret():
+    found = rl.audit([0, 0, 0], [1, 5, 2], probabilities=np.ones((3, 1)))
+    assert (found.external.low, found.external.high, found.swap.high) == (0, 0, 0)
+
+
+def test_densities_are_binned():
+    xs = 10 * np.sqrt(np.random.default_rng(0).random(20_000))
+    found = rl.audit(xs, xs, xs / 50, space=rl.Interval(0, 10), bins=5)
+    assert found.external.low < 20_000 * (9 - 20 / 3) < found.external.high < 20_000 * 3
+    assert found.habit.target == "8 to 10"
+
+
+@pytest.mark.parametrize(
+    ("propensity", "row", "cause"),
+    [
+        (0, [0.5, 0.5], "above 0"),
+        (-1, [0.5, 0.5], "above 0"),
+        (2, [0.5, 0.5], "at most 1"),
+        (0.5, [0.7, 0.5], "sum to 1"),
+        (0.5, [-0.5, 1.5], "negative"),
+        (0.5, [1, 0], "no chance"),
+        (0.4, [0.5, 0.5], "disagrees"),
+    ],
+)
+def test_bad_probabilities_name_their_row(propensity, row, cause):
+    with pytest.raises(ValueError, match=f"row 1 .*{cause}"):
+        rl.audit([0, 1], [0, 1], [0.5, propensity], probabilities=[[0.5, 0.5], row])
+
+
+@pytest.mark.parametrize("space", [rl.Finite(3), rl.Interval(1, 9), rl.Box([0, 0], [1, 2])])
+@pytest.mark.parametrize("mode", ["default", "swap"])
+def test_a_store_is_audited(tmp_path, space, mode):
+    tuner = rl.Tuner(space, maximize=False, store=tmp_path / "s.db", mode=mode)
+    for _ in range(60):
+        decision = tuner.ask()
+        tuner.tell(decision.id, float(np.sum(decision.x)) / 9)
+    tuner.ask()
+    found = rl.audit(tmp_path / "s.db")
+    assert (found.rounds, found.maximize) == (60, False)
+    assert sum(each.chosen for each in found.alternatives) == 60
+    assert 0 <= found.swap.low <= found.swap.value <= found.swap.high
+    assert any("1 open" in caveat for caveat in found.caveats)
+
+
+def test_a_store_agrees_with_its_plays(tmp_path):
+    from regretless._live.log import read_log
+
+    tuner = rl.Tuner(rl.Interval(0, 1), store=tmp_path / "s.db", mode="swap")
+    for _ in range(100):
+        decision = tuner.ask()
+        tuner.tell(decision.id, decision.x)
+    log = read_log(tmp_path / "s.db")
+    plays = [play.probabilities.reshape(8, 2).sum(axis=1) for play in log.plays]
+    by_hand = rl.audit(log.cells // 2, log.values, probabilities=plays)
+    assert ends(rl.audit(tmp_path / "s.db").swap) == pytest.approx(ends(by_hand.swap))
+
+
+def test_the_example_tells_the_sellers_apart():
+    example = runpy.run_path(str(ROOT / "examples" / "audit_pricing.py"))
+    fair, high = (example["audit"](example[name]) for name in ("competitive", "holds_high"))
+    assert example["verdict"](fair) == "competitive"
+    assert example["verdict"](high) == "not competitive"
+    assert high.habit.source == "1.9" and float(high.habit.target) < 1.9
