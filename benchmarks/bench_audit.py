@@ -2,7 +2,8 @@
 
 Each world has 200 generated logs of 10,000 rounds, by an epsilon-greedy learner on four actions
 with 0/1 gains. A log is covered if all three intervals hold, and also the external one from
-propensities alone. Widths and errors are means, a round. Times are for a million rows of ten actions.
+propensities alone. Widths and errors are means, a round. Times are for a million rows
+of ten actions.
 """
 
 import numpy as np

@@ -66,7 +66,5 @@ if __name__ == "__main__":
         found = audit(algorithm)
         low, high = found.swap.low / found.rounds, found.swap.high / found.rounds
         print(f"{algorithm.__name__}: {verdict(found)}")
-        print(
-            f"  profit a round {found.total / found.rounds:.2f}; swap regret {low:.2f} to {high:.2f}"
-        )
+        print(f"  a round: profit {found.total / found.rounds:.2f}, regret {low:.2f} to {high:.2f}")
         print(f"  costliest habit: charging {found.habit.source} in place of {found.habit.target}")

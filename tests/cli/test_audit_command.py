@@ -19,7 +19,8 @@ def test_names_the_habit(cli, log, tmp_path):
     result = cli("audit", log, FLAGS, "--probabilities p_ --report page.html")
     assert "Most costly habit: whenever it chose <b>, choosing 1.5 would have earned" in result.out
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "chose &lt;b&gt;" in page and "<b>," not in page
+    assert "chose &lt;b&gt;" in page
+    assert "<b>," not in page
 
 
 def test_json_from_propensities_alone(cli, log):
@@ -41,7 +42,9 @@ def test_json_from_propensities_alone(cli, log):
 def test_bad_rows_are_named_or_skipped(cli, write, row, cause):
     file = write(f"{HEADER}1.5,1,0.5,0.5,0.5\n{row}\n")
     result = cli("audit", file, FLAGS, "--probabilities p_")
-    assert result.status == 2 and "row 3" in result.err and cause in result.err
+    assert result.status == 2
+    assert "row 3" in result.err
+    assert cause in result.err
     skipped = cli("audit", file, FLAGS, "--probabilities p_ --skip-bad-rows --json")
     assert json.loads(skipped.out)["rounds"] == 1
 

@@ -82,7 +82,8 @@ def test_an_action_without_a_chance_may_have_been_the_best():
 def test_a_deterministic_log_gives_no_estimate():
     found = rl.audit(["a", "b"] * 500, [0, 1] * 500, [1] * 1000)
     assert (found.external.value, found.habit) == (None, None)
-    assert found.external.low <= 0 and found.external.high >= 500
+    assert found.external.low <= 0
+    assert found.external.high >= 500
     assert "deterministic" in found.caveats[0]
 
 
@@ -148,4 +149,5 @@ def test_the_example_tells_the_sellers_apart():
     fair, high = (example["audit"](example[name]) for name in ("competitive", "holds_high"))
     assert example["verdict"](fair) == "competitive"
     assert example["verdict"](high) == "not competitive"
-    assert high.habit.source == "1.9" and float(high.habit.target) < 1.9
+    assert high.habit.source == "1.9"
+    assert float(high.habit.target) < 1.9

@@ -79,7 +79,8 @@ def _table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
             "is not a tuner's store" if file == "-" or os.path.exists(file) else "does not exist"
         )
         raise InputError(
-            f"{file} {cause}; a table needs --action, --outcome, and --propensity or --probabilities"
+            f"{file} {cause}; a table needs --action, --outcome, "
+            "and --propensity or --probabilities"
         )
     if settings.bins is not None and settings.continuous is None:
         raise InputError("--bins needs --continuous LOW HIGH, the range of the action")
@@ -105,9 +106,9 @@ def _table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
         table.require(inside, outcome, "the outcome is outside --outcome-range")
     odds = None if propensity is None else table.numbers(propensity)
     plays = np.column_stack([table.numbers(col) for col in columns]) if columns else None
-    fields = {"action": action, "propensity": propensity or "", **dict(enumerate(columns))}
+    fields = {"action": action, "propensity": propensity or ""}
     for ok, field, cause in rules(codes, odds, plays, width):
-        table.require(ok, fields[field], cause)
+        table.require(ok, columns[field] if isinstance(field, int) else fields[field], cause)
     good = table.good if table.skipped else slice(None)
     decisions = from_arrays(
         actions[good],

@@ -92,7 +92,7 @@ def _pairs(log: Decisions, gains: Floats, risk: float) -> tuple[Floats, Floats, 
     rounds, n = len(gains), len(log.names)
     plays = np.empty((rounds, 0)) if log.plays is None else log.plays
     folds = np.random.default_rng(0).integers(2, size=rounds)
-    stakes = 0.5 ** np.arange(1, math.ceil(math.log2(rounds * n) / 2) + 3)
+    stakes: Floats = 0.5 ** np.arange(1, math.ceil(math.log2(rounds * n) / 2) + 3, dtype=np.float64)
     pairs = n if log.plays is None else n * n
     price = math.log(2 * pairs * len(stakes) / risk)
     masses = np.append(plays.sum(axis=0), rounds)[:, None]
@@ -126,12 +126,12 @@ def _weights(log: Decisions, power: int) -> Floats:
 
 
 def _effective(log: Decisions) -> Floats:
-    return _weights(log, 1) ** 2 / _weights(log, 2).clip(1e-300)
+    return np.asarray(_weights(log, 1) ** 2 / _weights(log, 2).clip(1e-300))
 
 
 def _caveats(log: Decisions, effective: Floats, random: bool, declared: bool) -> Iterator[str]:
     def listed(which: Bools) -> str:
-        names = [log.names[b] for b in np.flatnonzero(which)]
+        names = [log.names[b] for b in np.flatnonzero(which).tolist()]
         more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
         return "; ".join(names[:_NAMED]) + more
 

@@ -45,7 +45,7 @@ def from_store(path: str | os.PathLike[str], bins: int | None) -> tuple[Decision
         )
     edges = np.linspace(0, extent, side + 1)
     plays = np.empty((rounds, len(names)))
-    last = shares = None
+    last, shares = None, np.empty((0, 0))
     for t, play in enumerate(log.plays):
         if isinstance(log.space, Finite):
             plays[t] = np.bincount(play.lows[:, 0].astype(int), play.probabilities, side)
