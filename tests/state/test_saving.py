@@ -8,7 +8,7 @@ import pytest
 from state.samples import FROZEN, FUTURE, MAKERS, PAST, THREE, UNIT, play, thaw
 
 import regretless as rl
-from regretless._state import dumps
+from regretless._state import dumps, loads
 from regretless._state.classes import CLASSES, LEARNERS, layout, name_of
 
 
@@ -81,3 +81,17 @@ def test_a_foreign_file_is_refused_by_name(data, cause, tmp_path):
     (tmp_path / "odd").write_bytes(data)
     with pytest.raises(rl.InputError, match=f"odd.*{cause}"):
         rl.load(tmp_path / "odd")
+
+
+@pytest.mark.parametrize("mode", ["default", "swap", "internal-exp3"])
+def test_a_tuners_snapshot_continues_identically(mode):
+    def go(tuner):
+        for _ in range(150):
+            decision = tuner.ask()
+            tuner.tell(decision.id, decision.x)
+        return tuner.ask()
+
+    tuner, loaded = rl.Tuner(UNIT, mode=mode), rl.Tuner(UNIT)
+    go(tuner)
+    loaded.__setstate__(loads(dumps(tuner.__getstate__())))
+    assert go(loaded) == go(tuner)

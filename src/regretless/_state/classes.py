@@ -67,6 +67,18 @@ CLASSES = {
     "Support": Saved("_core.support:Support"),
     "TuneState": Saved("_cli.tune.state:TuneState"),
     "TreeLevel": Saved("_learners.tree_swap:_Level"),
+    "Asked": Saved("_live.policy:Asked"),
+    "Exp3Policy": Saved("_live.exp3:Exp3Policy",
+        "_schedule _state _play _rounds _least _width"),
+    "Glimpses": Saved("_live.thompson_glimpses:Glimpses",
+        "_asks _sums _extremes"),
+    "Play": Saved("_live.policy:Play"),
+    "SwapBandit": Saved("_live.swap_bandit:SwapBandit",
+        "_atomic _play _totals _gaps _rows _tallies _rounds _in_turn _low _high"),
+    "Thompson": Saved("_live.thompson:Thompson",
+        "_axes _settings _origin _unit _pending _log _keys _settled _forecast _shares _told "
+        "_age _fits _next_fit _due changes _marks _glimpses _play _starts _widest _most _lows "
+        "_highs"),
 }
 # fmt: on
 
