@@ -140,9 +140,11 @@ def status(store: str, as_json: bool, report: str | None, export: str | None) ->
 
         write_text(report, page(found))
     if export is not None:
-        from regretless._report.live.export import csv_text
+        from regretless._report.live.export import audit_flags, csv_text
 
         write_text(export, csv_text(log))
+        if flags := audit_flags(log):
+            output.notice(f"wrote {export}, which regretless audit reads with {flags}")
     if as_json:
         output.show_json(summary.as_json(found))
     else:
