@@ -140,7 +140,7 @@ def test_a_store_agrees_with_its_plays(tmp_path):
         tuner.tell(decision.id, decision.x)
     log = read_log(tmp_path / "s.db")
     plays = [play.probabilities.reshape(8, 2).sum(axis=1) for play in log.plays]
-    by_hand = rl.audit(log.cells // 2, log.values, probabilities=plays)
+    by_hand = rl.audit(log.cells // 2, log.values, probabilities=plays, outcome_range=(0, 1))
     assert ends(rl.audit(tmp_path / "s.db").swap) == pytest.approx(ends(by_hand.swap))
 
 

@@ -67,7 +67,7 @@ def test_no_bound_where_the_proof_fails():
     assert policy.bound(1).regret == "swap"
     assert policy.bound(2) is None
     for asked in [draw(policy, rng), draw(policy, rng)]:
-        policy.learn(asked, 0.0, None)
+        policy.learn(asked, 0.3, None)
     assert policy.bound(3) is None
 
 
@@ -97,3 +97,17 @@ def test_one_action():
     policy.learn(draw(policy, np.random.default_rng(0)), 1.0, None)
     assert policy.play().probabilities.tolist() == [1.0]
     assert policy.bound(1).value == 0
+
+
+def test_a_reopened_store_goes_on_as_one_run(tmp_path):
+    options = {"mode": "swap", "value_range": (0, 5), "cells": 4}
+    unbroken = rl.Tuner(rl.Interval(0, 5), **options)
+    for _ in range(4):
+        with rl.Tuner(rl.Interval(0, 5), store=tmp_path / "s.db", **options) as stored:
+            for _ in range(10):
+                decision = stored.ask()
+                assert decision == unbroken.ask()
+                with pytest.raises(ValueError, match="outside"):
+                    stored.tell(decision.id, 6)
+                stored.tell(decision.id, decision.x)
+                unbroken.tell(decision.id, decision.x)

@@ -66,16 +66,13 @@ class SwapBandit:
     def play(self) -> Play:
         return self._play
 
-    def check(self, loss: float) -> None:
-        """Refuse a loss outside the declared range."""
-        LossRange((self._low, self._high)).check(loss, loss)
-
     def learn(self, asked: Asked, loss: float, revealed: Revealed | None) -> None:
         if not self._low <= loss <= self._high:
-            self.check(loss)
+            LossRange((self._low, self._high)).check(loss, loss)
         scaled = min(1.0, max(0.0, (loss - self._low) / (self._high - self._low)))
         play, shares = self._play, asked.play.probabilities
-        self._in_turn &= asked.play is play
+        # A store rebuilds its plays, so they are compared by value.
+        self._in_turn &= asked.play is play or np.array_equal(shares, play.probabilities)
         self._rounds += 1
         exploration = 0.5 * math.sqrt(math.log(len(shares)) / self._rounds)
         estimate = scaled / (asked.probability + exploration)
@@ -97,7 +94,11 @@ class SwapBandit:
         return centre
 
     def bound(self, asks: int) -> Bound | None:
-        """The promise after ``asks`` asks. None if any overlapped, failed or is still open."""
+        """The promise after ``asks`` asks.
+
+        None if one failed, is still open, or was told after the play had moved on. A best possible
+        outcome leaves the play as it was, so an overlap behind one is for the caller to notice.
+        """
         if not self._in_turn or asks != self._rounds:
             return None
         n = len(self._gaps)

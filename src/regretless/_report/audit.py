@@ -39,7 +39,7 @@ def habit(found: Audit) -> str:
 def regret_table(found: Audit) -> Grid:
     kinds = (
         ("External", found.external, "the best single action"),
-        ("Internal", found.internal, "the best swap of one action for another"),
+        ("Internal", found.internal, "the best single swap"),
         ("Swap", found.swap, "the best swap of every action"),
     )
     rows = []
@@ -47,7 +47,7 @@ def regret_table(found: Audit) -> Grid:
         if figure is not None:
             each = "unknown" if figure.value is None else amount(figure.value / found.rounds)
             rows.append([name, *_cells(found, figure), each, against])
-    return Grid(["Regret", "Estimate", _level(found), "A round", "Against"], rows, (0, 4))
+    return Grid(["Regret", "Estimate", _level(found), "Per round", "Against"], rows, (0, 4))
 
 
 def page(name: str, found: Audit, notices: list[str]) -> str:

@@ -40,7 +40,7 @@ def audit(
     With y the outcome and p the distribution, swapping a for b gains the sum over rounds of the
     mean of (1[b drawn] p[a] / p[b] - 1[a drawn]) y. All the intervals hold at once with probability
     ``confidence``, at any length of log and however the system or its opponents adapted, if every
-    possible outcome lies in ``outcome_range``. That is the log's own range by default.
+    possible outcome lies in ``outcome_range``. By default that is a store's, or the log's own.
 
     >>> import numpy as np
     >>> actions = np.random.default_rng(0).integers(2, size=2000)
@@ -59,6 +59,8 @@ def audit(
         if maximize not in (None, log.maximize):
             raise InputError(f"the store was made with maximize={log.maximize}")
         maximize = log.maximize
+        if outcome_range is None:
+            outcome_range = log.settings.value_range
     elif outcomes is None:
         raise InputError("an audit needs the outcome of each action, or the path of a store")
     else:
