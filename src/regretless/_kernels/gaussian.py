@@ -12,6 +12,7 @@ from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
 
 NOISE_PRIOR = 4.0  # a cell's own noise estimate starts with this many outcomes' worth of the pool's
+FREE_VARIANCE = 16.0  # of the mean of a cell that is free of its neighbours
 JITTER = 1e-9  # share of the signal's variance that keeps a factorisation stable
 
 
@@ -43,7 +44,7 @@ def _covariance(a: Floats, b: Floats, settings: Floats, lower: bool) -> Floats:
 
 @kernel
 def _factor(matrix: Floats, floor: float) -> None:
-    """Overwrite a lower triangle with its Cholesky factor, after adding ``floor`` to its diagonal."""
+    """Add ``floor`` to the diagonal, and overwrite the lower triangle with its Cholesky factor."""
     for j in range(len(matrix)):
         pivot = math.sqrt(max(matrix[j, j] - _dot(matrix, j, matrix, j, j), 0.0) + floor)
         matrix[j, j] = pivot
@@ -82,7 +83,7 @@ def _condition(tally: Floats, points: Floats, settings: Floats) -> tuple[Floats,
 def evidence(tally: Floats, points: Floats, settings: Floats) -> float:
     """The log posterior of ``settings``, up to a constant, for outcomes with a spread near one."""
     factor, means = _condition(tally, points, settings)
-    score = -0.5 * (settings[0] / 1.0) ** 2 - 0.5 * ((settings[1] + 2) / 4) ** 2
+    score = -0.5 * settings[0] ** 2 - 0.5 * ((settings[1] + 2) / 4) ** 2
     for axis in range(2, len(settings)):
         score -= 0.5 * ((settings[axis] - math.log(0.15 * points.shape[1])) / 0.7) ** 2
     for i in range(len(tally)):
@@ -177,3 +178,22 @@ def standardise(tally: Floats) -> tuple[float, float, float]:
         tally[i, 1] = (tally[i, 1] - level) / math.sqrt(variance)
         tally[i, 2] /= variance
     return level, math.sqrt(variance), within / variance
+
+
+@kernel
+def long_shots(gaps: Floats, errors: Floats, doubts: Floats, leads: Floats, odds: Floats) -> Floats:
+    """The chance that a cell hides a narrow dip, well below the best, that smoothing missed.
+
+    Its own mean lies ``gaps`` from the model's; the two have the variances ``errors`` and
+    ``doubts``. With prior ``odds`` it is free of its neighbours, and must then fall by ``leads``.
+    """
+    chances = np.zeros(len(gaps))
+    for i in range(len(gaps)):
+        error = min(max(errors[i], 1e-12), 1e12)
+        tied, free = error + doubts[i], error + FREE_VARIANCE
+        evidence = min(0.5 * gaps[i] ** 2 * (1 / tied - 1 / free), 30.0)
+        ratio = odds[i] * math.sqrt(tied / free) * math.exp(evidence)
+        trust = FREE_VARIANCE / free
+        beaten = 0.5 * math.erfc((leads[i] + trust * gaps[i]) / math.sqrt(2 * trust * error))
+        chances[i] = ratio / (1 + ratio) * beaten
+    return chances

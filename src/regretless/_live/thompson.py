@@ -4,27 +4,19 @@ from __future__ import annotations
 
 import math
 import zlib
-from functools import cache
 
 import numpy as np
 
 from regretless._core.spaces import Finite, Space, dimensions
-from regretless._kernels import gaussian, tallies
+from regretless._kernels import tallies
 from regretless._live.policy import Asked, Play, Revealed
+from regretless._live.thompson_glimpses import Glimpses
 from regretless._live.thompson_model import Belief, believe, first_settings
 from regretless._types import Floats, Ints
 
 RECENT = 2048  # outcomes kept one by one; older ones live on in their cell's tally
 PLAYS_KNOWN = 4096  # an outcome of a play older than these counts only if nothing ever changed
-DRAWS = 64  # pairs of posterior draws behind a play
-EXPLORE = 0.5
-TEMPER = 1.0
-
-
-@cache
-def _normals() -> Floats:
-    # NumPy promises that this generator's stream never changes.
-    return np.random.RandomState(0).standard_normal((16 * DRAWS, 128))
+EXPLORE, LEAST_EXPLORE = 0.3, 0.002  # the share played evenly in round 1, and in the long run
 
 
 class Thompson:
@@ -53,6 +45,7 @@ class Thompson:
         self._told = self._age = self._fits = self._next_fit = self._due = 0
         self.changes = 0
         self._marks: dict[int, None] = {}
+        self._glimpses: Glimpses | None = None
         self._shape()
         self._fit()
 
@@ -63,6 +56,10 @@ class Thompson:
         if self.changes and asked.play is not self._play and _mark(asked.play) not in self._marks:
             return  # asked before the last change, so it describes a world that is gone
         self._pending += (self._measure(loss), 0.0, *asked.point)
+        if self._glimpses is not None:
+            self._glimpses.add(asked.point[0], loss, revealed, (self._origin or 0.0, self._unit))
+        elif revealed is not None and self._unit:
+            self._glimpses = Glimpses()  # without this round, which was picked for revealing
         self._due -= 1
         if self._due <= 0:
             self._absorb(self._waiting())
@@ -82,7 +79,9 @@ class Thompson:
         belief = believe(tally, self._centres(), self._settings)
         if belief is None:
             return np.full(self._axes, 0.5) if self._axes else np.zeros(1)
-        best = np.argmin(belief.mean + 0.5 * np.sqrt(belief.variance()))
+        best = np.argmin(
+            (belief.mean + 0.5 * np.sqrt(belief.variance())).clip(*self._bounds(belief))
+        )
         return np.asarray((self._lows[best] + self._highs[best]) / 2)
 
     def _measure(self, loss: float) -> float:
@@ -145,7 +144,7 @@ class Thompson:
         self._log[:, 1] = 0
         self._settled = self._blank()
         self._age, self._next_fit = keep, 0
-        self._marks = {}
+        self._marks, self._glimpses = {}, None
         self.changes += 1
 
     def _settle(self) -> None:
@@ -160,7 +159,10 @@ class Thompson:
                 self._shape()
         self._settled = self._blank()
         # An outcome's weight ends up in proportion to when it came, so slow drift is followed.
-        tallies.carry(self._settled, self._starts, settled, starts, 1 - old / (self._age + 1))
+        weight = 1 - old / (self._age + 1)
+        tallies.carry(self._settled, self._starts, settled, starts, weight)
+        if self._glimpses is not None:
+            self._glimpses.fade(weight)
 
     def _fit(self) -> None:
         self._settle()
@@ -172,9 +174,14 @@ class Thompson:
             self._shares, self._forecast = np.zeros(len(even)), np.empty((0, 4))
             chances = even
         else:
-            self._shares, self._forecast = self._wins(belief), _forecast(belief, recent)
-            explore = max(0.002, EXPLORE / math.sqrt(self._told))
-            chances = (1 - explore) * self._shares + explore * even
+            bounds = self._bounds(belief)
+            self._shares, self._forecast = belief.wins(bounds, self._fits), belief.forecast(recent)
+            chances = self._shares
+            if self._axes:  # a short run cannot afford to look for needles
+                patience = self._told**3 / (self._told**3 + (200 * self._axes) ** 3)
+                chances = chances + patience * belief.long_shots(whole, bounds, even)
+            explore = max(LEAST_EXPLORE, EXPLORE / math.sqrt(self._told))
+            chances = (1 - explore) * chances / chances.sum() + explore * even
         self._play = Play(self._lows, self._highs, chances)
         self._marks.pop(mark := _mark(self._play), None)
         self._marks[mark] = None
@@ -183,25 +190,14 @@ class Thompson:
         self._fits += 1
         self._next_fit = self._age + max(1, min((self._age - 16) // 12, 256), len(even) // 512)
 
-    def _wins(self, belief: Belief) -> Floats:
-        first = self._fits * 61 % (15 * DRAWS)
-        floors, ceilings = np.full(len(belief.mean), -np.inf), np.full(len(belief.mean), np.inf)
-        normals = _normals()[first : first + DRAWS]
-        return gaussian.win_shares(belief.mean, TEMPER * belief.factor, floors, ceilings, normals)
+    def _bounds(self, belief: Belief) -> Floats:
+        """Floors and ceilings from revealed stretches, in the belief's units."""
+        centres = (self._lows[:, 0] + self._highs[:, 0]) / 2
+        if self._glimpses is None or (bounds := self._glimpses.bounds(centres)) is None:
+            return np.full((2, len(centres)), [[-np.inf], [np.inf]])
+        return (bounds - belief.level) / belief.unit
 
 
 def _mark(play: Play) -> int:
     """Know a play by its contents, which survive being saved."""
     return zlib.crc32(play.probabilities.tobytes())
-
-
-def _forecast(belief: Belief, recent: Floats) -> Floats:
-    """What each cell's next outcome should be: its recent mean, with the model as one outcome."""
-    forecast = np.empty((len(recent), 4))
-    forecast[:, 0] = counts = recent[:, 0] + 1
-    forecast[:, 1] = (
-        belief.level + belief.unit * belief.mean + recent[:, 0] * recent[:, 1]
-    ) / counts
-    forecast[:, 2] = belief.unit**2 * belief.noise
-    forecast[:, 3] = belief.unit**2 * belief.variance()
-    return forecast

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from regretless._kernels import gaussian
 from regretless._types import Floats
+
+DRAWS = 64  # pairs of posterior draws behind a play
+TEMPER = 0.75  # plain Thompson sampling explores near the optimum more than pays
+NEEDLE_ODDS, NEEDLE_DEPTH = 16.0, 0.8  # for the whole space; in the outcomes' spread
+
+
+@cache
+def _normals() -> Floats:
+    # NumPy promises that this generator's stream never changes.
+    return np.random.RandomState(0).standard_normal((16 * DRAWS, 128))
 
 
 class Belief(NamedTuple):
@@ -26,6 +37,28 @@ class Belief(NamedTuple):
 
     def variance(self) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", self.factor, self.factor))
+
+    def wins(self, bounds: Floats, turn: int) -> Floats:
+        """The share of draws in which each cell is best. Each ``turn`` has other draws."""
+        first = turn * 61 % (15 * DRAWS)
+        normals = _normals()[first : first + DRAWS]
+        return gaussian.win_shares(self.mean, TEMPER * self.factor, bounds[0], bounds[1], normals)
+
+    def long_shots(self, tally: Floats, bounds: Floats, volumes: Floats) -> Floats:
+        """The chance that each cell hides an optimum too narrow for the model."""
+        counts, mark = tally[:, 0], self.mean.min() - NEEDLE_DEPTH
+        gaps = ((tally[:, 1] - self.level) / self.unit - self.mean) * (counts > 0)
+        errors, odds = self.noise / (counts + 1e-12), NEEDLE_ODDS * volumes * (bounds[0] < mark)
+        return gaussian.long_shots(gaps, errors, self.variance(), self.mean - mark, odds)
+
+    def forecast(self, recent: Floats) -> Floats:
+        """Each cell's next outcome: its recent mean, with the model as one more outcome."""
+        forecast = np.empty((len(recent), 4))
+        forecast[:, 0] = counts = recent[:, 0] + 1
+        forecast[:, 1] = (self.level + self.unit * self.mean + recent[:, 0] * recent[:, 1]) / counts
+        forecast[:, 2] = self.unit**2 * self.noise
+        forecast[:, 3] = self.unit**2 * self.variance()
+        return forecast
 
 
 def first_settings(dimensions: int) -> Floats:
