@@ -62,3 +62,16 @@ def test_a_store_needs_no_flags(cli, tmp_path):
         decision = tuner.ask()
         tuner.tell(decision.id, decision.x)
     assert json.loads(cli("audit", tmp_path / "s.db", "--json").out)["rounds"] == 20
+
+
+def test_an_exported_log_agrees_with_its_store(cli, tmp_path):
+    store, table = tmp_path / "s.db", tmp_path / "log.csv"
+    with rl.Tuner(rl.Finite(3), store=store) as tuner:
+        for t in range(60):
+            decision = tuner.ask()
+            tuner.tell(decision.id, decision.x + t % 5)
+    assert cli("status", store, "--export", table).status == 0
+    flags = "--action action --outcome outcome --propensity propensity --probabilities p_ --json"
+    exported = json.loads(cli("audit", table, flags).out)["regret"]
+    stored = json.loads(cli("audit", store, "--json").out)["regret"]
+    assert exported["swap"] == pytest.approx(stored["swap"])

@@ -27,7 +27,7 @@ def from_store(path: str | os.PathLike[str], bins: int | None) -> tuple[Decision
             raise InputError(f"bins needs a continuous action, but the store has {log.space}")
         side, extent = log.space.n, log.space.n
         check_size(rounds, side)
-        names = [str(action) for action in range(side)]
+        names = [str(action) for action in log.settings.choices or range(side)]
     else:
         side, extent = _SIDES[d - 1] if bins is None else count(bins, "bins"), 1
         check_size(rounds, side**d)
