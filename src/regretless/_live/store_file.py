@@ -22,6 +22,7 @@ from regretless._live.settings import Settings
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"RGLS")
 _WAIT_SECONDS = 60
+_SYNCHRONOUS = "EXTRA"  # deleting the journal is the commit, and only EXTRA waits for that
 _CHECKED_BYTES = 4 << 20  # checking every page of a larger file would make opening it slow
 _TABLES = {
     "settings": "json TEXT",
@@ -73,8 +74,11 @@ class StoreFile:
         self._process = os.getpid()
         self._closer = weakref.finalize(self, self.connection.close)
         self._closer.atexit = False  # an exit handler may still have an outcome to tell
-        # Deleting the journal is the commit, and only EXTRA waits until that is on the disk.
-        self.connection.execute("PRAGMA synchronous = EXTRA")
+        try:
+            self.connection.execute(f"PRAGMA synchronous = {_SYNCHRONOUS}")
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._closer()
@@ -161,7 +165,7 @@ class StoreFile:
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
                 raise self.damaged(str(error)) from None
             raise StoreError(
-                f"cannot use {self.name}: {error}. Earlier calls are safe; repeat this one"
+                f"cannot use {self.name}: {error}. Once that is put right, repeat the call"
             ) from None
 
     def insert(self, table: str, *row: Any) -> None:

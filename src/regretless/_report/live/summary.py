@@ -57,7 +57,9 @@ def recommendation(found: Status) -> str:
     if isinstance(settings.space, Finite):
         return str(named(settings, found.recommendation))
     xs = np.atleast_1d(found.recommendation).tolist()
-    return ", ".join(_rounded(x, *axis[:2]) for x, axis in zip(xs, settings.scale.axes, strict=True))
+    return ", ".join(
+        _rounded(x, *axis[:2]) for x, axis in zip(xs, settings.scale.axes, strict=True)
+    )
 
 
 def _rounded(x: float, low: float, high: float) -> str:

@@ -1,0 +1,320 @@
+import multiprocessing
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import regretless as rl
+from regretless._live.engine import Engine
+from regretless._live.log import read_log
+from regretless._live.settings import MODES
+from regretless._live.store import SNAPSHOT_EVERY
+
+SPACE = rl.Interval(1, 9)
+SAMPLE = Path(__file__).with_name("store_format_1.db")
+forks = pytest.mark.skipif(sys.platform != "linux", reason="forks, so as not to load Numba anew")
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    # Waiting for the disk matters only when the power fails, and would take most of the time.
+    monkeypatch.setattr("regretless._live.store_file._SYNCHRONOUS", "OFF")
+    return tmp_path / "a store?#%.db"
+
+
+def outcome(x):
+    return float(np.sin(np.sum(x)) ** 2)
+
+
+def drive(tuner, rounds):
+    decisions = []
+    for _ in range(rounds):
+        decisions.append(tuner.ask())
+        tuner.tell(decisions[-1].id, outcome(decisions[-1].x))
+    return decisions
+
+
+def sql(path, *statements):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return [connection.execute(each).fetchall() for each in statements][-1]
+
+
+def start(job):
+    process = multiprocessing.get_context("fork").Process(target=job)
+    process.start()
+    return process
+
+
+@pytest.mark.parametrize(
+    ("space", "mode"),
+    [
+        *((SPACE, mode) for mode in MODES),
+        (rl.Finite(5), "default"),
+        (rl.Box([1, 1], [2, 9]), "default"),
+    ],
+)
+def test_reopening_continues_as_an_unbroken_run(path, space, mode):
+    options = {"seed": 7, "mode": mode, "log_scale": isinstance(space, rl.Box)}
+    both = [rl.Tuner(space, **options), rl.Tuner(space, store=path, **options)]
+    rng, waiting = np.random.default_rng(0), []
+    for round in range(120):
+        if round % 19 == 3:
+            both[1] = rl.Tuner.open(path)
+        if round == 30 and mode == "default":
+            for tuner in both:
+                tuner.warm_start([waiting[0].x], [0.3])
+        mine, stored = (tuner.ask() for tuner in both)
+        assert (mine.id, mine.propensity) == (stored.id, stored.propensity)
+        assert np.array_equal(mine.x, stored.x)
+        waiting.append(mine)
+        if len(waiting) > 4:
+            late = waiting.pop(rng.integers(5))
+            line = {"holds": (None, late.x), "slope": 0.1} if space == SPACE and round % 2 else {}
+            for tuner in both:
+                if round % 11:
+                    tuner.tell(late.id, outcome(late.x), **line)
+                else:
+                    tuner.fail(late.id)
+    assert np.array_equal(both[0].recommend(), both[1].recommend())
+    assert (both[0].n_told, both[0].n_open) == (both[1].n_told, both[1].n_open)
+
+
+def test_reopening_replays_only_a_short_tail_and_writes_nothing(path, monkeypatch):
+    drive(rl.Tuner(SPACE, store=path), 2 * SNAPSHOT_EVERY + 5)
+    before, replayed, learn = path.read_bytes(), [], Engine.learn
+    monkeypatch.setattr(Engine, "learn", lambda *given: replayed.append(learn(*given)))
+    with rl.Tuner.open(path) as tuner:
+        assert (tuner.n_told, len(replayed)) == (2 * SNAPSHOT_EVERY + 5, 5)
+    assert path.read_bytes() == before
+    with pytest.raises(rl.StoreError, match="closed"):
+        tuner.ask()
+
+
+def test_the_log_has_each_told_ask_and_each_distribution_once(path):
+    tuner = rl.Tuner(SPACE, store=path, log_scale=True)
+    asked = [tuner.ask() for _ in range(20)]
+    for decision in asked[:1:-1]:
+        tuner.tell(decision.id, -decision.x)
+    tuner.fail(0)
+    log = read_log(path)
+    assert (log.n_open, log.n_failed, log.ids.tolist()) == (1, 1, list(range(2, 20)))
+    assert log.xs[:, 0].tolist() == (-log.values).tolist() == [d.x for d in asked[2:]]
+    assert log.propensities.tolist() == [d.propensity for d in asked[2:]]
+    assert len(set(log.plays)) == 1
+    assert sql(path, "SELECT count(*) FROM arrays") == [(3,)]
+
+
+def test_a_call_waits_for_the_disk(tmp_path):
+    connection = rl.Tuner(SPACE, store=tmp_path / "t.db")._books.file.connection
+    assert connection.execute("PRAGMA synchronous").fetchall() == [(3,)]
+
+
+@forks
+def test_a_write_that_the_system_refuses_loses_nothing(path):
+    drive(rl.Tuner(SPACE, store=path), 5)
+
+    def work():
+        import resource
+
+        tuner, usual = rl.Tuner.open(path), resource.getrlimit(resource.RLIMIT_FSIZE)
+        decision = tuner.ask()
+        for size in (0, 5000, 16_000):  # the journal fails, or the file itself
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+            with pytest.raises(rl.StoreError, match="cannot use"):
+                tuner.tell(decision.id, 99.0)
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+            assert tuner.n_told == 5
+        tuner.tell(decision.id, outcome(decision.x))
+
+    child = start(work)
+    child.join()
+    assert child.exitcode == 0
+    assert_complete(path, 6)
+
+
+def test_the_same_old_log_is_learnt_once(path):
+    for _ in range(2):
+        rl.Tuner(SPACE, store=path).warm_start([2, 3], [0.5, 1])
+    assert sql(path, "SELECT kind FROM events") == [("warm",)]
+
+
+def test_the_frozen_sample_opens_and_continues(path):
+    shutil.copy(SAMPLE, path)
+    tuner = rl.Tuner(rl.Interval(1, 9), seed=3, store=path)
+    assert (tuner.n_told, tuner.n_open) == (70, 1)
+    log = read_log(path)
+    assert log.values == pytest.approx(-np.abs(log.xs[:, 0] - 4))
+    assert tuner.recommend() == pytest.approx(4, abs=0.3)
+    tuner.tell(71, -1.0)
+    assert (tuner.ask().id, tuner.n_told) == (72, 71)
+
+
+def test_a_snapshot_from_another_release_is_rebuilt_from_the_log(path):
+    tuner = rl.Tuner(SPACE, store=path)
+    drive(tuner, 10)
+    with tuner._books.file.transaction(write=True):
+        tuner._books.file.insert("snapshots", 10, b"other", 0, 0, 0, b"unreadable")
+    again = rl.Tuner.open(path)
+    assert (again.n_told, again.recommend()) == (10, tuner.recommend())
+
+
+def overwrite(path, offset, data):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(data)
+
+
+def foreign(path):
+    path.unlink()
+    sql(path, "PRAGMA journal_mode = WAL", "CREATE TABLE mine (x)")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_text("price,sold\n" * 99), "not a regretless store"),
+        (lambda path: path.write_text("\n"), "not a regretless store"),
+        (foreign, "not a regretless store"),
+        (lambda path: sql(path, "PRAGMA user_version = 2"), "newer"),
+        (lambda path: os.truncate(path, path.stat().st_size // 2), "damaged"),
+        (lambda path: overwrite(path, 3 * 4096, b"\xff" * 4096), "damaged"),
+        (lambda path: sql(path, "UPDATE events SET value = 5 WHERE id = 3"), "damaged"),
+        (lambda path: sql(path, "DELETE FROM events WHERE id = 3"), "damaged"),
+        (lambda path: sql(path, "DROP TABLE asks"), "damaged"),
+        (lambda path: sql(path, "UPDATE settings SET json = '{}'"), "damaged"),
+    ],
+)
+def test_a_bad_store_is_refused_and_untouched(path, spoil, cause):
+    with rl.Tuner(SPACE, store=path) as tuner:
+        drive(tuner, 8)
+    spoil(path)
+    before = path.read_bytes()
+    with pytest.raises(rl.StoreError, match=cause):
+        rl.Tuner(SPACE, store=path)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"space": rl.Interval(1, 8)}, {"maximize": False}, {"seed": 1}, {"log_scale": True},
+     {"mode": "swap"}],
+)  # fmt: skip
+def test_other_settings_are_refused(path, other):
+    rl.Tuner(SPACE, store=path).ask()
+    before = path.read_bytes()
+    with pytest.raises(rl.StoreError, match=f"made with {next(iter(other))}"):
+        rl.Tuner(**{"space": SPACE, **other}, store=path)
+    assert path.read_bytes() == before
+
+
+def test_a_full_disk_loses_nothing_and_the_tuner_goes_on(path):
+    tuner, twin = rl.Tuner(SPACE, store=path), rl.Tuner(SPACE)
+    connection, refused = tuner._books.file.connection, set()
+
+    def retried(call, *given):
+        connection.execute("PRAGMA max_page_count = 1")  # which means the present size
+        try:
+            return call(*given)
+        except rl.StoreError:
+            refused.add(call.__name__)
+        assert tuner.n_told == twin.n_told
+        connection.execute("PRAGMA max_page_count = 1000000")
+        return call(*given)
+
+    for _ in range(SNAPSHOT_EVERY + 10):
+        decision = retried(tuner.ask)
+        assert decision == twin.ask()
+        retried(tuner.tell, decision.id, outcome(decision.x))
+        twin.tell(decision.id, outcome(decision.x))
+    assert refused == {"ask", "tell"}
+
+
+@forks
+def test_a_tell_that_returned_survives_kill_9(path):
+    twin, torn = rl.Tuner(SPACE), 0
+    drive(rl.Tuner(SPACE), 70)  # loads the kernels, which the children inherit
+    for attempt in range(12):
+        reader, writer = os.pipe()
+
+        def work(writer=writer):
+            tuner = rl.Tuner(SPACE, store=path)
+            while True:
+                os.write(writer, b"%d\n" % drive(tuner, 1)[0].id)
+
+        child, journal = start(work), Path(f"{path}-journal")
+        os.close(writer)
+        with open(reader) as lines:
+            confirmed = [int(lines.readline()) for _ in range(1 + attempt)]
+            time.sleep(0.0007 * attempt)
+            while child.is_alive():  # stop it inside a write
+                os.kill(child.pid, signal.SIGSTOP)
+                os.waitpid(child.pid, os.WUNTRACED)
+                if journal.exists():
+                    break
+                os.kill(child.pid, signal.SIGCONT)
+                time.sleep(0.0002)
+            child.kill()
+            child.join()
+            confirmed += map(int, lines)
+        torn += journal.exists()
+        assert set(confirmed) <= set(read_log(path).ids.tolist())
+    assert torn == 12
+    log = read_log(path)
+    told = dict(zip(log.ids.tolist(), log.values, strict=True))
+    for id in range(len(told) + log.n_open):
+        twin.ask()
+        if id in told:
+            twin.tell(id, told[id])
+    assert drive(rl.Tuner.open(path), 5) == drive(twin, 5)
+
+
+def assert_complete(path, rounds):
+    log = read_log(path)
+    assert log.ids.tolist() == list(range(rounds))
+    assert log.values.tolist() == [outcome(x) for x in log.xs]
+    assert rl.Tuner.open(path).n_told == rounds
+    assert sql(path, "SELECT count(*) FROM events") == [(rounds,)]
+
+
+@forks
+@pytest.mark.parametrize("inherited", [False, True])
+def test_four_processes_make_and_share_a_store(path, inherited):
+    drive(rl.Tuner(SPACE), 70)
+    parent = rl.Tuner(SPACE, store=path) if inherited else None
+    children = [start(lambda: drive(parent or rl.Tuner(SPACE, store=path), 30)) for _ in range(4)]
+    for child in children:
+        child.join()
+    assert [child.exitcode for child in children] == [0] * 4
+    assert_complete(path, 120)
+
+
+def test_threads_share_a_tuner_or_a_store(path):
+    stored, memory = rl.Tuner(SPACE, store=path), rl.Tuner(SPACE)
+    jobs = [(stored, 20), (stored, 20), (rl.Tuner.open(path), 20), *[(memory, 2000)] * 3]
+    threads = [threading.Thread(target=drive, args=job) for job in jobs]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert_complete(path, 60)
+    assert (memory.n_told, memory.n_open) == (6000, 0)
+
+
+def test_never_closing_is_quiet_and_loses_nothing(path):
+    script = (
+        "import sys, regretless as rl\n"
+        "tuner = rl.Tuner(rl.Finite(2), store=sys.argv[1])\n"
+        "tuner.tell(tuner.ask().id, 1.0)"
+    )
+    done = subprocess.run([sys.executable, "-Wdefault", "-c", script, path], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert (rl.Tuner.open(path).n_told, list(path.parent.iterdir())) == (1, [path])
