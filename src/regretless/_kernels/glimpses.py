@@ -7,8 +7,6 @@ is taken to be.
 
 import math
 
-import numpy as np
-
 from regretless._kernels.jit import kernel
 from regretless._types import Floats
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -55,21 +56,16 @@ class Thompson:
     def learn(self, asked: Asked, loss: float, revealed: Revealed | None) -> None:
         if self.changes and asked.play is not self._play and _mark(asked.play) not in self._marks:
             return  # asked before the last change, so it describes a world that is gone
-        self._pending += (self._measure(loss), 0.0, *asked.point)
+        measured = self._measure(loss)
         if self._glimpses is not None:
             self._glimpses.add(asked.point[0], loss, revealed, (self._origin or 0.0, self._unit))
         elif revealed is not None and self._unit:
             self._glimpses = Glimpses()  # without this round, which was picked for revealing
-        self._due -= 1
-        if self._due <= 0:
-            self._absorb(self._waiting())
+        self._take(asked.point, measured)
 
     def warm(self, points: Floats, losses: Floats) -> None:
         for point, loss in zip(points.tolist(), losses.tolist(), strict=True):
-            self._pending += (self._measure(loss), 0.0, *point)
-            self._due -= 1
-            if self._due <= 0:
-                self._absorb(self._waiting())
+            self._take(point, self._measure(loss))
         self._next_fit = 0
         self._absorb(self._waiting())
 
@@ -84,17 +80,28 @@ class Thompson:
         )
         return np.asarray((self._lows[best] + self._highs[best]) / 2)
 
+    def _take(self, point: Sequence[float], measured: float) -> None:
+        self._pending += (measured, 0.0, *point)
+        self._due -= 1
+        if self._due <= 0:
+            self._absorb(self._waiting())
+
     def _measure(self, loss: float) -> float:
-        """The loss in units of the first difference seen, in which squares cannot overflow."""
+        """The loss less the first one, in a unit in which squares stay within range."""
         if self._origin is None:
             self._origin = loss / 2
         gap = loss / 2 - self._origin
-        if not self._unit:
-            self._unit = abs(gap)
-            if not gap:
-                return 0.0
-        gap /= self._unit
-        return gap if -1e100 < gap < 1e100 else math.copysign(1e100, gap)
+        if abs(gap) > 1e50 * self._unit:
+            self._rescale(abs(gap))
+        return gap / self._unit if gap else 0.0
+
+    def _rescale(self, unit: float) -> None:
+        ratio, self._unit = self._unit / unit, unit
+        columns = self._log.shape[1]
+        self._pending[::columns] = [ratio * loss for loss in self._pending[::columns]]
+        self._log[:, 0] *= ratio
+        self._settled[:, 1:3] *= ratio, ratio**2
+        self._forecast, self._glimpses = np.empty((0, 4)), None
 
     def _waiting(self) -> Floats:
         return np.array(self._pending, np.float64).reshape(-1, self._log.shape[1])

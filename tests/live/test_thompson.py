@@ -1,0 +1,164 @@
+"""The default policy, through ``Tuner``."""
+
+import numpy as np
+import pytest
+
+import regretless as rl
+from regretless._live.policy import Asked
+from regretless._live.thompson import Thompson
+
+UNIT = rl.Interval(0, 1)
+
+
+def run(space, reward, rounds, seed=0):
+    tuner, rng, xs = rl.Tuner(space, seed=seed), np.random.default_rng(seed), []
+    for t in range(rounds):
+        ask = tuner.ask()
+        tuner.tell(ask.id, float(reward(ask.x, t, rng)))
+        xs.append(ask.x)
+    return tuner, np.array(xs)
+
+
+def sale(x, t, rng):
+    return x * (x <= rng.beta(2, 3))
+
+
+def price_regret(xs):
+    return 16 / 81 - np.mean(xs * (1 - xs) ** 3 * (1 + 3 * xs))
+
+
+def test_regret_on_a_posted_price_is_far_below_uniform_plays():
+    assert np.mean([price_regret(run(UNIT, sale, 3000, seed)[1]) for seed in range(3)]) < 0.016
+
+
+@pytest.mark.parametrize("best", [0, 0.1, 0.5, 1])
+def test_finds_an_optimum_at_or_near_an_edge_in_forty_rounds(best):
+    tuner, _ = run(UNIT, lambda x, t, rng: 1 - abs(x - best), 40)
+    assert tuner.recommend() == pytest.approx(best, abs=0.01)
+
+
+@pytest.mark.parametrize("best", [(0.3, 1.0), (0.3, 0.8, 0.0)])
+def test_finds_the_optimum_in_a_box(best):
+    box = rl.Box([0] * len(best), [1] * len(best))
+    tuner, _ = run(box, lambda x, t, rng: -((x - best) ** 2).sum(), 100)
+    assert tuner.recommend() == pytest.approx(best, abs=0.05)
+
+
+@pytest.mark.parametrize("arms", [1, 2, 1000])
+def test_finds_the_one_good_arm(arms):
+    tuner, xs = run(rl.Finite(arms), lambda x, t, rng: (x == arms // 2) + rng.normal(0, 0.1), 9000)
+    assert tuner.recommend() == arms // 2
+    assert np.mean(xs[-500:] == arms // 2) > 0.9
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
+@pytest.mark.parametrize("space", [UNIT, rl.Finite(5)])
+def test_play_does_not_depend_on_units(space, scale, shift):
+    def reward(x, t, rng):
+        return np.sin(3 * x) + rng.normal()
+
+    moved = run(space, lambda *round_: scale * reward(*round_) + shift, 300)[1]
+    assert moved == pytest.approx(run(space, reward, 300)[1], abs=1e-4)
+
+
+def test_outcomes_that_span_hundreds_of_orders_of_magnitude():
+    tuner, _ = run(UNIT, lambda x, t, rng: 1e-200 * x if t < 3 else 1 - abs(x - 0.3), 200)
+    assert tuner.recommend() == pytest.approx(0.3, abs=0.03)
+
+
+def test_constant_outcomes_leave_play_even():
+    xs = run(UNIT, lambda x, t, rng: 7, 2000)[1]
+    assert np.histogram(xs, 4, (0, 1))[0].min() > 420
+
+
+def test_heavy_tails():
+    tuner, _ = run(UNIT, lambda x, t, rng: -abs(x - 0.6) + 0.1 * rng.standard_t(2), 3000)
+    assert tuner.recommend() == pytest.approx(0.6, abs=0.06)
+
+
+def test_follows_a_sudden_change():
+    def reward(x, t, rng):
+        return -abs(x - (0.2 if t < 3000 else 0.8)) + rng.normal(0, 0.2)
+
+    assert np.median(run(UNIT, reward, 3500)[1][-200:]) == pytest.approx(0.8, abs=0.1)
+
+
+def test_notices_a_better_place_though_the_old_one_is_unchanged():
+    def reward(x, t, rng):
+        return -abs(x - 0.2) + 1.5 * (t > 2000 and x > 0.7) + rng.normal(0, 0.1)
+
+    assert np.median(run(UNIT, reward, 8000)[1][-500:]) > 0.7
+
+
+def test_outcomes_asked_before_a_change_are_set_aside():
+    policy, rng = Thompson(rl.Finite(2)), np.random.default_rng(0)
+
+    def tell(play, best):
+        arm = rng.choice(2, p=play.probabilities)
+        asked = Asked((float(arm),), arm, play.probabilities[arm], play)
+        policy.learn(asked, (arm != best) + rng.normal(0, 0.1), None)
+
+    for _ in range(500):
+        tell(old := policy.play(), 0)
+    for _ in range(200):
+        tell(policy.play(), 1)
+    for _ in range(1000):
+        tell(old, 0)
+    assert policy.changes == 1
+    assert policy.recommend() == [1]
+
+
+def test_batches_told_out_of_order_and_in_part():
+    tuner, rng = rl.Tuner(UNIT), np.random.default_rng(0)
+    for _ in range(10):
+        asks = [tuner.ask() for _ in range(100)]
+        for k in rng.permutation(100)[:70]:
+            tuner.tell(asks[k].id, -abs(asks[k].x - 0.3) + rng.normal(0, 0.05))
+    assert tuner.recommend() == pytest.approx(0.3, abs=0.04)
+
+
+def test_an_old_log_guides_the_first_ask():
+    tuner, xs = rl.Tuner(UNIT), np.random.default_rng(0).random(5000)
+    tuner.warm_start(xs, -abs(xs - 0.7))
+    assert np.median([tuner.ask().x for _ in range(21)]) == pytest.approx(0.7, abs=0.03)
+
+
+def test_every_play_tiles_the_cube_and_leaves_no_cell_out():
+    policy, rng = Thompson(rl.Box([0, 0], [1, 1])), np.random.default_rng(0)
+    for _ in range(400):
+        play = policy.play()
+        assert (play.highs - play.lows).prod(axis=1).sum() == 1
+        assert play.probabilities.sum() == pytest.approx(1)
+        assert play.probabilities.min() > 0
+        cell = rng.choice(len(play.lows), p=play.probabilities)
+        x = rng.uniform(play.lows[cell], play.highs[cell])
+        assert ((play.lows <= x) & (x < play.highs)).all(axis=1).sum() == 1
+        policy.learn(
+            Asked(tuple(x), cell, play.probabilities[cell], play), abs(x - 0.3).sum(), None
+        )
+
+
+def sell(seed, rounds, on_sale, on_refusal):
+    tuner, xs = rl.Tuner(UNIT, seed=seed), []
+    for value in np.random.default_rng(seed).beta(2, 3, rounds):
+        ask = tuner.ask()
+        if ask.x <= value:
+            tuner.tell(ask.id, ask.x, holds=(None, ask.x) if on_sale else None, slope=1.0 * on_sale)
+        else:
+            tuner.tell(ask.id, 0.0, holds=(ask.x, None) if on_refusal else None)
+        xs.append(ask.x)
+    return tuner, np.array(xs)
+
+
+def test_revealed_stretches_speed_learning():
+    plain, shown = (
+        np.mean([price_regret(sell(seed, 150, on, on)[1]) for seed in range(16)])
+        for on in (False, True)
+    )
+    assert shown < 0.9 * plain
+
+
+@pytest.mark.parametrize("told", [(True, False), (False, True), (True, True)])
+def test_revealed_stretches_do_not_bias_the_price(told):
+    prices = [sell(seed, 3000, *told)[0].recommend() for seed in range(3)]
+    assert np.mean(prices) == pytest.approx(1 / 3, abs=0.06)
