@@ -53,7 +53,8 @@ class Scale:
             return points
         low, high, span = np.transpose(self.axes)
         xs = low * np.exp(points * span) if self.log_scale else low + points * span
-        return np.where(points == 1, high, np.minimum(xs, high))
+        actions: Floats = np.where(points == 1, high, np.minimum(xs, high))
+        return actions
 
     def points(self, actions: ArrayLike) -> Floats:
         """The points of a list of actions, which must lie in the space."""
