@@ -151,3 +151,11 @@ def test_the_example_tells_the_sellers_apart():
     assert example["verdict"](high) == "not competitive"
     assert high.habit.source == "1.9"
     assert float(high.habit.target) < 1.9
+
+
+def test_one_lucky_outcome_does_not_set_the_estimate():
+    actions, outcomes, chances = np.zeros(2000), np.full(2000, 0.2), np.full(2000, 0.999)
+    actions[0], outcomes[0], chances[0] = 1, 1.0, 0.5
+    found = rl.audit(actions, outcomes, chances)
+    assert abs(found.external.value) < 10
+    assert found.external.high > 1500

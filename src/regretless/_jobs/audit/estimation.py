@@ -31,7 +31,11 @@ def estimate(
     chosen = np.bincount(log.actions, minlength=len(log.names))
     random = bool((np.abs(log.chances - 1) > 1e-9).any())
     judged = (chosen > 0) & random
-    values, held_out = halves.sum(axis=0), _held_out(halves, judged)
+    effective = _effective(log)
+    # A few lucky outcomes set a rare action's baseline in both halves, so it may not be picked.
+    trusted = judged & (effective >= min(_FEW, effective.max() / 2))
+    allowed = trusted | np.eye(len(lows), len(trusted), dtype=bool) & (log.plays is not None)
+    values, held_out = halves.sum(axis=0), _held_out(halves, allowed)
 
     def figure(value: float, low: float, high: float, known: bool = random) -> Estimate:
         return Estimate(
@@ -48,20 +52,18 @@ def estimate(
     if log.plays is not None:
         sources = list(range(len(log.names)))
         floors, ceilings = lows[:-1].max(axis=1), highs[:-1].max(axis=1)
-        every = np.tile(judged, len(sources))
-        one = _held_out(halves[:, :-1].reshape(2, 1, -1), every)[0]
+        one = _held_out(halves[:, :-1].reshape(2, 1, -1), allowed[:-1].ravel())[0]
         internal = figure(one, floors.max(), ceilings.max())
         summed = max(held_out[:-1].sum(), internal.value or 0.0, external.value or 0.0)
         swap = figure(summed, max(floors.sum(), external.low), ceilings.sum())
     # Rank by the lower end where that shows anything: a rare action's estimate is mostly noise.
     evidence = np.where(judged, lows[sources], 0.0)
     if evidence.max() <= 0:
-        evidence = np.where(judged, values[sources].clip(lows[sources], highs[sources]), 0.0)
+        evidence = np.where(trusted, values[sources].clip(lows[sources], highs[sources]), 0.0)
     if evidence.max() > 0:
         row, target = divmod(int(evidence.argmax()), len(log.names))
         source = None if log.plays is None else log.names[row]
         habit = Habit(source, log.names[target], pair(sources[row], target))
-    effective = _effective(log)
     alternatives = tuple(
         Alternative(name, int(chosen[b]), float(effective[b]), pair(-1, b))
         for b, name in enumerate(log.names)
