@@ -1,4 +1,4 @@
-"""Writing a file so that a reader sees either the old text or all of the new."""
+"""Writing a file so that a reader sees either the old content or all of the new."""
 
 import os
 import shutil
@@ -9,8 +9,11 @@ from regretless._errors import InputError
 
 
 def write_text(path: str | Path, text: str) -> None:
-    """Write UTF-8 ``text``. An existing file keeps its permissions; a link keeps its target."""
-    data = text.encode(errors="replace")
+    write_bytes(path, text.encode(errors="replace"))
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    """An existing file keeps its permissions; a link keeps its target."""
     try:
         if Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(data)  # a pipe or a device must not be replaced

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from regretless._errors import InputError
-from regretless._io.atomic import _replace
+from regretless._io.atomic import write_bytes
 from regretless._learners.base import Learner
 from regretless._learners.continuous import ContinuousLearner
 from regretless._state import dumps, loads
@@ -45,14 +45,9 @@ def load(path: Location) -> Learner | ContinuousLearner:
 
 
 def write_state(path: Location, state: object) -> None:
-    target = Path(os.path.realpath(path))
-    data = dumps(state)
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"cannot write {path}: it is not a plain file")
-        _replace(target, data)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"cannot write {path}: it is not a plain file")
+    write_bytes(path, dumps(state))
 
 
 def read_state(path: Location) -> object:
