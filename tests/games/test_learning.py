@@ -25,7 +25,7 @@ def play(game, learner, **options):
     return played, examine(game, played.rows, played.weights)
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - {"CEPoM", "TwoExperts"}))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {"CEPoM", "TwoExperts", "Tuner"}))
 def test_theorem_10_each_gap_is_a_regret_over_the_rounds(name):
     played, found = play(THREE, name, rounds=60)
     for i, regret in enumerate(played.regrets):
@@ -82,6 +82,26 @@ def test_bandit_learners_defect(maximize):
     assert (played.weights @ played.rows > 0.7).all()
 
 
+@pytest.mark.parametrize("learner", ["tuner", rl.Tuner, True, False])
+def test_tuners_defect_whichever_way_they_face(learner):
+    seeds = iter(range(2))
+
+    def make(space):
+        return rl.Tuner(space, maximize=learner, seed=next(seeds))
+
+    chosen = make if isinstance(learner, bool) else learner
+    played, _ = play(DILEMMA, chosen, feedback="bandit", rounds=300)
+    assert (played.weights @ played.rows > 0.8).all()
+
+
+def test_solve_gives_the_learners_regrets():
+    found = rl.solve(THREE, learner="hedge", rounds=40)
+    assert [each.swap / found.rounds for each in found.regrets] == pytest.approx(found.check.gaps)
+    assert found.to_dict()["regrets"][2]["internal"] == found.regrets[2].internal
+    raced = rl.solve(THREE)
+    assert (raced.rounds, raced.regrets, raced.to_dict()["regrets"]) == (None, None, None)
+
+
 class Stubborn:
     def __init__(self, action):
         self.action, self.told = action, []
@@ -136,6 +156,7 @@ SHARED = rl.Swap(rl.Finite(2))
         ("Swap", {"feedback": "bandit"}, "ask and tell"),
         ("Swap", {"rounds": 0}, "at least 1"),
         ("Swap", {"rounds": 10**9}, "past the limit"),
+        ("Tuner", {}, "Set feedback to 'bandit'"),
         ("CEPoM", {}, "needs an Interval"),
         (lambda space: SHARED, {}, "returned twice"),
         (lambda space: rl.Swap(rl.Finite(3)), {}, "was given a learner on"),

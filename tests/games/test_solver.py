@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import regretless as rl
+from regretless._games import continuum
 
 CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]], float)
 UNIT, SQUARE = rl.Interval(0, 1), rl.Box([0, 0], [1, 1])
@@ -110,6 +111,20 @@ def test_bertrand_tells_correlated_from_coarse():
     assert gridded.value == pytest.approx(0.74, abs=0.01)
 
 
+@pytest.mark.parametrize("values", [[1, 0.8], [0.12, 0.7, 0.33333]])
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
+def test_second_price_bids_are_truthful(values, scale):
+    values = scale * np.array(values)
+    game = rl.games.second_price(values=values, high=scale)
+    assert solved(game).profiles[0] == pytest.approx(values, rel=1e-9, abs=0)
+
+
+def test_dominant_actions_are_preferred_in_callables_and_arrays():
+    assert solved(plain(rl.games.second_price())).profiles.tolist() == [[1, 0.8]]
+    assert solved(rl.games.second_price(players=3, points=11)).profiles.tolist() == [[10, 9, 8]]
+    assert solved(rl.Game([[[0, 0], [0, 1]]] * 2)).profiles.tolist() == [[1, 1]]
+
+
 def test_first_price_revenue():
     lowest, highest = rl.value_range(rl.games.first_price(), "revenue")
     assert lowest.status == highest.status == "solved"
@@ -131,6 +146,15 @@ def test_games_with_ties_are_solved_as_plain_callables_too(seed):
     for game in auction, rl.games.second_price(values=values), rl.games.bertrand(costs=1 - values):
         found = solved(plain(game))
         assert rl.check(game, found.profiles, found.weights).gap <= 1e-4
+
+
+def test_play_that_spreads_is_given_up_sooner(monkeypatch):
+    monkeypatch.setattr(continuum, "_CELLS", (5**2, 15**2))
+    patient = rl.solve(rl.games.all_pay())
+    monkeypatch.setattr(continuum, "_SPREAD", 10)
+    brief = rl.solve(rl.games.all_pay())
+    assert brief.status == "stalled"
+    assert len(brief.history) < len(patient.history)
 
 
 def test_all_pay_says_how_far_it_got(monkeypatch):

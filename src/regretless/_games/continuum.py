@@ -9,6 +9,7 @@ import numpy as np
 
 from regretless._errors import LimitError
 from regretless._games.deviations import continuum_replies
+from regretless._games.dominant import dominant_row
 from regretless._games.finite import Clock, Found
 from regretless._games.menu import Menu
 from regretless._games.payoffs import check_size, crossed
@@ -27,6 +28,7 @@ _ROUNDING = 1e-15
 _CELLS = 17**2, 362**2
 _CELLS_TO_SELECT = 41**2, 161**2
 _WIDEST_OPTIMUM = 256  # joint actions; past this the next linear program can take minutes
+_SPREAD, _SPREAD_STEPS = 10_000, 5  # a result on more joint actions counts as several steps
 _FIRST_GAP = 1e-3
 _GUARD_PENALTY = 4.0  # in ranges of the objective
 
@@ -37,8 +39,8 @@ class Patience:
     def __init__(self, steps: int) -> None:
         self._steps, self._idle, self._mark = steps, 0, math.inf
 
-    def ran_out(self, gap: float) -> bool:
-        self._idle += 1
+    def ran_out(self, gap: float, steps: int = 1) -> bool:
+        self._idle += steps
         if gap < 0.9 * self._mark:
             self._mark, self._idle = gap, 0
         return self._idle >= self._steps or self._mark <= _ROUNDING
@@ -51,12 +53,15 @@ def take_turns(record: Record) -> None:
     needs no table, however many players there are.
     """
     game, one, patience = record.game, np.ones(1), Patience(4)
-    row = middle(game)
+    dominant = dominant_row(game, record.clock)
+    row = middle(game) if dominant is None else dominant
     for _ in range(_MOST_SWEEPS):
         gain = 0.0
         for player, own in enumerate(game._split(row)):
             replies = continuum_replies(game, row, one, player)
             own[:], gain = replies.targets[0], max(gain, replies.correlated)
+            if not record.clock.left:
+                break
         record.offer(row, one)
         if patience.ran_out(gain) or not record.clock.left:
             return
@@ -92,7 +97,8 @@ def _refine(
         picks = zip(menus, found.joint.profiles.T, strict=True)
         result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
         too_wide = objective and len(result.weights) > _WIDEST_OPTIMUM
-        if record.met or too_wide or patience.ran_out(result.gap) or not clock.left:
+        steps = _SPREAD_STEPS if len(result.weights) > _SPREAD else 1
+        if record.met or too_wide or patience.ran_out(result.gap, steps) or not clock.left:
             return found.status == "solved"
         # Solving the finite game much better than it approximates the whole one is wasted.
         target = max(record.request / 2, min(target, result.gap / 8))

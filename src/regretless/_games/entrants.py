@@ -14,6 +14,7 @@ from regretless._types import Floats, Ints
 
 _NUDGE = 1e-11  # breaks ties between pivots, and adds about as much to the gap
 _FIRST_PATIENCE, _PATIENCE_GROWTH = 6, 1.3  # pivots for each action; from one path to the next
+_TIE, _ROUNDING = 1e-12, 1e-15
 _RESTART = 200_000  # the work of beginning a path, however small the table
 
 
@@ -33,13 +34,19 @@ class Arena:
         self.sizes = np.array(self.shape)
         self.cells = table[0].size
         self.payoffs = np.empty((len(table), self.cells))
-        worst = np.zeros(self.shape)
+        worst, safest = np.zeros(self.shape), []
         for player, own in enumerate(table):
             shortfalls = own - own.max(axis=player, keepdims=True)
             np.minimum(worst, shortfalls, out=worst)
             moved = np.moveaxis(shortfalls, player, -1)
             self.payoffs[player].reshape(moved.shape)[...] = moved
-        self.best_pure = Candidate(np.array([worst.argmax()]), np.ones(1))
+            means = self.payoffs[player].reshape(-1, self.shape[player]).mean(axis=0)
+            safest.append(int(np.argmax(means >= means.max() - _TIE)))
+        # A weakly dominant action is a best reply to uniform play, so those replies win a tie.
+        cell, preferred = worst.argmax(), np.ravel_multi_index(safest, self.shape)
+        if worst.flat[preferred] >= worst.flat[cell] - _ROUNDING:
+            cell = preferred
+        self.best_pure = Candidate(np.array([cell]), np.ones(1))
         self.check_work = sum(self.shape) + kernels.LOOP * len(table)
         """The work of ``gap`` for each cell."""
 

@@ -12,6 +12,8 @@ from regretless._core.spaces import Region, dimensions
 from regretless._games.checker import Check
 from regretless._games.finite import Status
 from regretless._games.game import Game
+from regretless._games.learning import Played
+from regretless._regret.meter import Regret
 from regretless._types import Floats
 
 
@@ -43,6 +45,20 @@ class Equilibrium:
     values: dict[str, float]
     seconds: float
     history: list[tuple[float, float]] = field(default_factory=list)
+    _played: Played | None = None
+
+    @property
+    def rounds(self) -> int | None:
+        """How many rounds the learners played, if any did."""
+        return self._played.rounds if self._played else None
+
+    @property
+    def regrets(self) -> tuple[Regret, ...] | None:
+        """Each learner's regrets over all ``rounds``, in payoff ranges, measured on first use.
+
+        None if no learners played, or if the run was too long for its rounds to be kept.
+        """
+        return self._played.regrets if self._played else None
 
     @property
     def gap(self) -> float:
@@ -74,7 +90,11 @@ class Equilibrium:
         return f"<Equilibrium: {'; '.join(parts)}>"
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON. Vector actions lose their padding."""
+        """Plain values for JSON. Vector actions lose their padding.
+
+        ``regrets`` are given for a finite game only, since on a continuum they are slow to measure.
+        """
+        regrets = self.regrets if self.game.finite else None
         profiles = self.profiles.tolist()
         if np.ndim(self.profiles) == 3:
             ends = [slice(dimensions(s)) if isinstance(s, Region) else 0 for s in self.game.spaces]
@@ -96,5 +116,8 @@ class Equilibrium:
             "profiles": profiles,
             "weights": self.weights.tolist(),
             "check": self.check.to_dict(),
+            "rounds": self.rounds,
+            "regrets": regrets
+            and [{"external": r.external, "internal": r.internal, "swap": r.swap} for r in regrets],
             "seconds": self.seconds,
         }

@@ -19,6 +19,7 @@ from regretless._learners.reductions import BlumMansour, StoltzLugosi
 from regretless._learners.swap import Swap
 from regretless._learners.tree_swap import TreeSwap
 from regretless._learners.uniform import Uniform
+from regretless._live.tuner import Tuner
 
 Maker = Callable[[Space], Any]
 """Makes one player's learner."""
@@ -55,6 +56,7 @@ _BUILDERS: dict[type, Callable[[Any], Any]] = {
     FixedShare: lambda seat: FixedShare(seat.space, seat.rounds),
     TwoExperts: lambda seat: TwoExperts(),
     InternalExp3: _internal_exp3,
+    Tuner: lambda seat: Tuner(seat.space, maximize=False, seed=seat.seed),
     Uniform: lambda seat: Uniform(seat.space),
 }
 NAMES = tuple(kind.__name__ for kind in _BUILDERS)

@@ -18,6 +18,7 @@ from regretless._games.game import Game
 from regretless._games.gaps import distinct
 from regretless._learners.base import Learner
 from regretless._learners.internal_exp3 import InternalExp3
+from regretless._live.tuner import Tuner
 from regretless._types import Floats
 from regretless._validation import numbers
 
@@ -53,7 +54,11 @@ class Match(ABC):
 
     def _admit(self, learner: Any) -> None:
         if not isinstance(learner, Learner):
-            raise InputError(f"full feedback needs a Learner, such as Swap(space), not {learner!r}")
+            advice = ". Set feedback to 'bandit' for this one" if hasattr(learner, "ask") else ""
+            raise InputError(
+                "full feedback needs a Learner, such as Swap(space), "
+                f"not a {type(learner).__name__}{advice}"
+            )
 
     def _teach(self, strategies: Sequence[Strategy], losses: Sequence[Loss]) -> None:
         for learner, loss in zip(self._learners, losses, strict=True):
@@ -186,4 +191,6 @@ def _strategy(learner: Any, space: Space, point: Floats) -> Strategy:
 def _maximises(learner: Any) -> bool:
     if isinstance(learner, InternalExp3):
         return learner._sign < 0
+    if isinstance(learner, Tuner):
+        return learner._books.settings.maximize
     return bool(getattr(learner, "maximize", False))

@@ -73,7 +73,10 @@ def evaluate(
     try:
         returned = formula(*map(shown, spaces, flat))
     except (TypeError, ValueError) as error:
-        error.add_note(f"The {name} got {len(flat)} arrays, each of {size} actions of one player.")
+        error.add_note(
+            f"The {name} got {len(flat)} arrays, each of {size} actions of one player. It must "
+            "work on arrays: use np.where for if, np.maximum for max, and np.exp for math.exp."
+        )
         raise
     results = _stacked(returned, outputs, size, name)
     if not -MAX_MAGNITUDE <= results.min() <= results.max() <= MAX_MAGNITUDE:

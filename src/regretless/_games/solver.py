@@ -15,7 +15,7 @@ from regretless._games.entropy import max_entropy
 from regretless._games.equilibrium import Equilibrium
 from regretless._games.finite import Clock, Status
 from regretless._games.game import Game, check_game
-from regretless._games.learning import play_learners
+from regretless._games.learning import Played, play_learners
 from regretless._games.lineup import Maker
 from regretless._games.objectives import Objective, ObjectiveLike, read_objective
 from regretless._games.payoffs import crossed
@@ -52,8 +52,10 @@ def solve(
 
     ``coarse`` asks only that no fixed action gains, and then ``coarse_gap`` meets the request.
     ``learner``, ``feedback``, ``rounds`` and ``seed`` have learners play the game instead, and give
-    their average joint play. After ``time_limit`` seconds, or on Ctrl-C, the best result so far is
-    returned with its true gap. ``progress`` is called with each new gap.
+    their average joint play and their ``regrets``. Otherwise several methods race, not all of them
+    learners. After ``time_limit`` seconds, or on Ctrl-C, the best result so far is returned with
+    its true gap; an objective on a large game can take very long without one. ``progress`` is
+    called with each new gap.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
@@ -74,6 +76,7 @@ def solve(
         raise InputError("minimize needs an objective")
 
     record, finished = Record(game, gap, bool(coarse), Clock(limit, progress)), False
+    played = None
     try:
         if learning:
             played = play_learners(
@@ -92,10 +95,10 @@ def solve(
     except KeyboardInterrupt:
         record.clock.interrupted = True
     try:
-        return _result(record, aim, finished)
+        return _result(record, aim, finished, played)
     except KeyboardInterrupt:
         record.clock.interrupted = True
-        return _result(record, aim, finished)
+        return _result(record, aim, finished, played)
 
 
 def value_range(
@@ -152,7 +155,9 @@ def _search(record: Record, aim: Objective | None) -> bool:
     return found.status == "solved"
 
 
-def _result(record: Record, aim: Objective | None, finished: bool) -> Equilibrium:
+def _result(
+    record: Record, aim: Objective | None, finished: bool, played: Played | None
+) -> Equilibrium:
     game, clock, best = record.game, record.clock, record.best()
     status: Status = "solved" if record.met and (finished or not aim) else clock.why_stopped
     points = game._split(best.rows)
@@ -171,4 +176,5 @@ def _result(record: Record, aim: Objective | None, finished: bool) -> Equilibriu
         values={name: each.value(points, best.weights) for name, each in named.items()},
         seconds=clock.elapsed,
         history=clock.history,
+        _played=played,
     )

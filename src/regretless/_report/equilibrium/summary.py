@@ -62,7 +62,21 @@ def verdict(found: Equilibrium) -> list[str]:
         "bounded": f"the true gap is at most {found.check.error:.3g} higher",
         "searched": "the search may have missed a better deviation",
     }[found.check.kind]
-    return [status, f"The gap is {found.check.kind}: {trust}.", *_achieved(found)]
+    kind = f"The gap is {found.check.kind}: {trust}."
+    return [status, kind, *_achieved(found), *_learnt(found)]
+
+
+def _learnt(found: Equilibrium) -> list[str]:
+    if found.rounds is None:
+        return []
+    played = f"The learners played {counted(found.rounds, 'round')}."
+    if not (found.game.finite and found.regrets):  # on a continuum they are slow to measure
+        return [played]
+    largest = ", ".join(
+        f"{kind} {max(getattr(each, kind) for each in found.regrets) / found.rounds:z.3g}"
+        for kind in ("external", "internal", "swap")
+    )
+    return [f"{played} The largest regrets a round, in payoff ranges: {largest}."]
 
 
 def _achieved(found: Equilibrium) -> list[str]:
