@@ -114,8 +114,8 @@ def test_the_log_has_each_told_ask_and_each_distribution_once(path):
 
 
 def test_a_call_waits_for_the_disk(tmp_path):
-    connection = rl.Tuner(SPACE, store=tmp_path / "t.db")._books.file.connection
-    assert connection.execute("PRAGMA synchronous").fetchall() == [(3,)]
+    with rl.Tuner(SPACE, store=tmp_path / "t.db") as tuner:
+        assert tuner._books.file.connection.execute("PRAGMA synchronous").fetchall() == [(3,)]
 
 
 @forks

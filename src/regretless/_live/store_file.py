@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import sqlite3
 import struct
-import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -40,6 +39,8 @@ class StoreFile:
 
     With ``wanted``, a file that is absent or empty is made, and any other must match.
     """
+
+    _connected = False
 
     def __init__(self, path: str | os.PathLike[str], wanted: Settings | None) -> None:
         self.name = os.fsdecode(path)
@@ -72,8 +73,7 @@ class StoreFile:
             uri=True,
         )
         self._process = os.getpid()
-        self._closer = weakref.finalize(self, self.connection.close)
-        self._closer.atexit = False  # an exit handler may still have an outcome to tell
+        self._connected = True
         try:
             self.connection.execute(f"PRAGMA synchronous = {_SYNCHRONOUS}")
         except BaseException:
@@ -81,7 +81,12 @@ class StoreFile:
             raise
 
     def close(self) -> None:
-        self._closer()
+        if self._connected:
+            self._connected = False
+            self.connection.close()
+
+    def __del__(self) -> None:
+        self.close()  # or Python 3.13 and later would warn
 
     def _open(self, wanted: Settings | None) -> Settings:
         if wanted is not None:
@@ -137,7 +142,7 @@ class StoreFile:
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[None]:
         """All or nothing. A writer takes the lock before it reads, so that it cannot deadlock."""
-        if not self._closer.alive:
+        if not self._connected:
             raise StoreError(f"{self.name} has been closed")
         with self._explained():
             if self._process != os.getpid():  # a connection must not cross a fork
