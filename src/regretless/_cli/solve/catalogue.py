@@ -3,10 +3,10 @@
 import inspect
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from regretless._cli import output
+from regretless._cli.flags import finite
 from regretless._cli.solve.command import Parameters
 from regretless._errors import InputError
 from regretless._games.game import Game
@@ -58,16 +58,16 @@ def _defaults(maker: Callable[..., Game]) -> dict[str, Any]:
     return {name: each.default for name, each in inspect.signature(maker).parameters.items()}
 
 
-def _parsed(name: str, text: str) -> float | list[float]:
+def _parsed(name: str, text: str) -> float | list[float] | None:
     """One number or a list. Whether that suits the parameter is for the game to say."""
+    if (name, text) == ("points", "inf"):
+        return None
     try:
-        found = list(map(_number, text.split(",")))
+        found = list(map(float, text.split(",")))
     except ValueError:
         raise InputError(f"--{name} takes numbers, with commas between, not {text!r}") from None
-    return found if len(found) > 1 else found[0]
-
-
-def _number(word: str) -> float:
-    with suppress(ValueError):
-        return int(word)
-    return float(word)
+    for number in found:
+        finite(number, f"--{name}")
+    if len(found) > 1:
+        return found
+    return int(found[0]) if found[0].is_integer() else found[0]

@@ -32,7 +32,9 @@ class Parameters:
     """What the built-in games take, as typed. It is spelled out here so that --help stays light."""
 
     players: Annotated[str | None, _parameter("How many players.", "N")] = None
-    points: Annotated[str | None, _parameter("A grid of N actions, not the continuum.", "N")] = None
+    points: Annotated[
+        str | None, _parameter("A grid of N actions; inf for the continuum.", "N")
+    ] = None
     costs: Annotated[str | None, _parameter("Unit costs: one, or one each.", "X,...")] = None
     values: Annotated[
         str | None, _parameter("Bidders' values; for private-values, how many levels.", "X,...")
@@ -81,11 +83,9 @@ class Method:
             finite(value, flag)
             if value is not None and value <= 0:
                 raise InputError(f"{flag} must be above 0, not {value:g}")
-        finite(self.rounds, "--rounds", least=1)
-        finite(self.seed, "--seed", least=0)
         if self.minimize and (self.both_ends or self.objective is None):
             raise InputError("--minimize needs an --objective, and does not go with --range")
-        learning = self.learner or self.rounds or self.feedback is Feedback.BANDIT
+        learning = (self.learner, self.rounds) != (None, None) or self.feedback is Feedback.BANDIT
         if learning and (self.objective or self.both_ends):
             raise InputError(
                 "learners do not choose among equilibria, so --learner, --feedback and --rounds "

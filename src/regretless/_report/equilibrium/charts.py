@@ -97,7 +97,7 @@ def gap_over_time(found: Equilibrium) -> Figure:
         axes.plot(*thin(seconds, shown), color=BLUE, marker=marker, label="During the search")
         axes.plot(seconds[-1], shown[-1], "o", color=ORANGE, label=f"The result: {last:.3g}")
         axes.axhline(found.requested, color=GREY, linestyle="--", label="Requested")
-        axes.set(yscale="log", ylabel=name.capitalize(), xlim=(0, None))
+        axes.set(yscale="log", ylabel=name.capitalize(), xlim=(0, 1.05 * seconds.max()))
         axes.set_ylim(min(shown.min(), found.requested) / 4, max(shown.max(), found.requested) * 4)
         axes.yaxis.set_major_formatter(lambda gap, _: f"{gap:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())

@@ -51,8 +51,10 @@ def verdict(found: Equilibrium) -> list[str]:
             f"within the {found.requested:g} requested."
         )
     else:
+        played_out = found.status == "stalled" and found.rounds
+        stop = "Stalled, as the rounds ran out" if played_out else _STOPS[found.status]
         status = (
-            f"{_STOPS[found.status]}: this is the best result so far. Its {name} is {gap:.3g}, "
+            f"{stop}: this is the best result so far. Its {name} is {gap:.3g}, "
             f"{'above' if gap > found.requested else 'within'} the {found.requested:g} requested."
         )
     if found.coarse:
@@ -96,7 +98,15 @@ def _achieved(found: Equilibrium) -> list[str]:
 
 def value_of(found: Equilibrium, name: str | None) -> str:
     value = found.values.get(name or "", found.value) or 0.0
-    return amount(value, max(abs(value), found.game.ranges.max()) if name == "welfare" else None)
+    return _payoff(value, found.game.ranges.max()) if name == "welfare" else amount(value)
+
+
+def _payoff(value: float, unit: float) -> str:
+    """Enough digits to tell places within the payoff range apart, and none of rounding noise."""
+    if abs(value) <= 1e-9 * unit:
+        return "0"
+    digits = 6 + max(0, int(np.log10(abs(value) / unit))) if unit else 15
+    return f"{value:,.{min(digits, 15)}g}"
 
 
 def span(lowest: Equilibrium, highest: Equilibrium) -> str:
@@ -109,7 +119,10 @@ def span(lowest: Equilibrium, highest: Equilibrium) -> str:
     kind = concept(lowest).removesuffix("um") + "a"
     if lowest.game.finite:
         return f"Over all {kind} the {name} {extent}."
-    return f"Over the {kind} found, the {name} {extent}. The true range may be wider."
+    return (
+        f"Over the {kind} found, the {name} {extent}. The true range may be wider, as not every "
+        "action was tried, or narrower, as a small gap is allowed."
+    )
 
 
 def support(found: Equilibrium) -> tuple[Grid, str]:
@@ -119,14 +132,13 @@ def support(found: Equilibrium) -> tuple[Grid, str]:
     if isinstance(game, PrivateValues):
         return _mean_bids(game, found), f"{rest}; the table gives mean bids."
     rows = [
-        [f"{100 * weight:#.4g}%", *(action(game, *each) for each in enumerate(profile))]
+        [*(action(game, *each) for each in enumerate(profile)), f"{100 * weight:#.4g}%"]
         for weight, profile in zip(found.weights[:_LISTED], found.profiles, strict=False)
     ]
     if size > _LISTED:
         share = f"{100 * found.weights[_LISTED:].sum():.3g}%"
         rest += f"; the {size - _LISTED:,} not shown hold {share} of the probability"
-    header = ["Probability", *names(game)]
-    return Grid(header, rows, words=range(1, len(header))), f"{rest}."
+    return Grid([*names(game), "Probability"], rows, words=range(len(game.spaces))), f"{rest}."
 
 
 def bids(game: PrivateValues, found: Equilibrium) -> Floats:
@@ -149,7 +161,7 @@ def players(found: Equilibrium) -> tuple[Grid, str]:
     rows = [
         [
             called[player],
-            amount(found.payoffs[player], game.ranges[player] or None),
+            _payoff(found.payoffs[player], game.ranges[player]),
             f"{gaps[player]:.3g}",
             _deviation(game, player, deviations[player]),
         ]
@@ -177,7 +189,9 @@ def _deviation(game: Game, player: int, deviation: Deviation) -> str:
 
 
 def names(game: Game) -> Sequence[str]:
-    return [name or f"Player {place}" for place, name in enumerate(game.players, 1)]
+    """A name that is empty or a bare number would be lost among the actions."""
+    given = (name or str(place) for place, name in enumerate(game.players, 1))
+    return [f"Player {name}" if name.isdecimal() else name for name in given]
 
 
 def action(game: Game, player: int, chosen: ArrayLike, digits: int = 6) -> str:
