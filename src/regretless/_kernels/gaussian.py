@@ -25,7 +25,7 @@ def _dot(a: Floats, i: int, b: Floats, j: int, n: int) -> float:
 
 
 @kernel
-def _covariance(a: Floats, b: Floats, settings: Floats, lower: bool) -> Floats:
+def _covariance(a: Floats, b: Floats, settings: Floats, lower: np.bool_) -> Floats:
     """Matern 3/2, plus a constant for the unknown level; if ``lower``, that triangle only."""
     out = np.zeros((len(a), len(b)))
     signal = math.exp(settings[0])
@@ -92,7 +92,7 @@ def evidence(tally: Floats, points: Floats, settings: Floats) -> float:
         if spare > 0:  # the busiest cells must not speak for all the others
             weight = min(spare, 16.0)
             score -= 0.5 * weight * (settings[1] + tally[i, 2] / spare * math.exp(-settings[1]))
-    return score
+    return float(score)
 
 
 @kernel
