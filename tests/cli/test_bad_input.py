@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from regretless._cli.tune import job
+from regretless._cli.tune import groups
 
 GOOD = "g,v,y\na,1,0\nb,20,1\n"
 PRICE = "price log.csv --value v"
@@ -19,7 +19,7 @@ def contents():
 @pytest.fixture
 def refused(cli, write, monkeypatch):
     write("an earlier report", "page.html")
-    monkeypatch.setattr(job, "tune", lambda *_, **__: pytest.fail("the long work began"))
+    monkeypatch.setattr(groups, "tune", lambda *_, **__: pytest.fail("the long work began"))
 
     def run(*command):
         before = contents()
@@ -52,7 +52,7 @@ def refused(cli, write, monkeypatch):
         ),
         ("2 10\n5 4\n6 x\n", "knapsack log.csv", "log.csv, row 3, column 'weight': 'x'"),
         ("Title\n\nv\n1\n2\n", PRICE + " --low 5", "log.csv: the price's range, 5 to 2, is empty"),
-        ("g,v\na,9\nb,2\n", PRICE + " --by g --low 5", "log.csv, group 'b'"),
+        ("g,v\na,9\nb,2\n", PRICE + " --by g --low 50", "log.csv, group 'a'"),
         (GOOD, PRICE + " --low 3 --high 3", "--low (3) must be below --high (3)"),
         (GOOD, PRICE + " --high nan", "--high must be finite"),
         (GOOD, PRICE + " --low cheap", "--low"),

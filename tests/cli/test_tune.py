@@ -11,7 +11,7 @@ import pytest
 
 import regretless as rl
 from regretless._cli import output
-from regretless._cli.tune import job
+from regretless._cli.tune import groups
 
 TIES = "value\n19.99\n19.99\n19.99\n5\n"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -135,7 +135,7 @@ def test_plays_are_dropped_group_by_group(cli, write, monkeypatch):
         runs.append(weakref.ref(tuning.run.plays))
         return tuning
 
-    monkeypatch.setattr(job, "tune", tune)
+    monkeypatch.setattr(groups, "tune", tune)
     assert cli("tune price", write("g,v\na,1\nb,2\n"), "--value v --by g").status == 0
     assert len(runs) == 2
 

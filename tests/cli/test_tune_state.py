@@ -7,7 +7,7 @@ import pytest
 from state.samples import thaw
 
 import regretless as rl
-from regretless._cli.tune import job
+from regretless._cli.tune import groups
 
 PRICE = "tune price log.csv --value value --state s"
 VALUES = np.random.default_rng(0).uniform(1, 90, 300).round(2)
@@ -98,7 +98,7 @@ def test_another_runs_state_is_not_overwritten(cli, write, monkeypatch):
         return rl.tune(*arguments, **keywords)
 
     write(log([5, 7]))
-    monkeypatch.setattr(job, "tune", overtaken)
+    monkeypatch.setattr(groups, "tune", overtaken)
     assert "another run" in cli(PRICE).err
     assert Path("s").read_text() == "theirs"
 

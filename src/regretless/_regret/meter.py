@@ -183,7 +183,7 @@ def _source_by_source(
         own = np.einsum("ts,ts->s", masses, losses[played]._over(support) - baseline[played, None])
         targets, least = losses._best(space, masses, first)
         # A search may miss the best fixed action, and swap regret must not fall below external.
-        at_fixed = fixed[played] @ masses
+        at_fixed = np.einsum("t,ts->s", fixed[played], masses)  # BLAS's sum varies with its threads
         targets = np.where((at_fixed < least)[:, None], best_fixed, targets)
         gains = np.maximum(own - np.minimum(least, at_fixed), 0.0)
         if support.atomic:

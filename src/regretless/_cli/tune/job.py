@@ -1,37 +1,26 @@
-"""Tune every group of a log, and print or write what was found."""
+"""The whole command: check, tune, then write and print what was found."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+
+import typer
 
 from regretless._cli import output
 from regretless._cli.paths import check_output
+from regretless._cli.tune.groups import Results, tune_groups
 from regretless._cli.tune.logs import Log
 from regretless._cli.tune.settings import Settings
 from regretless._cli.tune.state import StateFile
-from regretless._cli.waiting import compile_notice, progress_bar
+from regretless._cli.waiting import compile_notice
 from regretless._errors import InputError
 from regretless._io.atomic import write_text
 from regretless._io.frame import quoted
-from regretless._jobs.tuning import tune
-from regretless._learners.swap import Swap
-from regretless._report.text import shortest
-from regretless._report.tuning.summary import Summary, group_legend, group_table, summarize
+from regretless._report.tuning.summary import Summary, group_legend, group_table
 
-if TYPE_CHECKING:
-    from regretless._report.page import Section
-
-
-@dataclass(frozen=True)
-class _Results:
-    """What is kept of each group once its plays are dropped."""
-
-    objects: dict[str, dict[str, Any]] = field(default_factory=dict)
-    summaries: dict[str, Summary] = field(default_factory=dict)
-    charts: dict[str, list[Section]] = field(default_factory=dict)
+_SOME_GROUPS_FAILED = 3
+_FAILURES_NAMED = 10
 
 
 def run(
@@ -55,8 +44,8 @@ def run(
             log.notices.extend(kept.notices)
             settings = kept.state.completing(settings)
         learners = None if kept is None else kept.state.learners
-        _check_ranges(log, settings, learners or {})
-        results = _tune_groups(log, settings, learners)
+        results = tune_groups(log, settings, learners)
+    log.notices.extend(_failure_notices(results.failures))
     notices = [*log.notices, *_range_notice(results.summaries, settings)]
     notices += _drift_notice(results.summaries, settings)
     page = "" if settings.report is None else _page(log, settings, results, rule)
@@ -70,13 +59,16 @@ def run(
     for notice in notices:
         output.notice(notice)
     if settings.json:
-        found = results.objects[""] if settings.by is None else {"groups": results.objects}
+        grouped = {"groups": results.objects, "failed_groups": results.failures}
+        found = results.objects[""] if settings.by is None else grouped
         output.show_json({**found, "skipped_rows": log.skipped_rows})
     elif settings.by is None:
         _show_one(results.summaries[""])
     else:
         terms = next(iter(results.summaries.values())).terms
         output.show(group_table(settings.by, results.summaries), "", group_legend(terms))
+    if results.failures:
+        raise typer.Exit(_SOME_GROUPS_FAILED)
 
 
 def _check_outputs(files: Sequence[str], settings: Settings) -> None:
@@ -88,48 +80,12 @@ def _check_outputs(files: Sequence[str], settings: Settings) -> None:
         raise InputError("--report and --state name the same file")
 
 
-def _check_ranges(log: Log, settings: Settings, learners: dict[str, Swap]) -> None:
-    for key, problem in log.groups.items():
-        if key in learners:
-            continue
-        low = problem.low if settings.low is None else settings.low
-        high = problem.high if settings.high is None else settings.high
-        if low >= high:
-            where = log.name if settings.by is None else f"{log.name}, group {quoted(key)}"
-            raise InputError(
-                f"{where}: the {problem.terms.parameter}'s range, {shortest(low)} to "
-                f"{shortest(high)}, is empty; give both --low and --high"
-            )
-
-
-def _tune_groups(log: Log, settings: Settings, learners: dict[str, Swap] | None) -> _Results:
-    """Empty ``log.groups`` one at a time, so that only one group's plays are ever held.
-
-    ``learners``, if given, go on learning, and are joined by those of new groups.
-    """
-    results = _Results()
-    sizes = {key: len(problem) for key, problem in log.groups.items()}
-    charted = []
-    if settings.report is not None:
-        from regretless._report.tuning.charts import charts
-        from regretless._report.tuning.report import CHARTED_GROUPS
-
-        charted = sorted(sizes, key=lambda key: -sizes[key])[:CHARTED_GROUPS]
-    # Charting a group takes about as long as tuning it.
-    steps = sum(sizes.values()) + sum(sizes[key] for key in charted)
-    with progress_bar("Learning", steps) as advance:
-        for key, size in sizes.items():
-            ends, learner = (settings.low, settings.high), (learners or {}).get(key)
-            tuning = tune(log.groups.pop(key), *ends, learner=learner, progress=advance)
-            if learners is not None:
-                learners[key] = tuning.learner
-            results.objects[key] = tuning.to_dict()
-            results.summaries[key] = summarize(tuning)
-            if key in charted:
-                results.charts[key] = charts(tuning, results.summaries[key])
-                advance(size)
-            del tuning
-    return results
+def _failure_notices(failures: dict[str, str]) -> list[str]:
+    lines = [f"group {quoted(key)} was not tuned: {cause}" for key, cause in failures.items()]
+    if len(lines) > _FAILURES_NAMED:
+        more = len(lines) - _FAILURES_NAMED
+        lines[_FAILURES_NAMED:] = [f"nor were {more:,} more groups; --json lists them all"]
+    return lines
 
 
 def _range_notice(summaries: dict[str, Summary], settings: Settings) -> list[str]:
@@ -154,7 +110,7 @@ def _drift_notice(summaries: dict[str, Summary], settings: Settings) -> list[str
     ]
 
 
-def _page(log: Log, settings: Settings, results: _Results, rule: str) -> str:
+def _page(log: Log, settings: Settings, results: Results, rule: str) -> str:
     from regretless._report.tuning.report import grouped_page, single_page
 
     notes = [rule, *log.notices]

@@ -26,11 +26,23 @@ class Settings:
             "--state", metavar="FILE", help="Go on from this file if it exists, and save to it."
         ),
     ] = None
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            "--workers", metavar="N", min=1, help="Local processes for --by. By default, all cores."
+        ),
+    ] = None
+    scheduler: Annotated[
+        str | None,
+        typer.Option("--scheduler", metavar="ADDRESS", help="Tune the groups on a Dask cluster."),
+    ] = None
     report: Report = None
     json: Json = False
     reading: Reading
 
     def __post_init__(self) -> None:
+        if self.workers is not None and self.scheduler is not None:
+            raise InputError("give --workers or --scheduler, not both")
         finite(self.low, "--low")
         finite(self.high, "--high")
         if self.low is not None and self.high is not None and self.low >= self.high:
