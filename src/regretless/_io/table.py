@@ -1,4 +1,4 @@
-"""The one table reader: a file's columns as numbers, labels or keys, with bad cells named."""
+"""The one table reader: columns as numbers, times, labels or keys, with bad cells named."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from regretless._errors import InputError
-from regretless._io import cells
+from regretless._io import cells, dates
 from regretless._io.frame import Column, Frame, Request, quoted
 from regretless._io.options import ReadOptions
 from regretless._io.source import read_frame
@@ -15,6 +15,7 @@ from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Bools, Floats, Ints
 
 _DEFAULTS = ReadOptions()
+_SAMPLE = 200  # distinct cells that are asked whether times are numbers or dates
 
 
 def read_table(
@@ -102,6 +103,47 @@ class Table:
         self._reject_totals(values, col)
         return values
 
+    def times(self, col: str, day_first: bool | None = None) -> Floats:
+        """Return numbers as they are, or dates as seconds since 1970. They must not go back."""
+        column = self._column(col)
+        codes, names = _factorize(column)
+        # 20240131 is a date: as a number it would be 70 days before the next one.
+        compact = all(len(name) == 8 and name.isdecimal() for name in names)
+        if compact and not np.isnan(dates.moments(names).day_first).any():
+            self._notices.append(f"read column {col!r} as dates of the form YYYYMMDD")
+            values = self._dates(codes, names, col, day_first)
+        elif 2 * sum(map(cells.is_number, names[:_SAMPLE])) > len(names[:_SAMPLE]):
+            values = self.numbers(col)
+        else:
+            values = self._dates(codes, names, col, day_first)
+        rows = np.flatnonzero(self.good)
+        for place in np.flatnonzero(np.diff(values[rows]) < 0)[:1]:
+            above, row = rows[place : place + 2]
+            raise self.error(
+                row,
+                col,
+                f"{quoted(column.text(row))} is earlier than {quoted(column.text(above))} in "
+                f"row {self.line(above)}; sort the rows by time, oldest first",
+            )
+        return values
+
+    def has_numbers(self, col: str) -> bool:
+        """Say whether any cell is a number."""
+        values = self._column(col).values
+        if values.dtype != cells.TEXT:
+            return not np.isnan(np.ma.filled(values.astype(np.float64), np.nan)).all()
+        return any(
+            text not in cells.MISSING and cells.is_number(text) for text in cells.each(values)
+        )
+
+    def line(self, row: int) -> int:
+        """Return the number that the user sees beside a row."""
+        return int(self._frame.lines[row])
+
+    def error(self, row: int, col: str | None, cause: str) -> InputError:
+        """A fault that leaving the row out would not mend."""
+        return InputError(f"{self.name}, {self._where(row, col)}: {cause}")
+
     def labels(self, col: str) -> Floats:
         """Return 0 or 1 for cells that spell 0/1, false/true or no/yes."""
         column = self._column(col)
@@ -121,10 +163,42 @@ class Table:
             self._reject(codes < 0, col, lambda row: _complaint(column.text(row), "a name"))
         return codes, names
 
-    def require(self, ok: Bools, col: str, cause: str) -> None:
+    def require(self, ok: Bools, col: str | None, cause: str) -> None:
         """Apply the caller's own rule. ``cause`` states it: "a weight must be positive"."""
-        column = self._column(col)
-        self._reject(~ok, col, lambda row: f"{cause} (found {quoted(column.text(row))})")
+        if col is None:
+            self._reject(~ok, None, lambda _: cause)
+        else:
+            column = self._column(col)
+            self._reject(~ok, col, lambda row: f"{cause} (found {quoted(column.text(row))})")
+
+    def _dates(self, codes: Ints, names: list[str], col: str, day_first: bool | None) -> Floats:
+        text = self._column(col).text
+        found = dates.moments([*names, ""])
+        by_day, by_month = found.day_first[codes], found.month_first[codes]
+        if day_first is None:
+            lead = np.count_nonzero(np.isnan(by_month)) - np.count_nonzero(np.isnan(by_day))
+            if not lead and not np.array_equal(by_day, by_month, equal_nan=True):
+                row = int(np.argmax((by_day != by_month) & ~np.isnan(np.fmax(by_day, by_month))))
+                raise self.error(
+                    row,
+                    col,
+                    f"the column does not show whether the day or the month comes first in "
+                    f"{quoted(text(row))}; give --day-first or --month-first",
+                )
+            day_first = bool(lead > 0)
+        values, other = (by_day, by_month) if day_first else (by_month, by_day)
+        order = f"a date with the {'day' if day_first else 'month'} first"
+        self._reject(
+            np.isnan(values),
+            col,
+            lambda row: _complaint(text(row), "a date or time" if np.isnan(other[row]) else order),
+        )
+        zoned = found.zoned[codes]
+        most_have = 2 * np.count_nonzero(zoned[self.good]) > np.count_nonzero(self.good)
+        self.require(zoned == most_have, col, "either every time has a zone, or none has")
+        if found.short_year.any():
+            self._notices.append(f"column {col!r} ends in two-digit years, read as 1969 to 2068")
+        return np.nan_to_num(values)
 
     def _unique_names(self) -> dict[int, str]:
         header = self._frame.header
@@ -155,10 +229,11 @@ class Table:
         if isinstance(mark, int):
             row = int(np.argmax(column.spread(np.arange(len(texts))) == mark))
             text = column.text(row)
-            raise InputError(
-                f"{self.name}, {self._where(row, col)}: {quoted(text)} is "
-                f"{cells.number(text, '.'):g} with --decimal '.' but "
-                f"{cells.number(text, ','):g} with --decimal ','; give one of them"
+            raise self.error(
+                row,
+                col,
+                f"{quoted(text)} is {cells.number(text, '.'):g} with --decimal '.' but "
+                f"{cells.number(text, ','):g} with --decimal ','; give one of them",
             )
         values, currencies = cells.numbers(spelled, mark)
         if typed is not None:
