@@ -8,7 +8,7 @@ demo: .venv/.core
 	$(BIN)/regretless tune price examples/buyers.csv --value value --report build/demo.html
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 check: .venv/.dev
 	$(BIN)/ruff check

@@ -1,4 +1,6 @@
-"""Swap regret of `Swap` on Interval(0, 1): posted price, 10,000 rounds, mean of seeds 0 to 4."""
+"""Swap regret of `Swap` on Interval(0, 1): posted price, 10,000 rounds, mean of seeds 0 to 4.
+
+The goals, beyond the targets, are 14, 26, 6 and 48."""
 
 import numpy as np
 import streams

@@ -26,3 +26,4 @@ MAX_OPEN_ASKS = 1_000_000  # in memory; past it the oldest lapses
 MAX_REMEMBERED_TELLS = 100_000  # in memory, to tell a repeat from a contradiction
 MAX_AUDIT_ACTIONS = 1_024  # or bins; every pair of them holds a dozen bets
 MAX_AUDIT_WORK = 250_000_000  # rounds times actions, in an audit: 2 GB of probabilities
+MAX_GROUPS = 200_000

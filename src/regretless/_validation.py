@@ -58,6 +58,8 @@ def count(value: int, name: str, least: int = 1) -> int:
     result = operator.index(value)
     if result < least:
         raise InputError(f"{name} must be at least {least}, not {result}")
+    if result > MAX_MAGNITUDE:
+        raise InputError(f"{name} must be at most {MAX_MAGNITUDE:g}")
     return result
 
 

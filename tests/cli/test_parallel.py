@@ -89,3 +89,10 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
             list(parallel.spread(abs, [1], [1], address))
+
+
+def test_too_many_groups_are_refused_at_once(cli, write):
+    log = write("id,value\n" + "\n".join(f"r{k},1" for k in range(200_001)))
+    result = cli("tune price", log, "--value value --by id")
+    assert result.status == 2
+    assert "200,001 groups are past the limit" in result.err

@@ -35,6 +35,8 @@ UNIT = rl.Interval(0, 1)
         (lambda: rl.Swap(UNIT).update(lambda x: 1.0), "one number per action"),
         (lambda: rl.Hedge(UNIT, loss_range=(1, 0)), "low below high"),
         (lambda: rl.Hedge(UNIT, horizon=0), "horizon"),
+        (lambda: rl.Hedge(UNIT, horizon=10**400), "horizon must be at most"),
+        (lambda: rl.games.logit(points=10**400), "at most"),
     ],
 )
 def test_bad_arguments_name_their_cause(make, cause):

@@ -1,6 +1,7 @@
 """The compiler settings that every kernel shares."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,18 +12,23 @@ from regretless._types import Floats
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def _compiled(function: _Function, fastmath: set[str] | bool) -> _Function:
+    # fastmath is always set, or it would be inherited from whichever caller compiled it first.
+    compile_ = partial(njit, nogil=True, error_model="numpy", fastmath=fastmath)
+    try:
+        return cast(_Function, compile_(cache=True)(function))
+    except RuntimeError:  # no folder can be written, so each process compiles anew
+        return cast(_Function, compile_()(function))
+
+
 def kernel(function: _Function) -> _Function:
     """Compile with strict floating point, and cache the result on disk."""
-    # Left unset, fastmath would be inherited from whichever caller happened to compile it first.
-    compile_ = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
-    return cast(_Function, compile_(function))
+    return _compiled(function, False)
 
 
 def vector_kernel(function: _Function) -> _Function:
     """As ``kernel``, but for finite input whose sums may be reordered, so that loops vectorise."""
-    flags = {"reassoc", "contract", "nsz", "nnan"}
-    compile_ = njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)
-    return cast(_Function, compile_(function))
+    return _compiled(function, {"reassoc", "contract", "nsz", "nnan"})
 
 
 @kernel

@@ -12,8 +12,10 @@ from regretless._errors import InputError
 from regretless._io.frame import listing
 from regretless._io.knapsack import read_instances
 from regretless._io.table import Table, read_table
+from regretless._limits import MAX_GROUPS
 from regretless._report.text import counted
 from regretless._types import Ints
+from regretless._validation import within_limit
 from regretless.problems import Problem
 
 
@@ -91,6 +93,7 @@ def knapsack(
         instance=instance,
         by=settings.by,
     )
+    within_limit(len(found.groups), MAX_GROUPS, "groups")
     name = "standard input" if files[0] == "-" else files[0]
     if len(files) > 1:
         name += f" and {counted(len(files) - 1, 'more file')}"
@@ -111,6 +114,7 @@ def _split(table: Table, settings: Settings, build: Callable[[Ints], Problem]) -
         codes, names = np.zeros(len(table), np.int64), [""]
     else:
         codes, names = table.keys(settings.by)
+        within_limit(len(names), MAX_GROUPS, "groups", f"Is {settings.by} the right column?")
     good = np.flatnonzero(table.good)
     ordered = good[np.argsort(codes[good], kind="stable")]
     parts = np.split(ordered, np.flatnonzero(np.diff(codes[ordered])) + 1)
