@@ -1,13 +1,15 @@
 """`Tuner` with its defaults, seeing only the outcome of each choice, beside tuned peers. Regret is
 the mean expected loss a round against the best choice (for drift, each half's), over 10,000 rounds:
-10 seeds for `Tuner`, 2 for a peer. price and drift post a price to generated buyers; bump pays 0 or
-1, with a wide low peak and a narrow high one. The other workloads have no target. Optuna's TPE is
-too slow for that length, so it and `Tuner` also run for 1,000 rounds, TPE with one seed. Speed is
-rounds of ask and tell a CPU second, on price."""
+10 seeds for `Tuner`, 2 for a peer (1 where there is no target). price and drift post a price to
+generated buyers; bump pays 0 or 1, with a wide low peak and a narrow high one. The other workloads
+have no target. Optuna's TPE is too slow for that length, so it and `Tuner` also run for 1,000
+rounds, TPE with one seed. Speed is rounds of ask and tell a CPU second, on price."""
 
 import math
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 from harness import Row, process
@@ -138,11 +140,19 @@ def long_run(rounds):
     return (time.process_time() - start) / rounds
 
 
+def apart(rounds):
+    """The CPU seconds a round and the peak megabytes of a long run, in a process of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        peak = process(__file__, rounds, f"{folder}/seconds")[1]
+        return float(Path(folder, "seconds").read_text()), peak
+
+
 def rows():
     peers = {"CATS": cats, "HCT": hct, "UCB": ucb}
     for name, (workload, target) in WORKLOADS.items():
         regret, speed = measure(ours, workload, 10_000, 10)
-        theirs = {peer: measure(play, workload, 10_000, 2) for peer, play in peers.items()}
+        seeds = 2 if target else 1
+        theirs = {peer: measure(play, workload, 10_000, seeds) for peer, play in peers.items()}
         detail = ", ".join(f"{peer} {figures[0]:.3g}" for peer, figures in theirs.items())
         yield Row(f"Regret a round, {name}", regret, at_most=target, detail=detail)
         if name == "price":
@@ -159,13 +169,13 @@ def rows():
     shown = measure(lambda *run: ours(*run, reveal=True), price, 500, 20)[0]
     detail = f"price, 500 rounds, 20 seeds: {shown:.3g} against {plain:.3g}"
     yield Row("Regret with `holds` over without", shown / plain, at_most=1, detail=detail)
-    short, long = long_run(10_000), long_run(1_000_000)
+    (short, small), (long, large) = apart(10_000), apart(1_000_000)
     detail = f"{1e6 * long:.3g} against {1e6 * short:.3g} microseconds"
     yield Row("Time a round, 1e6 rounds over 1e4", long / short, at_most=1.2, detail=detail)
-    small, large = (process(__file__, rounds)[1] for rounds in (10_000, 1_000_000))
     detail = f"{large:.0f} against {small:.0f} MB"
     yield Row("Peak memory, 1e6 rounds over 1e4", large / small, at_most=1.2, detail=detail)
 
 
 if __name__ == "__main__":
-    long_run(int(sys.argv[1]))
+    long_run(3_000)  # loads the kernels
+    Path(sys.argv[2]).write_text(str(long_run(int(sys.argv[1]))))

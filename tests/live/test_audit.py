@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import regretless as rl
+from regretless._jobs.audit.estimation import _least_mean
 from regretless._kernels.audit import bet
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,6 +37,15 @@ def test_bets_follow_the_formula():
     found = bet(actions, gains, plays[np.arange(150), actions], plays, actions % 2, stakes, 4)
     assert found[0] == pytest.approx(logs)
     assert found[1].sum(axis=0) == pytest.approx(sums)
+
+
+def test_averaging_the_stakes_beats_each_one_and_never_passes_the_root():
+    stakes = 0.5 ** np.arange(1, 10)
+    wealth = np.random.default_rng(0).normal(size=(20, 20, 1)) * 50 * stakes - 4000 * stakes**2 - 9
+    least = _least_mean(wealth, stakes)
+    total = np.exp(wealth - stakes * least[..., None]).sum(axis=2)
+    assert 1 - 1e-12 <= total.min() <= total.max() < 1.001
+    assert (least > (wealth / stakes).max(axis=2)).all()
 
 
 @pytest.mark.parametrize("world", LOGS["WORLDS"])

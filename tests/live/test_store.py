@@ -25,9 +25,7 @@ forks = pytest.mark.skipif(sys.platform != "linux", reason="forks, so as not to 
 
 
 @pytest.fixture
-def path(tmp_path, monkeypatch):
-    # Waiting for the disk matters only when the power fails, and would take most of the time.
-    monkeypatch.setattr("regretless._live.store_file._SYNCHRONOUS", "OFF")
+def path(tmp_path):
     return tmp_path / "a store?#%.db"
 
 
@@ -113,7 +111,8 @@ def test_the_log_has_each_told_ask_and_each_distribution_once(path):
     assert sql(path, "SELECT count(*) FROM arrays") == [(3,)]
 
 
-def test_a_call_waits_for_the_disk(tmp_path):
+def test_a_call_waits_for_the_disk(tmp_path, monkeypatch):
+    monkeypatch.undo()
     with rl.Tuner(SPACE, store=tmp_path / "t.db") as tuner:
         assert tuner._books.file.connection.execute("PRAGMA synchronous").fetchall() == [(3,)]
 
@@ -162,7 +161,7 @@ def test_a_snapshot_from_another_release_is_rebuilt_from_the_log(path):
     tuner = rl.Tuner(SPACE, store=path)
     drive(tuner, 10)
     with tuner._books.file.transaction(write=True):
-        tuner._books.file.insert("snapshots", 10, b"other", 0, 0, 0, b"unreadable")
+        tuner._books.file.insert("snapshots", 10, b"other", 0, 0, 0, 0, b"unreadable")
     again = rl.Tuner.open(path)
     assert (again.n_told, again.recommend()) == (10, tuner.recommend())
 

@@ -58,17 +58,7 @@ def test_bound_holds_against_adversaries_that_adapt(name):
             last = asked.cell
             policy.learn(asked, losses[t, last], None)
         regrets.append(rl.measure(plays, losses).regret.swap)
-    assert np.mean(regrets) <= policy.bound(rounds).value < rounds / 5
-
-
-def test_no_bound_where_the_proof_fails():
-    policy, rng = SwapBandit(rl.Interval(0, 1), (0, 1)), np.random.default_rng(0)
-    policy.learn(draw(policy, rng), 0.5, None)
-    assert policy.bound(1).regret == "swap"
-    assert policy.bound(2) is None
-    for asked in [draw(policy, rng), draw(policy, rng)]:
-        policy.learn(asked, 0.3, None)
-    assert policy.bound(3) is None
+    assert np.mean(regrets) <= policy.bound().value < rounds / 5
 
 
 def test_a_loss_outside_the_range_changes_nothing():
@@ -77,7 +67,7 @@ def test_a_loss_outside_the_range_changes_nothing():
     with pytest.raises(ValueError, match="outside"):
         policy.learn(asked, 20_000, None)
     assert policy.play() is asked.play
-    assert policy.bound(0).value == 0
+    assert policy.bound().value == 0
 
 
 @pytest.mark.parametrize("space", [rl.Interval(2, 5), rl.Box([0, 0], [1, 9])])
@@ -96,7 +86,7 @@ def test_one_action():
     policy = SwapBandit(rl.Finite(1), (0, 1))
     policy.learn(draw(policy, np.random.default_rng(0)), 1.0, None)
     assert policy.play().probabilities.tolist() == [1.0]
-    assert policy.bound(1).value == 0
+    assert policy.bound().value == 0
 
 
 def test_a_reopened_store_goes_on_as_one_run(tmp_path):

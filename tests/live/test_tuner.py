@@ -85,6 +85,43 @@ def test_late_outcomes_are_credited_with_their_own_propensities(make):
     assert tuner._books.current()[0].policy._state.tallies == pytest.approx(before)
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_the_bound_is_the_modes_own_in_the_outcomes_units(make, mode):
+    tuner = make(rl.Finite(3), mode=mode, value_range=(-5, 5))
+    learner = rl.InternalExp3(rl.Finite(3), 9, loss_range=(-5, 5))
+    for each in (tuner, learner):
+        drive(each, float, 9)
+    expected = {
+        "swap": (
+            "swap",
+            pytest.approx(10 * (3 + 18 * (math.log(3) ** 0.5 + math.log(3 * math.e) ** 0.5))),
+        ),
+        "internal-exp3": ("internal", pytest.approx(learner.bound().value)),
+    }
+    bound = tuner.bound()
+    assert (bound and (bound.regret, bound.value)) == expected.get(mode)
+    last = tuner.ask()
+    assert tuner.bound() is None
+    tuner.tell(last.id, 1)
+    assert (tuner.bound() is None) == (mode == "default")
+
+
+@pytest.mark.parametrize("mode", ["swap", "internal-exp3"])
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), ()])
+def test_no_bound_after_an_overlap_or_a_failure(make, mode, order, monkeypatch):
+    monkeypatch.setattr("regretless._live.store.SNAPSHOT_EVERY", 2)
+    tuner = make(mode=mode)
+    for _ in order:
+        tuner.ask()
+    for id in order:
+        tuner.tell(id, 1.0)  # the best outcome, which leaves the swap mode's play as it was
+    if not order:
+        tuner.fail(tuner.ask().id)
+    drive(tuner, float, 3)
+    again = make(mode=mode)
+    assert tuner.bound() is (again if again.n_told else copy.deepcopy(tuner)).bound() is None
+
+
 def test_open_asks_differ_and_the_seed_fixes_them():
     def first(seed):
         tuner = rl.Tuner(UNIT, seed=seed)
@@ -207,6 +244,12 @@ def test_a_bad_interval_leaves_the_id_open(make, options):
     assert tuner.n_open == 1
 
 
+def test_a_slope_too_steep_for_the_space_is_named():
+    tuner = rl.Tuner(rl.Interval(0, 1e50))
+    with pytest.raises(rl.InputError, match="slope of 1e"):
+        tuner.tell(tuner.ask().id, 1.0, holds=(None, None), slope=1e60)
+
+
 def test_a_warm_start(make):
     tuner, xs = make(rl.Interval(10, 20)), np.random.default_rng(0).uniform(10, 20, 200)
     for bad, cause in [(([9], [1]), "not in"), (([11], [1, 2]), "1 xs but 2")]:
@@ -232,8 +275,11 @@ def test_a_copy_with_an_open_ask_continues_identically():
         (rl.Box([0] * 4, [1] * 4), {}),
         (rl.Ball([0], 1), {}),
         (rl.Interval(1, 1 + 1e-15), {}),
+        (rl.Box([1e-150] * 3, [1] * 3), {"log_scale": True}),
+        (rl.Box([0] * 3, [1e-99] * 3), {}),
         (rl.Finite(3), {"log_scale": True}),
         (rl.Finite(10**6), {"mode": "swap"}),
+        (rl.Finite(10**6), {"mode": "internal-exp3"}),
         (UNIT, {"log_scale": True}),
         (UNIT, {"mode": "best"}),
         (UNIT, {"maximize": "no"}),

@@ -27,12 +27,13 @@ class Line(NamedTuple):
 
 
 class Engine:
-    """All that it has learnt is in ``policy`` and the three counts. The rest are caches."""
+    """All that it has learnt is in ``policy`` and the four counts. The rest are caches."""
 
     def __init__(
-        self, settings: Settings, policy: Policy, told: int = 0, failed: int = 0, warmed: int = 0
+        self, settings: Settings, policy: Policy, counts: Sequence[int] = (0, 0, 0, 0)
     ) -> None:
-        self.policy, self.told, self.failed, self.warmed = policy, told, failed, warmed
+        self.policy = policy
+        self.told, self.failed, self.warmed, self.late = counts
         self._scale = settings.scale
         self._axes = range(max(1, len(self._scale.axes)))
         self._sign = -1.0 if settings.maximize else 1.0
@@ -40,6 +41,11 @@ class Engine:
         self._key = int(np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)[0]) >> 1
         self._block: tuple[int, list[list[float]]] = (-1, [])
         self._summed: tuple[Play | None, Sequence[float]] = (None, ())
+
+    @property
+    def counts(self) -> tuple[int, int, int, int]:
+        """Outcomes told, failed trials, rows of old logs, and outcomes told after a newer ask."""
+        return self.told, self.failed, self.warmed, self.late
 
     def draw(self, id: int) -> tuple[Asked, Decision]:
         """The seed and the id fix four random numbers: for the cell, and for each axis in it."""
@@ -66,7 +72,7 @@ class Engine:
         propensity = probability / (volume * stretch) if volume else probability
         return Asked(point, cell, probability, play), Decision(id, x, propensity)
 
-    def learn(self, asked: Asked, value: float | None, line: Line | None) -> None:
+    def learn(self, asked: Asked, value: float | None, line: Line | None, late: bool) -> None:
         """A ``value`` of None is a failed trial. Bad input is refused before the policy sees it."""
         if value is None:
             self.failed += 1
@@ -79,6 +85,7 @@ class Engine:
             revealed = self._scale.reveal(asked.point[0], loss, line.low, line.high, slope)
         self.policy.learn(asked, loss, revealed)
         self.told += 1
+        self.late += late
 
     def warm(self, points: Floats, values: Floats) -> None:
         self._check(float(values.min()))

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import numpy as np
-
+from regretless._core.spaces import Space
 from regretless._errors import InputError
 from regretless._learners.bandit_schedule import BanditSchedule
 from regretless._learners.bandit_state import BanditState
+from regretless._learners.base import Bound
 from regretless._limits import MAX_SWAP_ACTIONS
+from regretless._live.cells import described, equal_cells
 from regretless._live.policy import Asked, Play, Revealed
 from regretless._types import Floats
-from regretless._validation import within_limit
-
-_SIDES = 16, 4, 3  # by default, in one, two and three dimensions
 
 
 class Exp3Policy:
-    """``InternalExp3`` with its default rates, on the given cells or atoms.
+    """``InternalExp3`` with its default rates, on actions or equal cells.
 
     It learns from the point asked alone, as its proof assumes, and so ignores what is revealed.
     """
 
-    def __init__(self, lows: Floats, highs: Floats, least: float, most: float) -> None:
-        self._least, self._width = least, most - least
+    def __init__(self, space: Space, loss_range: tuple[float, float], cells: int | None) -> None:
+        lows, highs = equal_cells(space, cells, MAX_SWAP_ACTIONS)
+        self._least, self._width = loss_range[0], loss_range[1] - loss_range[0]
         self._schedule = BanditSchedule(len(lows), MAX_SWAP_ACTIONS, None, None)
         self._state = BanditState.start(self._schedule.steps(1, 1))
         self._play = Play(lows, highs, self._state.p)
@@ -46,10 +45,7 @@ class Exp3Policy:
         centre: Floats = (self._play.lows[best] + self._play.highs[best]) / 2
         return centre
 
-
-def equal_cells(dimensions: int, side: int | None) -> tuple[Floats, Floats]:
-    """The corners of equal cells of the unit cube, ``side`` along each axis."""
-    side = side or _SIDES[dimensions - 1]
-    within_limit(side**dimensions, MAX_SWAP_ACTIONS, "cells")
-    corners = np.indices((side,) * dimensions).reshape(dimensions, -1).T.copy()
-    return corners / side, (corners + 1) / side
+    def bound(self) -> Bound:
+        value = self._state.bound() * self._width if self._rounds else 0.0
+        among = described(self._play.lows, self._play.highs)
+        return Bound("internal", value, f"in expectation, each one swap between two of {among}")

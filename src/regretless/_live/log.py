@@ -56,7 +56,7 @@ def read_log(path: str | os.PathLike[str]) -> Log:
         outcomes, failed = np.full(n_asks, np.nan), 0
         for _, kind, ask, value, _ in _scan(file, "events", n_events):
             failed += kind == "fail"
-            if kind == "tell":
+            if kind in ("tell", "late"):
                 if ask >= n_asks:
                     raise file.damaged("rows of asks are missing")
                 outcomes[ask] = value

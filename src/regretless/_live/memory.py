@@ -28,7 +28,7 @@ class Memory:
     def report(self, id: int, value: float | None, line: Line | None) -> None:
         asked = self.asks.claim(id, value)
         if asked is not None:
-            self.engine.learn(asked, value, line)
+            self.engine.learn(asked, value, line, id < self.asks.next_id - 1)
             self.asks.close(id, value)
 
     def warm(self, points: Floats, values: Floats) -> None:

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from regretless._core.piecewise import Piecewise
+from regretless._learners.base import Bound
 from regretless._types import Floats
 
 
@@ -61,3 +62,6 @@ class Policy(Protocol):
 
     def recommend(self) -> Floats:
         """The best point so far, with shape (dimensions,)."""
+
+    def bound(self) -> Bound | None:
+        """What is proved of the outcomes learnt, given that each came before the next ask."""

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 from regretless._core.piecewise import Piecewise
 from regretless._core.spaces import Box, Finite, Interval
 from regretless._errors import InputError
+from regretless._limits import MAX_MAGNITUDE
 from regretless._live.policy import Revealed
 from regretless._types import Action, Floats
 from regretless._validation import numbers
 
 _CHORDS = 128  # a line is curved on a log scale, and is followed by this many straight pieces
 _LEAST_DOUBLES = 2**16  # along an axis, so that no cell of a policy is empty
+_LEAST_VOLUME = 1e-250  # of actions, per unit volume of points; propensities are divided by it
 
 
 class Scale:
@@ -34,6 +36,9 @@ class Scale:
             if high - low < max(1e-100, _LEAST_DOUBLES * math.ulp(max(-low, high))):
                 raise InputError(f"{low!r} and {high!r} are too close together to tune between")
             self.axes.append((low, high, math.log(high / low) if log_scale else high - low))
+        volume = math.prod(low * span if log_scale else span for low, _, span in self.axes)
+        if volume < _LEAST_VOLUME:
+            raise InputError(f"densities on {space} would overflow; tune in smaller units")
 
     def action(self, point: tuple[float, ...]) -> tuple[Action, float]:
         """The action at ``point``, and the volume of actions there per unit volume of points."""
@@ -76,6 +81,10 @@ class Scale:
         (first, last, span), x = self.axes[0], float(self.action((at,))[0])
         if not low <= x <= high:
             raise InputError(f"the interval from {low!r} to {high!r} must hold the x asked, {x!r}")
+        if abs(slope) * max(abs(first), abs(last)) > MAX_MAGNITUDE:
+            raise InputError(
+                f"a slope of {slope:g} implies outcomes past {MAX_MAGNITUDE:g} in size"
+            )
         start, stop = self.points([max(low, first), min(high, last)])[:, 0].tolist()
         start, stop = min(start, at), max(stop, at)
         if not (self.log_scale and slope and stop - start > 1e-9):

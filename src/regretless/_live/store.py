@@ -59,11 +59,13 @@ class Store:
 
     def report(self, id: int, value: float | None, line: Line | None) -> None:
         with self._session(write=True) as engine:
-            check_issued(id, self.file.next_id("asks"))
+            asks = self.file.next_id("asks")
+            check_issued(id, asks)
             if earlier := self.file.rows("events", "ask = ?", id):
                 check_repeat(id, earlier[0][3], value)
                 return
-            kind, detail = "fail" if value is None else "tell", None if line is None else pack(line)
+            kind = "fail" if value is None else "late" if id < asks - 1 else "tell"
+            detail = None if line is None else pack(line)
             self.file.insert("events", self._applied, kind, id, value, detail)
             self._apply(engine, self._applied + 1)
 
@@ -96,18 +98,18 @@ class Store:
         self._engine = engine
 
     def _restore(self, events: int) -> Engine:
-        for id, layout, told, failed, warmed, policy in self.file.rows("snapshots", "1"):
+        for id, layout, *counts, policy in self.file.rows("snapshots", "1"):
             if id > events:
                 raise self.file.damaged("rows of events are missing")
             if layout == self._layout:
                 self._applied = self._saved = id
-                return Engine(self.settings, _state.loads(policy), told, failed, warmed)
+                return Engine(self.settings, _state.loads(policy), counts)
         self._applied = self._saved = 0
         return Engine(self.settings, new_policy(self.settings))
 
     def _save(self, engine: Engine) -> None:
         self.file.connection.execute("DELETE FROM snapshots")
-        learnt = engine.told, engine.failed, engine.warmed, _state.dumps(engine.policy)
+        learnt = *engine.counts, _state.dumps(engine.policy)
         self.file.insert("snapshots", self._applied, self._layout, *learnt)
         self._saved = self._applied
 
@@ -121,7 +123,7 @@ class Store:
                     engine.warm(log[:, :-1].copy(), log[:, -1].copy())
                 else:
                     line = None if detail is None else Line(*unpack(detail).tolist())
-                    engine.learn(self._asked(ask), value, line)
+                    engine.learn(self._asked(ask), value, line, kind == "late")
             self._applied += len(events)
 
     def _asked(self, id: int) -> Asked:

@@ -29,7 +29,8 @@ _TABLES = {
     "asks": "lows INTEGER, highs INTEGER, probabilities INTEGER, cell INTEGER, point BLOB, "
     "propensity REAL",
     "events": "kind TEXT, ask INTEGER UNIQUE, value REAL, detail BLOB",
-    "snapshots": "layout BLOB, told INTEGER, failed INTEGER, warmed INTEGER, policy BLOB",
+    "snapshots": "layout BLOB, told INTEGER, failed INTEGER, warmed INTEGER, late INTEGER, "
+    "policy BLOB",
 }
 Row = tuple[Any, ...]
 

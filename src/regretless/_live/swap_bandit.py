@@ -6,17 +6,16 @@ import math
 
 import numpy as np
 
-from regretless._core.spaces import Finite, Space, dimensions
+from regretless._core.spaces import Space
 from regretless._errors import InputError
 from regretless._kernels.swap_bandit import advance
 from regretless._learners.base import Bound
 from regretless._learners.loss_range import LossRange
 from regretless._limits import MAX_REDUCTION_ACTIONS
+from regretless._live.cells import described, equal_cells
 from regretless._live.policy import Asked, Play, Revealed
 from regretless._types import Floats
-from regretless._validation import count, frozen, within_limit
-
-_CELLS = 16  # by default, in all; the bound grows in proportion
+from regretless._validation import frozen
 
 
 class SwapBandit:
@@ -25,7 +24,7 @@ class SwapBandit:
     Losses are mapped from ``loss_range`` to [0, 1]. In round t the cell a, drawn with probability
     p[a], has the estimate e = loss / (p[a] + gamma), where gamma = sqrt(ln n / t) / 2. Row i is an
     AdaHedge learner that is charged p[i] e for a, and the next p is stationary for the rows.
-    ``cells`` is the number along each axis; by default there are about 16 in all.
+    ``cells`` is the number along each axis; by default 16, 4 or 3, in one to three dimensions.
 
     **The promise.** After any number T of rounds, fixed beforehand but unknown to the policy,
 
@@ -41,7 +40,7 @@ class SwapBandit:
     >>> from regretless import Finite
     >>> policy = SwapBandit(Finite(2), (0, 1))
     >>> policy.learn(Asked((0.0,), 0, 0.5, policy.play()), 1.0, None)
-    >>> policy.play().probabilities.round(2).tolist(), round(policy.bound(asks=1).value, 1)
+    >>> policy.play().probabilities.round(2).tolist(), round(policy.bound().value, 1)
     ([0.41, 0.59], 10.5)
 
     Blum and Mansour, "From External to Internal Regret", 2007.
@@ -52,16 +51,14 @@ class SwapBandit:
     ) -> None:
         ends = LossRange(loss_range)
         self._low, self._high = ends.low, ends.high
-        self._atomic = isinstance(space, Finite)
-        lows, highs = _layout(space, cells)
+        lows, highs = equal_cells(space, cells, MAX_REDUCTION_ACTIONS)
         n = len(lows)
-        self._play = Play(frozen(lows), frozen(highs), frozen(np.full(n, 1 / n)))
+        self._play = Play(lows, highs, frozen(np.full(n, 1 / n)))
         self._totals = np.zeros((n, n))
         self._gaps = np.ones(n)
         self._rows = np.full((n, n), 1 / n)
         self._tallies = np.zeros((2, n))  # for each cell, its outcomes' count and sum
         self._rounds = 0
-        self._in_turn = True
 
     def play(self) -> Play:
         return self._play
@@ -71,8 +68,6 @@ class SwapBandit:
             LossRange((self._low, self._high)).check(loss, loss)
         scaled = min(1.0, max(0.0, (loss - self._low) / (self._high - self._low)))
         play, shares = self._play, asked.play.probabilities
-        # A store rebuilds its plays, so they are compared by value.
-        self._in_turn &= asked.play is play or np.array_equal(shares, play.probabilities)
         self._rounds += 1
         exploration = 0.5 * math.sqrt(math.log(len(shares)) / self._rounds)
         estimate = scaled / (asked.probability + exploration)
@@ -93,32 +88,10 @@ class SwapBandit:
         centre: Floats = 0.5 * (self._play.lows[best] + self._play.highs[best])
         return centre
 
-    def bound(self, asks: int) -> Bound | None:
-        """The promise after ``asks`` asks.
-
-        None if one failed, is still open, or was told after the play had moved on. A best possible
-        outcome leaves the play as it was, so an overlap behind one is for the caller to notice.
-        """
-        if not self._in_turn or asks != self._rounds:
-            return None
-        n = len(self._gaps)
+    def bound(self) -> Bound:
+        n, rounds = len(self._gaps), self._rounds
         roots = math.sqrt(math.log(n)) + math.sqrt(1 + math.log(n))
-        value = n + 2 * n * math.sqrt(asks) * roots if asks and n > 1 else 0.0
-        among = "actions" if self._atomic else "equal cells, each played uniformly"
-        against = f"in expectation, the best swap rule in hindsight among {n} {among}"
+        value = n + 2 * n * math.sqrt(rounds) * roots if rounds and n > 1 else 0.0
+        among = described(self._play.lows, self._play.highs)
+        against = f"in expectation, the best swap rule in hindsight among {among}"
         return Bound("swap", value * (self._high - self._low), against)
-
-
-def _layout(space: Space, cells: int | None) -> tuple[Floats, Floats]:
-    """The low and the high corners of the actions, or of equal cells of the unit cube."""
-    if isinstance(space, Finite):
-        if cells is not None:
-            raise InputError(f"cells needs an Interval or a Box, not {space}")
-        within_limit(space.n, MAX_REDUCTION_ACTIONS, 'actions in mode="swap"')
-        points = space._points()
-        return points, points
-    d = dimensions(space)
-    side = round(_CELLS ** (1 / d)) if cells is None else count(cells, "cells")
-    within_limit(side**d, MAX_REDUCTION_ACTIONS, 'cells in mode="swap"')
-    corners = np.indices((side,) * d).reshape(d, -1).T.copy()
-    return corners / side, (corners + 1) / side

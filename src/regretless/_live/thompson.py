@@ -80,6 +80,9 @@ class Thompson:
         )
         return np.asarray((self._lows[best] + self._highs[best]) / 2)
 
+    def bound(self) -> None:
+        """Nothing is proved."""
+
     def _take(self, point: Sequence[float], measured: float) -> None:
         self._pending += (measured, 0.0, *point)
         self._due -= 1

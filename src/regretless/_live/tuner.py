@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from regretless._core.spaces import Box, Finite, Interval
 from regretless._errors import InputError
 from regretless._learners.asks import Decision
+from regretless._learners.base import Bound
 from regretless._limits import MAX_MAGNITUDE
-from regretless._live.engine import Line
+from regretless._live.engine import Engine, Line
 from regretless._live.memory import Memory
 from regretless._live.settings import Settings
 from regretless._types import Action
@@ -145,6 +146,16 @@ class Tuner:
         with self._lock:
             return self._books.current()[0].recommend()
 
+    def bound(self) -> Bound | None:
+        """The mode's proved bound on expected regret so far, in the outcomes' units.
+
+        The proofs need each ask told before the next. So this is None while an ask is open, and
+        for good once one has failed or two have overlapped. The default mode has no bound.
+        """
+        with self._lock:
+            engine, asks = self._books.current()
+            return engine.policy.bound() if engine.told == asks and not engine.late else None
+
     def close(self) -> None:
         """Release the store's file. Nothing is lost without this."""
         with self._lock:
@@ -163,14 +174,13 @@ class Tuner:
         engine = self._books.engine
         return {
             "settings": self._books.settings.to_json(),
-            "learnt": (engine.policy, engine.told, engine.failed, engine.warmed),
+            "learnt": (engine.policy, engine.counts),
             "asks": self._books.asks,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         books = Memory(Settings.from_json(state["settings"]))
-        engine, books.asks = books.engine, state["asks"]
-        engine.policy, engine.told, engine.failed, engine.warmed = state["learnt"]
+        books.engine, books.asks = Engine(books.settings, *state["learnt"]), state["asks"]
         self._start(books)
 
     def _line(self, holds: tuple[float | None, float | None] | None, slope: float) -> Line:

@@ -74,7 +74,7 @@ CLASSES = {
         "_asks _sums _extremes"),
     "Play": Saved("_live.policy:Play"),
     "SwapBandit": Saved("_live.swap_bandit:SwapBandit",
-        "_atomic _play _totals _gaps _rows _tallies _rounds _in_turn _low _high"),
+        "_play _totals _gaps _rows _tallies _rounds _low _high"),
     "Thompson": Saved("_live.thompson:Thompson",
         "_axes _settings _origin _unit _pending _log _keys _settled _forecast _shares _told "
         "_age _fits _next_fit _due changes _marks _glimpses _play _starts _widest _most _lows "

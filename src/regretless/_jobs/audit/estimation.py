@@ -101,7 +101,7 @@ def _pairs(log: Decisions, gains: Floats, risk: float) -> tuple[Floats, Floats, 
 
     def floor(outcomes: Floats) -> tuple[Floats, Floats]:
         wealth, sums = bet(log.actions, outcomes, log.chances, plays, folds, stakes, n)
-        return np.maximum(((wealth - price) / stakes).max(axis=2), -masses), sums
+        return np.maximum(_least_mean(wealth - price, stakes), -masses), sums
 
     lows, halves = floor(gains)
     highs = -floor(1 - gains)[0]
@@ -112,6 +112,19 @@ def _pairs(log: Decisions, gains: Floats, risk: float) -> tuple[Floats, Floats, 
         highs[-1] = np.minimum(highs[-1], highs[:-1].sum(axis=0))
     # The ends cross only if the intervals have failed, as wrong propensities can make them.
     return halves, np.minimum(lows, highs), np.maximum(lows, highs)
+
+
+def _least_mean(wealth: Floats, stakes: Floats) -> Floats:
+    """The m at which exp(wealth - stake m), summed over the stakes, falls to 1.
+
+    The sum's logarithm is convex, so Newton's steps rise towards m and each is a valid bound.
+    """
+    least: Floats = (wealth / stakes).max(axis=2)
+    for _ in range(3):
+        terms = np.exp(wealth - stakes * least[..., None])
+        total = terms.sum(axis=2)
+        least += np.log(total) * total / (terms @ stakes)
+    return least
 
 
 def _held_out(halves: Floats, allowed: Bools) -> Floats:
