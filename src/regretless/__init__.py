@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from regretless._io.saved import save as save
     from regretless._jobs.audit.findings import Audit as Audit
     from regretless._jobs.audit.job import audit as audit
+    from regretless._jobs.mixing.mixture import Mixture as Mixture
+    from regretless._jobs.mixing.mixture import mix as mix
     from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.asks import Decision as Decision
@@ -73,6 +75,7 @@ _HOMES = {
     "Interval": "_core.spaces",
     "Learner": "_learners.base",
     "LimitError": "_errors",
+    "Mixture": "_jobs.mixing.mixture",
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",
     "StoltzLugosi": "_learners.reductions",
@@ -90,6 +93,7 @@ _HOMES = {
     "games": "games",
     "load": "_io.saved",
     "measure": "_regret.meter",
+    "mix": "_jobs.mixing.mixture",
     "problems": "problems",
     "read_nfg": "_io.nfg",
     "replay": "_learners.base",

@@ -1,0 +1,1 @@
+"""Combining forecasts online, and judging the result in hindsight."""
