@@ -95,10 +95,11 @@ def test_a_game_of_zeros(objective):
     assert objective[tuple(joint.profiles.T)] @ joint.weights == objective.max()
 
 
-def test_a_time_limit_gives_an_equilibrium_that_is_not_called_optimal():
+def test_a_time_limit_gives_an_equilibrium_that_is_not_called_optimal(monkeypatch):
+    monkeypatch.setattr(selection, "_FALLBACK_SECONDS", np.inf)
     table = auction(201, all_pay=True)
-    select(auction(9, all_pay=True), np.eye(9), Clock())  # compiles
-    joint, status = select(table, table.sum(axis=0), Clock(0.5), gap=1e-2)
+    clock = Clock(progress=lambda _: setattr(clock, "limit", 0))  # runs out as the search begins
+    joint, status = select(table, table.sum(axis=0), clock, gap=1e-2)
     assert status == "time limit"
     assert gap_of(table, joint, False) <= 1e-2
 
@@ -121,9 +122,10 @@ def test_ctrl_c_while_highs_runs(monkeypatch):
 
     monkeypatch.setattr(highspy.Highs, "run", run_and_signal)
     monkeypatch.setattr(selection, "MAX_PRICED_DEVIATIONS", 0)
+    monkeypatch.setattr(selection, "_FALLBACK_SECONDS", np.inf)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        joint, status = select(table, table.sum(axis=0), Clock(60), gap=1e-2)
+        joint, status = select(table, table.sum(axis=0), Clock(), gap=1e-2)
     finally:
         signal.signal(signal.SIGINT, previous)
     assert status == "interrupted"

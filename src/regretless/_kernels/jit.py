@@ -13,8 +13,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _compiled(function: _Function, fastmath: set[str] | bool) -> _Function:
-    # fastmath is always set, or it would be inherited from whichever caller compiled it first.
-    compile_ = partial(njit, nogil=True, error_model="numpy", fastmath=fastmath)
+    # Results must not depend on which kernel was compiled or loaded first. So fastmath is always
+    # set, as it would be inherited from a caller; and calls are inlined, as each caller would hold
+    # its own differently optimised copy, of which the first to be loaded serves all.
+    compile_ = partial(njit, nogil=True, error_model="numpy", fastmath=fastmath, forceinline=True)
     try:
         return cast(_Function, compile_(cache=True)(function))
     except RuntimeError:  # no folder can be written, so each process compiles anew
