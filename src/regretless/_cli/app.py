@@ -9,6 +9,7 @@ from regretless import __version__
 from regretless._cli import output
 from regretless._cli.audit.command import audit
 from regretless._cli.live import commands as live
+from regretless._cli.mix.command import mix
 from regretless._cli.reproduce import reproduce
 from regretless._cli.simulate.command import simulate
 from regretless._cli.solve.command import solve
@@ -26,6 +27,7 @@ app.command(context_settings=live.NEGATIVE_NUMBERS)(live.tell)
 app.command()(live.warm)
 app.command()(live.status)
 app.command()(solve)
+app.command()(mix)
 app.command()(audit)
 app.command()(simulate)
 app.command()(reproduce)

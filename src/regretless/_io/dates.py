@@ -43,7 +43,7 @@ def moments(texts: Iterable[str]) -> Moments:
     """
     day, clock = cache(_day), cache(_clock)  # a long column repeats both
     read = (_moment(text.strip(), day, clock) for text in texts)
-    found = np.fromiter(read, np.dtype((np.float64, 4)))
+    found: Floats = np.fromiter(read, "4f8")
     return Moments(found[:, 0], found[:, 1], found[:, 2] > 0, found[:, 3] > 0)
 
 

@@ -144,12 +144,12 @@ class Table:
         """A fault that leaving the row out would not mend."""
         return InputError(f"{self.name}, {self._where(row, col)}: {cause}")
 
-    def labels(self, col: str) -> Floats:
-        """Return 0 or 1 for cells that spell 0/1, false/true or no/yes."""
+    def labels(self, col: str, allow_missing: bool = False) -> Floats:
+        """Return 0 or 1 for 0/1, false/true or no/yes and, if allowed, NaN for a missing cell."""
         column = self._column(col)
         codes, names = _factorize(column)
         values: Floats = np.array([*map(cells.label, names), np.nan])[codes]
-        bad = np.isnan(values)
+        bad = np.isnan(values) & ((codes >= 0) | (not allow_missing))
         wanted = "a label (0 or 1, true or false, yes or no)"
         self._reject(bad, col, lambda row: _complaint(column.text(row), wanted))
         values[bad] = 0.0

@@ -1,0 +1,1 @@
+"""``regretless mix``."""

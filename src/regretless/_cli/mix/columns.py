@@ -1,0 +1,82 @@
+"""Which columns of a file are experts, and what they hold."""
+
+import re
+
+import numpy as np
+
+from regretless._cli import output
+from regretless._cli.mix.command import Settings
+from regretless._errors import InputError
+from regretless._io.frame import listing, quoted
+from regretless._io.table import Table, read_table
+from regretless._types import Floats
+
+_LABELS = re.compile(r"(?:.*[ _])?(?:id|index|row|date|time|timestamp|year|week|day)|unnamed.*|#")
+
+
+def open_table(file: str, settings: Settings) -> tuple[Table, list[str]]:
+    """Return the table and its experts' columns."""
+    others = [col for col in (settings.outcome, settings.time) if col is not None]
+    table = read_table(file, others, settings.reading, keep_all=True)
+    by_place = {table.position(col): col for col in table.columns}
+    taken = [table.position(col) for col in others]
+    if len(set(taken)) < len(taken):
+        raise InputError("--outcome and --time name the same column")
+    if settings.experts:
+        # A name may itself hold a comma.
+        parts = ([each] if each in table.columns else each.split(",") for each in settings.experts)
+        places = [table.position(col) for part in parts for col in part]
+        for place in places:
+            if place in taken:
+                raise InputError(f"--experts: column {quoted(by_place[place])} is given twice")
+            taken.append(place)
+        return table, [by_place[place] for place in places]
+
+    numeric = {col: table.has_numbers(col) for i, col in by_place.items() if i not in taken}
+    if not any(numeric.values()):
+        raise InputError(f"{table.name}: no column of numbers is left to be an expert")
+    if left_out := [col for col, is_numeric in numeric.items() if not is_numeric]:
+        output.notice(f"{table.name}: left out, as holding no numbers: {listing(left_out)}")
+    return table, [col for col, is_numeric in numeric.items() if is_numeric]
+
+
+def read_cells(
+    table: Table, experts: list[str], settings: Settings
+) -> tuple[Floats, Floats | None]:
+    """Return the forecasts and outcomes of every row, good or not."""
+    loss, outcome = settings.loss_name, settings.outcome
+    chances = loss in ("log", "brier")
+
+    def read(col: str) -> Floats:
+        values = table.numbers(col, allow_missing=True)
+        if chances:
+            table.require(~((values < 0) | (values > 1)), col, "a probability must lie in [0, 1]")
+        return values
+
+    outcomes = None
+    if outcome is not None:
+        in_words = chances and not table.has_numbers(outcome)
+        outcomes = table.labels(outcome, allow_missing=True) if in_words else read(outcome)
+        if loss == "percentage":
+            table.require(outcomes != 0, outcome, "the percentage loss cannot divide by zero")
+    forecasts = np.column_stack([read(col) for col in experts])
+    awake = ~np.isnan(forecasts).all(axis=1)
+    table.require(np.asarray(awake), None, "no expert is awake: every forecast is missing")
+    return forecasts, outcomes
+
+
+def warn_of_labels(name: str, experts: list[str], forecasts: Floats) -> None:
+    """Point out whole numbers that count the rows, always rise, or have a telling name."""
+    suspects = []
+    for col, values in zip(experts, forecasts.T, strict=True):
+        if np.array_equal(values, np.rint(values)):
+            steps = np.diff(values)
+            counts = len(steps) > 1 and (steps == 1).all()
+            rises = len(steps) >= 20 and (steps > 0).all()
+            if counts or rises or _LABELS.fullmatch(col.casefold()):
+                suspects.append(col)
+    if suspects:
+        output.notice(
+            f"{name}: taken as a forecast, but looks like a row number, an id or a time: "
+            f"{listing(suspects)}; if so, name it with --time, or list the others with --experts"
+        )

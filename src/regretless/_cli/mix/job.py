@@ -1,0 +1,105 @@
+"""Read a table, mix it, judge the result, and hand it over."""
+
+import os
+
+import numpy as np
+
+from regretless._cli import output
+from regretless._cli.mix.columns import open_table, read_cells, warn_of_labels
+from regretless._cli.mix.command import Settings
+from regretless._cli.paths import check_output
+from regretless._cli.waiting import compile_notice
+from regretless._errors import InputError
+from regretless._io.atomic import write_text
+from regretless._io.table import Table
+from regretless._jobs.mixing.engine import LEARNERS
+from regretless._jobs.mixing.hindsight import hindsight
+from regretless._jobs.mixing.inputs import RowError
+from regretless._jobs.mixing.losses import Loss
+from regretless._jobs.mixing.mixture import Mixture, mix
+from regretless._report.mixing import export, summary
+from regretless._report.text import counted
+from regretless._types import Floats
+
+
+def run(file: str, settings: Settings) -> None:
+    _check(file, settings)
+    table, experts = open_table(file, settings)
+    with compile_notice():
+        result = _compute(table, experts, settings)
+        if settings.out is not None:
+            write_text(settings.out, export.table(result))
+            output.notice(f"wrote {settings.out}")
+        if settings.report is not None:
+            from regretless._report.mixing.report import page
+
+            write_text(settings.report, page(result))
+            output.notice(f"wrote {settings.report}")
+    if settings.json:
+        output.show_json(export.to_dict(result))
+    else:
+        output.show(*summary.lines(result))
+
+
+def _check(file: str, settings: Settings) -> None:
+    """Refuse what can be refused before the file is read."""
+    Loss.named(settings.loss_name, settings.quantile)
+    if settings.learner not in LEARNERS:
+        raise InputError(f"--learner must be one of {', '.join(LEARNERS)}: {settings.learner!r}")
+    paths = {"--out": settings.out, "--report": settings.report}
+    given = {flag: path for flag, path in paths.items() if path is not None}
+    for flag, path in given.items():
+        check_output(path, flag, [file])
+    if len(set(map(os.path.realpath, given.values()))) < len(given):
+        raise InputError("--out and --report name the same file")
+
+
+def _compute(table: Table, experts: list[str], settings: Settings) -> summary.Result:
+    forecasts, outcomes = read_cells(table, experts, settings)
+    times = None if settings.time is None else table.times(settings.time, settings.day_first)
+    rows = np.flatnonzero(table.good)
+    for notice in table.notices:
+        output.notice(notice)
+    if not settings.experts:
+        warn_of_labels(table.name, experts, forecasts[rows])
+
+    def mixed(rows: np.ndarray) -> Mixture:
+        try:
+            return mix(
+                forecasts[rows],
+                None if outcomes is None else outcomes[rows],
+                loss=settings.loss_name,
+                quantile=settings.quantile,
+                learner=settings.learner,
+                gradient=not settings.no_gradient,
+                delay=settings.delay,
+                times=None if times is None else times[rows],
+                names=experts,
+            )
+        except RowError as error:
+            raise table.error(rows[error.row], None, error.cause) from None
+
+    mixture = mixed(rows)
+    ticks = []
+    if settings.time is not None:
+        codes, written = table.keys(settings.time, allow_missing=True)
+        ticks = [written[code] for code in codes[rows].tolist()]
+    # A row's weights do not depend on its own gains, so a copy of the last row shows the next.
+    coming: Floats | None = None
+    if outcomes is None:
+        coming = mixed(np.append(rows, rows[-1])).weights[-1]
+    result = summary.Result(
+        file=table.name,
+        outcome=settings.outcome,
+        mixture=mixture,
+        found=hindsight(mixture, settings.switches) if mixture.scored.any() else None,
+        lines=[table.line(row) for row in rows.tolist()],
+        ticks=ticks,
+        next_weights=coming,
+    )
+    if len(gaps := np.flatnonzero(~mixture.scored[: result.pending.start])):
+        output.notice(
+            f"{table.name}: nothing is learned from {counted(len(gaps), 'earlier row')} with no "
+            f"outcome; the first is row {result.lines[gaps[0]]}"
+        )
+    return result

@@ -1,0 +1,1 @@
+"""A mixture of forecasts in words, figures and files."""

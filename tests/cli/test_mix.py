@@ -1,0 +1,126 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import regretless as rl
+from regretless._jobs.mixing.engine import LEARNERS
+
+DEMAND = Path(__file__).parents[2] / "examples" / "demand.csv"
+SMALL = "day,a,b,y\n2024-01-01,10,20,12\n2024-01-02,11,,13\n2024-01-02,9,19,11\n2024-01-05,8,18,\n"
+TABLE, OUTCOMES = [[10, 20], [11, None], [9, 19], [8, 18]], [12, 13, 11, None]
+
+
+def rows_of(path):
+    return list(csv.DictReader(Path(path).read_text(encoding="utf-8").splitlines()))
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--quantile 0.9", {"loss": "pinball", "quantile": 0.9}),
+        ("--loss percentage --delay 1", {"loss": "percentage", "delay": 1}),
+        ("--learner mlpol --no-gradient", {"learner": "mlpol", "gradient": False}),
+        ("--learner continuous-hedge", {"learner": "continuous-hedge", "times": [0, 1, 1, 4]}),
+    ],
+)
+def test_json_and_csv_agree_with_the_library(cli, write, flags, options):
+    found = cli("mix", write(SMALL), "--outcome y --time day --json --out o.csv", flags).json
+    mixture = rl.mix(TABLE, OUTCOMES, **options)
+    assert (found["rounds"], found["rmse"]) == (3, pytest.approx(mixture.rmse))
+    assert found["forecasts"] == [
+        {"row": 5, "time": "2024-01-05", "forecast": pytest.approx(mixture.predictions[-1])}
+    ]
+    assert list(found["weights"].values()) == pytest.approx(mixture.weights[-1])
+    assert found["hindsight"]["best_expert"]["name"] == "ab"[mixture.hindsight().best_index]
+    rows = rows_of("o.csv")
+    assert [float(row["prediction"]) for row in rows] == pytest.approx(mixture.predictions)
+    assert (rows[1]["weight_b"], rows[3]["outcome"]) == ("0.0", "")
+
+
+def test_forecasts_come_first_and_dates_are_left_out(cli, write):
+    result = cli("mix", write(SMALL), "--outcome y")
+    assert result.out.startswith("Row  Forecast of y")
+    assert result.err == "note: log.csv: left out, as holding no numbers: 'day'\n"
+
+
+def test_a_row_number_is_pointed_out_unless_the_experts_are_listed(cli, write):
+    file = write("n,a,b,y\n1,5,7,6\n2,4,7,6\n3,8,9,8\n")
+    assert "looks like a row number, an id or a time: 'n';" in cli("mix", file, "--outcome y").err
+    result = cli("mix", file, "--outcome y --experts b,2 --json")
+    assert (list(result.json["weights"]), result.err) == (["b", "a"], "")
+
+
+def test_gains(cli, write):
+    file = write("a,b\n" + "0.5,-1\n" * 30)
+    found = cli("mix", file, "--gains --json --report p.html").json
+    assert found["hindsight"]["best_expert"]["loss"] == -15
+    assert (found["rmse"], found["next_weights"]["a"] > 0.9) == (None, True)
+    assert cli("mix", file, "--losses --json").json["hindsight"]["best_expert"]["name"] == "b"
+
+
+def test_outcomes_in_words_gaps_and_none_at_all(cli, write):
+    file = write("a,b,y\n0.9,0.4,yes\n0.5,0.5,\n0.2,0.6,no\n0.7,0.5,\n")
+    result = cli("mix", file, "--outcome y --loss log --json")
+    assert [each["row"] for each in result.json["forecasts"]] == [5]
+    assert "1 earlier row with no outcome; the first is row 3" in result.err
+    found = cli("mix", write("a,b,y\n1,3,\n"), "--outcome y --json --report p.html").json
+    assert (found["forecasts"][0]["forecast"], found["hindsight"]) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("a,b,y\n1,2,3\n1,oops,3\n", "", "row 3, column 'b': 'oops' is not a number"),
+        ("a,b,y\n1,2,3\n\n,NA,3\n", "", "row 4: no expert is awake"),
+        ("t,a,y\n2,1,3\n1,1,3\n", "--time t", "row 3, column 't': '1' is earlier"),
+        ("t,a,y\n1/2/24,1,3\n", "--time t", "--day-first or --month-first"),
+        ("a,y\n0.5,1\n1.5,0\n", "--loss brier", "row 3, column 'a': a probability"),
+        ("a,y\n1,1\n1,0\n", "--loss percentage", "row 3, column 'y': the percentage"),
+        ("a,y\nx,1\n", "", "no column of numbers"),
+        (SMALL, "--experts a,y", "'y' is given twice"),
+        (SMALL, "--experts a,c", "no column 'c'"),
+        (SMALL, "--gains", "exactly one of"),
+        (SMALL, "--loss cubic", "must be one of"),
+        (SMALL, "--learner best", "must be one of"),
+        (SMALL, "--delay -1", "--delay"),
+        (SMALL, "--report log.csv", "it is the input file"),
+        (SMALL, "--report o.csv", "the same file"),
+    ],
+)
+def test_bad_input(cli, write, text, flags, message):
+    result = cli("mix", write(text), "--outcome y --out o.csv", flags)
+    assert (result.status, result.out, Path("o.csv").exists()) == (2, "", False)
+    assert message in result.err
+
+
+def test_skipped_rows_keep_their_numbers(cli, write):
+    file = write("t,a,b,y\n1/2/24,1,2,3\n2/2/24,1,x,3\n3/2/24,,,3\n4/2/24,1,2,\n")
+    result = cli("mix", file, "--outcome y --time t --day-first --skip-bad-rows --out o.csv")
+    assert "skipped 2 bad rows" in result.err
+    assert [row["row"] for row in rows_of("o.csv")] == ["2", "5"]
+
+
+def test_names_stay_text(cli, write):
+    file = write("=1+1,<b>$x$</b>,y\n1,2,3\n2,4,3\n")
+    assert cli("mix", file, "--outcome y --out o.csv --report p.html").status == 0
+    assert not any(name.startswith("=") for name in rows_of("o.csv")[0])
+    assert "<b>$" not in Path("p.html").read_text(encoding="utf-8")
+
+
+def test_the_page_stays_small_for_a_large_table(cli, write):
+    cells = np.random.default_rng(0).normal(size=(3000, 90)).round(2)
+    file = write("\n".join(",".join(map(str, row)) for row in cells.tolist()))
+    assert cli("mix", file, "--outcome 1 --report p.html").status == 0
+    page = Path("p.html").read_text(encoding="utf-8")
+    assert (page.count("<svg"), len(page) < 1_000_000) == (3, True)
+
+
+def test_the_example_and_the_help(cli):
+    found = cli("mix", DEMAND, "--outcome demand --time date --json").json
+    assert found["rmse"] < found["hindsight"]["mean"]["rmse"]
+    assert len(found["forecasts"]) == 2
+    shown = cli("mix --help").out
+    assert all(name in shown for name in LEARNERS)
