@@ -1,3 +1,4 @@
+import zipfile
 from datetime import UTC, date, datetime, timedelta
 
 import duckdb
@@ -95,3 +96,23 @@ def test_football_dates(shared_data):
     for name, first in (("epl0405", date(2004, 8, 14)), ("epl0708", date(2007, 8, 11))):
         times = read_table(shared_data / "forecasts" / f"{name}.csv", ["Date"]).times("Date")
         assert datetime.fromtimestamp(times[0], UTC).date() == first
+
+
+def test_typed_cells_of_a_workbook(tmp_path):
+    path, schema = tmp_path / "log.xlsx", "http://schemas.openxmlformats.org/officeDocument/2006"
+    dates = "".join(f'<row><c s="1"><v>{serial}</v></c></row>' for serial in (45322, 45323.5))
+    parts = {
+        "_rels/.rels": '<Relationships><Relationship Id="b" Target="xl/workbook.xml" '
+        f'Type="{schema}/relationships/officeDocument"/></Relationships>',
+        "xl/workbook.xml": '<workbook><sheets><sheet name="s" r:id="s"/></sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="s" Type="/worksheet" '
+        'Target="worksheets/s.xml"/></Relationships>',
+        "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
+        "</styleSheet>",
+        "xl/worksheets/s.xml": '<worksheet><sheetData><row><c t="inlineStr"><is><t>t</t></is></c>'
+        f"</row>{dates}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(path, "w") as book:
+        for name, text in parts.items():
+            book.writestr(name, text)
+    assert read_table(path, ["t"]).times("t").tolist() == [JANUARY_31, JANUARY_31 + 1.5 * DAY]

@@ -17,6 +17,7 @@ _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, "#e69f00", "#56b4e9")
 _PALE = "#cfd6dc"
 _STRIPS = 200  # across a figure; more rounds than this are averaged
 _LINES = 70  # grey ones
+_BANDS = 24  # grey ones
 _RECENT = 100
 _LABEL = 24
 
@@ -30,16 +31,18 @@ class Charts:
     ticks: Sequence[str]
 
     def weights(self, weights: Floats) -> Figure:
-        rounds, n = weights.shape
+        rounds = len(weights)
         width = math.ceil(rounds / _STRIPS)
         edges = np.append(np.arange(0, rounds, width), rounds)
-        means = np.add.reduceat(weights[:, self.featured], edges[:-1]) / np.diff(edges)[:, None]
-        layers = list(np.vstack([means, means[-1:]]).T)
-        labels, colours = [*map(self._name, self.featured)], [*_COLOURS[: len(layers)]]
-        if others := n - len(layers):
-            layers.append(1 - np.sum(layers, axis=0))
-            labels.append(counted(others, "other"))
-            colours.append(_PALE)
+        means = np.add.reduceat(weights, edges[:-1]) / np.diff(edges)[:, None]
+        means = np.vstack([means, means[-1:]]).T
+        rest = [i for i in np.argsort(-means.sum(axis=1)).tolist() if i not in self.featured]
+        layers = list(means[[*self.featured, *rest[:_BANDS]]])
+        colours = [*_COLOURS[: len(self.featured)], *[_PALE, "#aeb8c2"] * _BANDS]
+        labels = [*map(self._name, self.featured), counted(len(rest), "other")]
+        if rest[_BANDS:]:
+            colours.insert(len(layers), "#e9edf0")
+            layers.append(means[rest[_BANDS:]].sum(axis=0))
 
         def paint(canvas: Canvas) -> None:
             axes = canvas.subplots()
@@ -51,6 +54,9 @@ class Charts:
         caption = "The weight on each expert, set before the outcome was known."
         if width > 1:
             caption += f" Each step is the average of {width:,} rounds."
+        if rest:
+            caption += " Each grey band is one expert"
+            caption += ", but the palest, on top, is all the rest." if rest[_BANDS:] else "."
         return Figure(draw(paint, 3.7), caption)
 
     def regret(self, regrets: Floats) -> Figure:
