@@ -15,9 +15,9 @@ from regretless._types import Floats
 
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, "#e69f00", "#56b4e9")
 _PALE = "#cfd6dc"
-_STRIPS = 200  # across a figure; more rounds than this are averaged
+_STRIPS = 160  # across a figure; more rounds than this are averaged
 _LINES = 70  # grey ones
-_BANDS = 24  # grey ones
+_BANDS = 14  # grey ones
 _RECENT = 100
 _LABEL = 24
 
