@@ -246,7 +246,7 @@ def test_a_bad_interval_leaves_the_id_open(make, options):
 
 def test_a_slope_too_steep_for_the_space_is_named():
     tuner = rl.Tuner(rl.Interval(0, 1e50))
-    with pytest.raises(rl.InputError, match="slope of 1e"):
+    with pytest.raises(rl.InputError, match="slope of size 1e"):
         tuner.tell(tuner.ask().id, 1.0, holds=(None, None), slope=1e60)
 
 

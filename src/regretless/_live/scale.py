@@ -83,7 +83,7 @@ class Scale:
             raise InputError(f"the interval from {low!r} to {high!r} must hold the x asked, {x!r}")
         if abs(slope) * max(abs(first), abs(last)) > MAX_MAGNITUDE:
             raise InputError(
-                f"a slope of {slope:g} implies outcomes past {MAX_MAGNITUDE:g} in size"
+                f"a slope of size {abs(slope):g} implies outcomes past {MAX_MAGNITUDE:g}"
             )
         start, stop = self.points([max(low, first), min(high, last)])[:, 0].tolist()
         start, stop = min(start, at), max(stop, at)
