@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from regretless._io.saved import save as save
     from regretless._jobs.audit.findings import Audit as Audit
     from regretless._jobs.audit.job import audit as audit
+    from regretless._jobs.mixing.mixer import Mixer as Mixer
     from regretless._jobs.mixing.mixture import Mixture as Mixture
     from regretless._jobs.mixing.mixture import mix as mix
     from regretless._jobs.simulation import simulate as simulate
@@ -75,6 +76,7 @@ _HOMES = {
     "Interval": "_core.spaces",
     "Learner": "_learners.base",
     "LimitError": "_errors",
+    "Mixer": "_jobs.mixing.mixer",
     "Mixture": "_jobs.mixing.mixture",
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",

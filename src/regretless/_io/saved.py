@@ -5,6 +5,7 @@ from pathlib import Path
 
 from regretless._errors import InputError
 from regretless._io.atomic import write_bytes
+from regretless._jobs.mixing.mixer import Mixer
 from regretless._learners.base import Learner
 from regretless._learners.continuous import ContinuousLearner
 from regretless._state import dumps, loads
@@ -13,7 +14,7 @@ from regretless._state.envelope import MARK
 Location = str | os.PathLike[str]
 
 
-def save(learner: Learner | ContinuousLearner, path: Location) -> None:
+def save(learner: Learner | ContinuousLearner | Mixer, path: Location) -> None:
     """Write a learner to ``path``. The file is replaced whole, or left as it was.
 
     A learner that holds a function of yours, as a schedule for example, is refused: the file holds
@@ -28,7 +29,7 @@ def save(learner: Learner | ContinuousLearner, path: Location) -> None:
     ...     load(f"{folder}/swap.state").rounds
     1
     """
-    if not isinstance(learner, Learner | ContinuousLearner):
+    if not isinstance(learner, Learner | ContinuousLearner | Mixer):
         raise TypeError(
             f"expected a learner, such as Swap(space), not {learner!r}; a Tuner is kept by its "
             "store="
@@ -36,10 +37,10 @@ def save(learner: Learner | ContinuousLearner, path: Location) -> None:
     write_state(path, learner)
 
 
-def load(path: Location) -> Learner | ContinuousLearner:
+def load(path: Location) -> Learner | ContinuousLearner | Mixer:
     """The learner that ``save`` wrote. It goes on exactly as the original would have."""
     learner = read_state(path)
-    if not isinstance(learner, Learner | ContinuousLearner):
+    if not isinstance(learner, Learner | ContinuousLearner | Mixer):
         raise InputError(f"{path} holds a {type(learner).__name__}, not one learner")
     return learner
 

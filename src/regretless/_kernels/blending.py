@@ -8,22 +8,26 @@ import math
 
 import numpy as np
 
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import inline_kernel, kernel
 from regretless._kernels.scoring import combine, parabola, slope, value
 from regretless._types import Floats
 
 TOP = 2
 """The lines of ``regrets`` and ``squares``: MLpol, the forgetful MLpol, and MLpol over members."""
 
-UNIT, ROWS, TYPICAL, COUNTS, NOISE, PEAKS, TALLIES = 0, 1, 2, 3, 5, 7, 10
-"""Places in ``tallies``. There are two counts and noises, one a fit, and three peaks."""
+UNIT, ROWS, TYPICAL, COUNTS, PEAKS, TALLIES = 0, 1, 2, 3, 5, 8
+"""Places in ``tallies``. There are two counts, one a fit, and three peaks."""
 
-_STEPS = 3
+_KEEP = 0.9  # of the past, in each row, by the forgetful members
+_RIDGE = 3.0  # in rows of the fit's own mean square error
+_HEAD_START = 3.0  # of MLpol over the other members, in largest one-row regrets
+_STEPS = 2
+_SHORT = 0.9  # a full step would tie its pair, and leave the next choice to rounding
 _TIE = 1e-7  # of a row's spread: MLpol has no scale, so it would take rounding error for evidence
 _HUGE = 1e100
 
 
-@kernel
+@inline_kernel
 def _keep_awake(notes: Floats, slot: int, k: int, forecasts: Floats, t: int) -> None:
     """Normalise member k over those awake. If they have no weight, use MLpol's, or equal ones."""
     n, total = forecasts.shape[1], 0.0
@@ -41,7 +45,7 @@ def _keep_awake(notes: Floats, slot: int, k: int, forecasts: Floats, t: int) -> 
         notes[slot, k, i] *= scale
 
 
-@kernel
+@inline_kernel
 def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -> None:
     """Lower w'(G + ridge)w by moving weight between the steepest pairs. ``pulls`` is G w."""
     n = fits.shape[1]
@@ -55,14 +59,14 @@ def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -
             giver, most = (i, pull) if pull > most else (giver, most)
         curve = grams[k, giver, giver] + grams[k, taker, taker] - 2 * grams[k, giver, taker]
         curve += 2 * ridge
-        moved = min(fits[k, giver], (most - least) / curve) if curve > 0 else 0.0
+        moved = min(fits[k, giver], _SHORT * (most - least) / curve) if curve > 0 else 0.0
         fits[k, giver] -= moved
         fits[k, taker] += moved
         for i in range(n):
             pulls[k, i] += moved * (grams[k, taker, i] - grams[k, giver, i])
 
 
-@kernel
+@inline_kernel
 def _add_regrets(
     regrets: Floats, squares: Floats, tallies: Floats, k: int, keep: float, new: Floats, n: int
 ) -> None:
@@ -84,7 +88,6 @@ def blend(
     loss: tuple[int, float, bool],
     rows: tuple[Floats, ...],
     steps: tuple[int, int, int],
-    P: Floats,
 ) -> None:
     """Run steps first to last. With one member this is MLpol; with two, the fits are left out."""
     regrets, squares, tallies, grams, fits, pulls = state
@@ -107,7 +110,7 @@ def blend(
                 _keep_awake(notes, slot, k, forecasts, t)
             peak = tallies[PEAKS + TOP] + 1e-300
             for k in range(members):
-                lead = regrets[TOP, k] + (0.0 if k else P[4] * math.sqrt(peak))
+                lead = regrets[TOP, k] + (0.0 if k else _HEAD_START * math.sqrt(peak))
                 notes[slot, members, k] = max(lead, 0.0) / (squares[TOP, k] + peak)
                 total += notes[slot, members, k]
             for i in range(n):
@@ -141,13 +144,13 @@ def blend(
                 for i in range(n):
                     regret = own - value(kind, level, forecasts[t, i], outcome)
                     new[i] = 0.0 if math.isnan(regret) else regret
-            _add_regrets(regrets, squares, tallies, k, P[0] if k else 1.0, new, n)
+            _add_regrets(regrets, squares, tallies, k, _KEEP if k else 1.0, new, n)
         if members == 1:
             continue
         tilt = slope(kind, level, mixed, outcome)
         for k in range(members):
             new[k] = -tilt * said[k]
-        _add_regrets(regrets, squares, tallies, TOP, P[5], new, members)
+        _add_regrets(regrets, squares, tallies, TOP, 1.0, new, members)
         if members == TOP or spread == 0:
             continue
 
@@ -157,7 +160,7 @@ def blend(
         for i in range(n):
             gaps[i] += error
         for k in range(2):
-            keep, fitted = P[1] if k else 1.0, 0.0
+            keep, fitted = _KEEP if k else 1.0, 0.0
             for i in range(n):
                 fitted += fits[k, i] * gaps[i]
                 weighted = curvature * gaps[i]
@@ -168,4 +171,5 @@ def blend(
                 pulls[k, i] = keep * pulls[k, i] + curvature * gaps[i] * fitted
                 residual += fits[k, i] * pulls[k, i]
             tallies[COUNTS + k] = keep * tallies[COUNTS + k] + 1
-            _descend(grams, fits, pulls, k, P[2+k] * n**P[6] * max(residual, 0.0) / tallies[COUNTS + k])
+            ridge = _RIDGE * max(residual, 0.0) / tallies[COUNTS + k]
+            _descend(grams, fits, pulls, k, ridge)

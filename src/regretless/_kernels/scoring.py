@@ -2,7 +2,7 @@
 
 import math
 
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import inline_kernel, kernel
 from regretless._types import Floats
 
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG, LOSSES, GAINS = range(7)
@@ -32,7 +32,7 @@ def _surprise(chance: float) -> float:
     return 1 - chance / FLOOR - math.log(FLOOR) if chance < FLOOR else -math.log(chance)
 
 
-@kernel
+@inline_kernel
 def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     """The loss's derivative in the forecast; 0 at a kink."""
     error = forecast - outcome
@@ -49,7 +49,7 @@ def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     return math.copysign(1.0 if kind == ABSOLUTE else 1 / outcome, error)
 
 
-@kernel
+@inline_kernel
 def parabola(
     kind: int, level: float, forecast: float, outcome: float, typical: float
 ) -> tuple[float, float]:
@@ -83,7 +83,7 @@ def score(
                 out[t, i] = value(kind, level, forecast, outcome)
 
 
-@kernel
+@inline_kernel
 def combine(weights: Floats, forecasts: Floats, t: int) -> float:
     """Row t's weighted mean over the experts awake, which rounding cannot push outside them."""
     total, low, high = 0.0, math.inf, -math.inf

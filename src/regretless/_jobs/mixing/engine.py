@@ -27,7 +27,6 @@ _RULES = {
 }
 LEARNERS = ("default", *_RULES, "mlpol")
 MOST_FITTED = 100  # experts; the default's least-squares members take quadratic time
-P = np.array([0.9, 0.95, 4, 4, 1, 1, 0.0])
 
 
 class Engine:
@@ -70,7 +69,7 @@ class Engine:
         """Step t predicts row t, if there is one, and then learns row t - ``delay``."""
         job = self.state, (*self.loss.code, self.gradient), rows, (first, last, delay)
         if self.members:
-            blending.blend(*job, P)
+            blending.blend(*job)
         else:
             mixing_rules.follow(_RULES[self.learner], *job)
 

@@ -117,7 +117,7 @@ def read_forecasts(
     labels = read_names(columns if names is None else names, array.shape[1])
     table = _checked(array, loss, labels, first)
     if np.isnan(table.min()):
-        _refuse(np.isnan(table).all(axis=1), "no expert is awake: every cell is missing", first)
+        _refuse(np.isnan(np.fmax.reduce(table, 1)), "no expert is awake: every cell is missing", first)
     return table, labels
 
 

@@ -63,7 +63,7 @@ class Loss:
         return self._score(True, forecasts, outcomes)
 
     def _score(self, slopes: bool, forecasts: ArrayLike, outcomes: ArrayLike) -> Floats:
-        cells = np.require(forecasts, np.float64, "CW")
+        cells = np.require(forecasts, np.float64, ["C", "W"])
         table = cells if cells.ndim == 2 else cells.reshape(-1, 1)
         truth = np.array(np.broadcast_to(np.ravel(outcomes), len(table)), np.float64)
         out = np.empty(table.shape)
