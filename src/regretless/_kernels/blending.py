@@ -21,7 +21,7 @@ UNIT, ROWS, TYPICAL, COUNTS, PEAKS, TALLIES = 0, 1, 2, 3, 5, 8
 _KEEP = 0.9  # of the past, in each row, by the forgetful members
 _RIDGE = 3.0  # in rows of the fit's own mean square error
 _HEAD_START = 3.0  # of MLpol over the other members, in largest one-row regrets
-_STEPS = 2
+_STEPS = (1, 2)  # a row, for each fit: the one that forgets has further to go
 _SHORT = 0.9  # a full step would tie its pair, and leave the next choice to rounding
 _TIE = 1e-7  # of a row's spread: MLpol has no scale, so it would take rounding error for evidence
 _HUGE = 1e100
@@ -49,7 +49,7 @@ def _keep_awake(notes: Floats, slot: int, k: int, forecasts: Floats, t: int) -> 
 def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -> None:
     """Lower w'(G + ridge)w by moving weight between the steepest pairs. ``pulls`` is G w."""
     n = fits.shape[1]
-    for _ in range(_STEPS):
+    for _ in range(_STEPS[k]):
         giver = taker = 0
         most, least = -math.inf, math.inf
         for i in range(n):
