@@ -32,9 +32,9 @@ def _keep_awake(notes: Floats, slot: int, k: int, forecasts: Floats, t: int) -> 
     """Normalise member k over those awake. If they have no weight, use MLpol's, or equal ones."""
     n, total = forecasts.shape[1], 0.0
     for i in range(n):
-        weight = 0.0 if math.isnan(forecasts[t, i]) else notes[slot, k, i]
-        notes[slot, k, i] = weight
-        total += weight
+        if math.isnan(forecasts[t, i]):
+            notes[slot, k, i] = 0.0
+        total += notes[slot, k, i]
     if total < 1e-300:
         for i in range(n):
             weight = notes[slot, 0, i] if k else 1.0 - math.isnan(forecasts[t, i])
@@ -60,6 +60,8 @@ def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -
         curve = grams[k, giver, giver] + grams[k, taker, taker] - 2 * grams[k, giver, taker]
         curve += 2 * ridge
         moved = min(fits[k, giver], _SHORT * (most - least) / curve) if curve > 0 else 0.0
+        if moved == 0:
+            break
         fits[k, giver] -= moved
         fits[k, taker] += moved
         for i in range(n):
@@ -96,6 +98,7 @@ def blend(
     first, last, delay = steps
     n, members = forecasts.shape[1], notes.shape[1] - 1
     gaps, new, said = np.empty(n), np.empty(max(n, members)), np.empty(members)
+    shares = np.empty(members)
     for step in range(first, last):
         if step < len(forecasts):
             t, slot, total = step, step % len(notes), 0.0
@@ -113,12 +116,13 @@ def blend(
                 lead = regrets[TOP, k] + (0.0 if k else _HEAD_START * math.sqrt(peak))
                 notes[slot, members, k] = max(lead, 0.0) / (squares[TOP, k] + peak)
                 total += notes[slot, members, k]
-            for i in range(n):
-                weights[t, i] = 0.0
             for k in range(members):
-                share = notes[slot, members, k] / total if total > 0 else (0.0 if k else 1.0)
-                for i in range(n):
-                    weights[t, i] += share * notes[slot, k, i]
+                shares[k] = notes[slot, members, k] / total if total > 0 else (0.0 if k else 1.0)
+            for i in range(n):
+                weight = 0.0
+                for k in range(members):
+                    weight += shares[k] * notes[slot, k, i]
+                weights[t, i] = weight
             predictions[t] = combine(weights, forecasts, t)
 
         t = step - delay

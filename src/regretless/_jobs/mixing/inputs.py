@@ -117,7 +117,9 @@ def read_forecasts(
     labels = read_names(columns if names is None else names, array.shape[1])
     table = _checked(array, loss, labels, first)
     if np.isnan(table.min()):
-        _refuse(np.isnan(np.fmax.reduce(table, 1)), "no expert is awake: every cell is missing", first)
+        _refuse(
+            np.isnan(np.fmax.reduce(table, 1)), "no expert is awake: every cell is missing", first
+        )
     return table, labels
 
 
@@ -158,7 +160,9 @@ def _seconds(time: Any) -> Any:
 def read_times(times: Any, rows: int, first: int = 0, after: float = -math.inf) -> Floats:
     """Numbers as they are, dates as seconds since 1970, and no times as the rows' numbers."""
     if times is None:
-        times = np.arange(first, first + rows)
+        times = np.arange(first, first + rows, dtype=np.float64)
+        if after <= first:
+            return np.asarray(times)
     array = _column(times, "times", rows)
     if array.dtype.kind == "M":
         array = array - np.datetime64(0, "s")
