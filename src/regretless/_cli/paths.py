@@ -1,10 +1,20 @@
-"""Checking an output path before the work whose result it will hold."""
+"""Checking output paths before the work whose results they will hold."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from regretless._errors import InputError
+
+
+def check_outputs(paths: Mapping[str, str | None], inputs: Sequence[str]) -> None:
+    """Check the path of each flag that was given, and that no two name one file."""
+    flags: dict[str, str] = {}
+    for flag, path in paths.items():
+        if path is not None:
+            check_output(path, flag, inputs)
+            if (first := flags.setdefault(os.path.realpath(path), flag)) != flag:
+                raise InputError(f"{first} and {flag} name the same file")
 
 
 def check_output(path: str, flag: str, inputs: Iterable[str]) -> None:

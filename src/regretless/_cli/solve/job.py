@@ -1,13 +1,12 @@
 """Solve one game, and print or write what was found."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from regretless._cli import output
-from regretless._cli.paths import check_output
+from regretless._cli.paths import check_outputs
 from regretless._cli.solve.catalogue import load
 from regretless._cli.solve.command import Method, Parameters
 from regretless._cli.waiting import compile_notice
@@ -29,11 +28,7 @@ def run(
     json: bool,
 ) -> None:
     """Do the whole command. After Ctrl-C the result is still shown, and then the command ends."""
-    for flag, path in (("--write", write), ("--report", report)):
-        if path is not None:
-            check_output(path, flag, [source])
-    if write and report and os.path.realpath(write) == os.path.realpath(report):
-        raise InputError("--write and --report name the same file")
+    check_outputs({"--write": write, "--report": report}, [source])
     game = load(source, parameters)
     if write and not game.finite:
         raise InputError("--write needs a finite game: give --points")

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 
 import typer
 
 from regretless._cli import output
-from regretless._cli.paths import check_output
+from regretless._cli.paths import check_outputs
 from regretless._cli.tune.groups import Results, tune_groups
 from regretless._cli.tune.logs import Log
 from regretless._cli.tune.settings import Settings
 from regretless._cli.tune.state import StateFile
 from regretless._cli.waiting import compile_notice
-from regretless._errors import InputError
 from regretless._io.atomic import write_text
 from regretless._io.frame import quoted
 from regretless._report.tuning.summary import Summary, group_legend, group_table
@@ -35,7 +33,7 @@ def run(
     ``costs`` are the settings of the problem that a state must agree with. The state is written
     after the report, and printing comes last, so that a failure leaves only its own message.
     """
-    _check_outputs(files, settings)
+    check_outputs({"--report": settings.report, "--state": settings.state}, files)
     kept = None
     with compile_notice():
         log = read()
@@ -69,15 +67,6 @@ def run(
         output.show(group_table(settings.by, results.summaries), "", group_legend(terms))
     if results.failures:
         raise typer.Exit(_SOME_GROUPS_FAILED)
-
-
-def _check_outputs(files: Sequence[str], settings: Settings) -> None:
-    flags = {"--report": settings.report, "--state": settings.state}
-    paths = {flag: path for flag, path in flags.items() if path is not None}
-    for flag, path in paths.items():
-        check_output(path, flag, files)
-    if len(set(map(os.path.realpath, paths.values()))) < len(paths):
-        raise InputError("--report and --state name the same file")
 
 
 def _failure_notices(failures: dict[str, str]) -> list[str]:
