@@ -121,7 +121,7 @@ class FixedShare(Learner):
         before, self._log_p = self._log_p, log_p
         self._steady_cost += float((rates[:-1] / 8 - np.log1p(-shares[:-1]) / rates[1:]).sum())
         self._rounds += len(losses)
-        means = self._range.low + self._range.width * means
+        means = self._range.unscaled(means)
         return blocks or [
             _Rerun(self._support, before, losses, self._range, rates, shares, log_sums, means)
         ]
@@ -148,7 +148,7 @@ class _Rerun(Block):
 
     def _run(self, log_p: Floats, sources: Support, t: int, losses: Batch) -> Floats:
         """The plays from round ``t`` on, where ``sources`` have ``log_p``, which moves on."""
-        table = (losses._over(sources) - self.loss_range.low) / self.loss_range.width
+        table = self.loss_range.scaled(losses._over(sources))
         plays = np.empty(table.shape)
         rates, shares, log_sums = self.rates[t:], self.shares[t:], self.log_sums[t:]
         share_weights(log_p, self.size, rates, shares, table, log_sums, True, plays)

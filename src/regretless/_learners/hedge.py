@@ -114,7 +114,7 @@ class Hedge(Learner):
         expected, log_sums = steps.play(losses, width, rates)
         rates, baseline = rates[:-1], losses._baseline(self._space)
         self._count(rates)
-        lifts = (baseline - self._range.low) / width
+        lifts = self._range.scaled(baseline)
         log_sums -= rates * (lifts.cumsum() - lifts)
         start = partial(_cells_since, before, steps.past())
         expected = expected * width + baseline
@@ -141,7 +141,7 @@ class Hedge(Learner):
         self._count(rates)
         if kept:
             return Stored(support, np.concatenate(kept))
-        expected = self._range.low + self._range.width * means
+        expected = self._range.unscaled(means)
         return _Recomputed(
             len(losses),
             len(support),
@@ -185,19 +185,17 @@ class _Recomputed(Block):
     def support(self) -> Support:
         return self._start[0]
 
-    def _scaled(self, losses: Batch, support: Support) -> Floats:
-        return (losses._over(support) - self.loss_range.low) / self.loss_range.width
-
     def masses(self, sources: Ints) -> Floats:
         support, before = self.support()[sources], self._start[1][sources]
-        totals = np.vstack([before, self._scaled(self.losses, support)[:-1]]).cumsum(axis=0)
+        table = self.loss_range.scaled(self.losses._over(support))
+        totals = np.vstack([before, table[:-1]]).cumsum(axis=0)
         exponents = _log_sizes(support) - self.rates[:, None] * totals - self.log_sums[:, None]
         return np.asarray(np.exp(exponents))
 
     def row(self, t: int) -> Floats:
         support, totals = self._start
         for _, strip in self.losses[:t]._strips(len(support)):
-            totals = totals + self._scaled(strip, support).sum(axis=0)
+            totals = totals + self.loss_range.scaled(strip._over(support)).sum(axis=0)
         return np.asarray(np.exp(_log_sizes(support) - self.rates[t] * totals - self.log_sums[t]))
 
     def expected(self, losses: Batch) -> Floats:

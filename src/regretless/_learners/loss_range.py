@@ -39,4 +39,12 @@ class LossRange:
         self.check_pieces(space, losses)
         table = losses._over(support)
         self.check(table.min(), table.max())
-        return (table - self.low) / self.width
+        return self.scaled(table)
+
+    def scaled(self, losses: Floats) -> Floats:
+        """Losses in the user's units, mapped to [0, 1]."""
+        return (losses - self.low) / self.width
+
+    def unscaled(self, losses: Floats) -> Floats:
+        """Losses in [0, 1], mapped back to the user's units."""
+        return self.low + self.width * losses
