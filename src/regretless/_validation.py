@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterator, ValuesView
+from decimal import Decimal
 from typing import Any, TypeVar
 
 import numpy as np
@@ -63,10 +64,18 @@ def count(value: int, name: str, least: int = 1) -> int:
     return result
 
 
+def boolean(value: bool, name: str) -> bool:
+    """Return True or False. Anything else is refused, since the text "no" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def within_limit(size: int, limit: int, what: str, advice: str = "") -> None:
     """Refuse ``size`` of ``what`` (a plural noun) when it is past ``limit``."""
     if size > limit:
-        raise LimitError(f"{size:,} {what} are past the limit of {limit:,}. {advice}".strip())
+        shown = f"{size:,}" if size < 10**18 else f"{Decimal(int(size)):.1e}"
+        raise LimitError(f"{shown} {what} are past the limit of {limit:,}. {advice}".strip())
 
 
 def frozen(array: _Array) -> _Array:

@@ -24,7 +24,7 @@ from regretless._learners.quantile import quantile_constant
 from regretless._limits import MAX_MAGNITUDE
 from regretless._regret.comparators import quantile_rank
 from regretless._types import Floats
-from regretless._validation import numbers, positive
+from regretless._validation import boolean, numbers, positive
 
 GRID_CAVEAT = "on a time grid it holds only up to an error that vanishes with the step"
 
@@ -190,9 +190,7 @@ class ContinuousQuantile(ContinuousLearner):
         self, experts: int | Finite, independent: bool = False, *, volatility: float = 1.0
     ) -> None:
         super().__init__(experts, volatility)
-        if not isinstance(independent, bool | np.bool_):
-            raise InputError(f"independent must be True or False, not {independent!r}")
-        self._needs_independence = bool(independent)
+        self._needs_independence = boolean(independent, "independent")
 
     def _clock(self, times: Floats) -> Floats:
         return times if self._needs_independence else 4 * times

@@ -22,7 +22,7 @@ from regretless._learners.cover import enclosing_radius, greedy_cover
 from regretless._learners.loss_range import LossRange
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Action, Floats
-from regretless._validation import count, number, positive
+from regretless._validation import boolean, count, number, positive
 
 
 class InternalExp3(Learner):
@@ -74,9 +74,7 @@ class InternalExp3(Learner):
         entropy = np.random.SeedSequence(count(seed, "seed", least=0))
         self._key = int(entropy.generate_state(1, np.uint64)[0]) >> 1
         self._told_range = told = LossRange(loss_range)
-        if not isinstance(maximize, bool | np.bool_):
-            raise InputError(f"maximize must be True or False, not {maximize!r}")
-        self._sign = -1.0 if maximize else 1.0
+        self._sign = -1.0 if boolean(maximize, "maximize") else 1.0
         self._range = LossRange((-told.high, 0.0 - told.low)) if maximize else told
         self._lipschitz = None if lipschitz is None else positive(lipschitz, "lipschitz")
         self._atoms = self._choose_atoms(horizon, eps)
@@ -216,7 +214,7 @@ class InternalExp3(Learner):
         return blocks
 
     def _learn(self, table: Floats, draws: Floats, following: Steps) -> Floats:
-        scaled = (table - self._range.low) / self._range.width
+        scaled = self._range.scaled(table)
         plays, drawn = self._state.play(scaled, draws, following)
         self._asks.record(self._sign * table[np.arange(len(table)), drawn])
         self._rounds += len(table)
