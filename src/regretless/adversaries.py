@@ -70,3 +70,7 @@ def smoothed(rounds: int, seed: int = 0, *, jumps: int = 2, density: float = 4.0
     chances = rng.permutation(np.linspace(0.2, 0.8, jumps + 1))
     breaks = np.sort(lows + rng.random((rounds, jumps)) / density, axis=1)
     return _steps(breaks, (rng.random((rounds, jumps + 1)) < chances).astype(float))
+
+
+def __dir__() -> list[str]:
+    return __all__

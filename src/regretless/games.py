@@ -22,3 +22,7 @@ BUILT_IN: dict[str, Callable[..., Game]] = {
     for maker in (logit, bertrand, cournot, first_price, second_price, all_pay, private_values)
 }
 """Each game's maker, by its name on the command line."""
+
+
+def __dir__() -> list[str]:
+    return __all__

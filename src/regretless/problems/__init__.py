@@ -6,3 +6,7 @@ from regretless.problems._problem import Problem
 from regretless.problems._threshold import threshold
 
 __all__ = ["Problem", "first_price_bid", "knapsack", "posted_price", "reserve_price", "threshold"]
+
+
+def __dir__() -> list[str]:
+    return __all__
