@@ -56,6 +56,24 @@ def test_a_huge_game_is_refused_before_it_is_copied_or_evaluated():
             make()
 
 
+def test_a_size_beyond_any_double_is_refused_briefly():
+    with pytest.raises(rl.LimitError, match=r"^3\.0e\+601 payoffs .* fewer players or actions\.$"):
+        rl.games.logit(players=30, points=10**20)
+
+
+def test_the_advised_private_values_take_an_objective():
+    with pytest.raises(rl.LimitError, match="2 bidders with 3 values and 5 points"):
+        rl.solve(rl.games.private_values(), objective="revenue")
+    small = rl.games.private_values(values=3, points=5)
+    assert rl.solve(small, objective="revenue").status == "solved"
+
+
+def test_the_least_spread_gives_the_cheaper_seller_every_buyer():
+    with pytest.raises(rl.InputError, match="at least 1e-300"):
+        rl.games.logit(spread=1e-320)
+    assert rl.games.logit(spread=1e-300).payoffs(1.5, 1.75).tolist() == [0.5, 0]
+
+
 @pytest.mark.parametrize("players", [2, 3])
 @pytest.mark.parametrize("name", ["bertrand", "cournot", "first-price", "second-price", "all-pay"])
 def test_closed_form_ranges_agree_with_the_search(name, players):

@@ -21,6 +21,8 @@ Rule = Callable[[Floats], Floats]
 Candidates = Callable[[int, Floats, Any], Floats]
 PerPlayer = float | Sequence[float]
 
+_MOST_APPEAL = 1e300  # the difference of two such exponents still fits a double
+
 
 def logit(
     *,
@@ -42,7 +44,13 @@ def logit(
     [[1.472927, 1.472927]]
     """
     cost, quality = _per_player(players, costs=costs, qualities=qualities)
-    spread = positive(spread, "spread")
+    spread, space = positive(spread, "spread"), Interval(low, high)
+    reach = float(np.abs(quality - [space.lo, space.hi]).max())
+    if reach / spread > _MOST_APPEAL:
+        raise InputError(
+            f"spread is too small: with prices up to {reach:g} away from a quality, "
+            f"it must be at least {reach / _MOST_APPEAL:g}"
+        )
 
     def shares(prices: Floats) -> Floats:
         appeal = (quality - prices) / spread
@@ -54,7 +62,7 @@ def logit(
         "price": lambda p: p.mean(axis=0),
         "revenue": lambda p: (p * shares(p)).sum(axis=0),
     }
-    market = _Market("Logit pricing", "Seller", len(cost), Interval(low, high), measures)
+    market = _Market("Logit pricing", "Seller", len(cost), space, measures)
     return market.game(lambda p: (p - cost) * shares(p), points)
 
 

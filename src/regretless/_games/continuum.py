@@ -76,7 +76,7 @@ def refine(record: Record, objective: Objective | None) -> bool:
     few, most = (round(cells ** (1 / max(2, len(spaces)))) for cells in sizes)
     few, most = max(2, few), max(3, most)
     try:
-        check_size([most] * len(spaces))
+        check_size([most] * len(spaces), record.game._size_advice)
     except LimitError:
         if objective:
             raise

@@ -43,6 +43,8 @@ class Game:
     [1.25, 1.25]
     """
 
+    _size_advice = ""  # what to do when the table is too large, if the game knows better
+
     def __init__(
         self,
         payoffs: ArrayLike | Formula,
@@ -126,7 +128,7 @@ class Game:
         if not callable(self._payoffs):
             return self._payoffs
         finite = [space for space in self._spaces if isinstance(space, Finite)]
-        check_size([space.n for space in finite])
+        check_size([space.n for space in finite], self._size_advice)
         return frozen(self._at(crossed([space._points() for space in finite])))
 
     @cached_property

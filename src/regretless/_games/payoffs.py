@@ -19,12 +19,15 @@ Formula = Callable[..., Any]
 """Takes one array of actions per player."""
 
 
-def check_size(counts: Sequence[int]) -> None:
+def check_size(counts: Sequence[int], advice: str = "") -> None:
     """Refuse a table for players with these numbers of actions, if it is too large."""
-    within_limit(len(counts), MAX_PLAYERS, "players")
+    within_limit(len(counts), MAX_PLAYERS, "players", advice)
     size = len(counts) * math.prod(counts)
-    actions = " x ".join(map(str, counts))
-    advice = f"A game with {actions} actions takes {size * 8 / 1e9:,.1f} GB."
+    if not advice:
+        advice = "Use fewer players or actions."
+        if size < 10**15:
+            actions = " x ".join(map(str, counts))
+            advice = f"A game with {actions} actions takes {size * 8 / 1e9:,.1f} GB. {advice}"
     within_limit(size, MAX_PAYOFFS, "payoffs", advice)
 
 

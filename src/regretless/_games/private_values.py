@@ -55,6 +55,12 @@ def _gauss(size: int) -> list[tuple[float, float]]:
 class PrivateValues(Game):
     """The agent form. Its table is never needed to check or to solve it without an objective."""
 
+    _size_advice = (
+        "An objective, like anything else that needs the whole table, fits only a small auction, "
+        "such as 2 bidders with 3 values and 5 points. A plain solve needs no table, and still "
+        "gives the revenue of what it finds."
+    )
+
     def __init__(self, bidders: int, levels: int, points: int | None) -> None:
         self.bidders, self.values = bidders, frozen(np.linspace(0, 1, levels))
         space = Interval(0, 1) if points is None else Finite(points)
