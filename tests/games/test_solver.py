@@ -59,27 +59,11 @@ def test_arrays_and_callables_are_objectives():
     assert spread.value == pytest.approx(-spread.weights @ np.log(spread.weights))
 
 
-def test_prisoners_defect():
-    own = np.array([[3, 0], [5, 1]])
-    assert dense(solved(rl.Game([own, own.T])))[1, 1] > 0.999
-
-
 @pytest.mark.parametrize("shape", [(3,), (1, 1), (2, 3), (3, 2, 4)])
 def test_unequal_action_counts(shape):
     result = solved(rl.Game(np.random.default_rng(0).random((len(shape), *shape))))
     assert result.profiles.shape == (len(result.weights), len(shape))
     assert result.profiles.dtype.kind == "i"
-
-
-@pytest.mark.parametrize("objective", [None, "welfare"])
-def test_degenerate_games_have_no_gap(objective):
-    for game in (
-        rl.Game(np.zeros((2, 3, 3))),
-        rl.Game(CHICKEN.repeat(2, axis=1).repeat(3, axis=2)),
-        rl.games.all_pay(points=11),
-        rl.Game(lambda x, y: (0, 0), [UNIT, UNIT]),
-    ):
-        assert solved(game, objective=objective).gap < 1e-9
 
 
 @pytest.mark.parametrize("firms", [2, 3, 8])

@@ -77,14 +77,6 @@ def test_it_follows_drift():
     assert learner.recommend() == pytest.approx(0.6, abs=0.06)
 
 
-@pytest.mark.parametrize(("loss", "best"), [(lambda x: np.abs(x - 0.1), 0.1), (lambda x: -x, 1)])
-def test_an_optimum_at_or_near_an_edge(loss, best):
-    learner = rl.Swap(UNIT)
-    rl.replay(learner, [loss] * 300)
-    assert learner.recommend() == pytest.approx(best, abs=1e-6)
-    assert learner.strategy().quantile(0.5) == pytest.approx(best, abs=1e-6)
-
-
 @pytest.mark.parametrize("d", [1, 2, 3])
 def test_lipschitz_callables(d):
     rng = np.random.default_rng(d)

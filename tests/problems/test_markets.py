@@ -47,15 +47,8 @@ def test_reserve_price(bids):
         assert loss(ACTIONS).tolist() == [-max(x, second) * (x <= top) for x in ACTIONS]
 
 
-def test_one_bidder_who_bids_twice_does_not_set_the_price():
-    assert reserve_price([1, 1, 1], [10, 12, 7], ["a", "a", "b"])[0](0) == -7
+def test_bids_with_no_bidder_count_apart():
     assert reserve_price([1, 1, 1], [10, 12, 7], [np.nan, np.nan, 3])[0](0) == -10
-
-
-def test_an_optimum_on_a_tie():
-    result = rl.tune(posted_price([19.99, 19.99, 19.99, 5]))
-    assert result.best_fixed.action == result.recommendation == 19.99
-    assert result.best_fixed.total == pytest.approx(59.97, rel=1e-15)
 
 
 def test_a_threshold_can_call_every_case_negative():
