@@ -32,7 +32,7 @@ class Block(ABC):
 
     @abstractmethod
     def masses(self, sources: Ints) -> Floats:
-        """The (rounds, sources) table of probabilities."""
+        """The (rounds, sources) table of probabilities. The caller must not change it."""
 
     @abstractmethod
     def row(self, t: int) -> Floats:
@@ -65,7 +65,8 @@ class Stored(Block):
         return self._support
 
     def masses(self, sources: Ints) -> Floats:
-        return self._table.take(sources, axis=1)
+        every = len(sources) == self.size and (sources == np.arange(self.size)).all()
+        return self._table if every else self._table.take(sources, axis=1)
 
     def row(self, t: int) -> Floats:
         return np.array(self._table[t])

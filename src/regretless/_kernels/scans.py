@@ -1,9 +1,19 @@
-"""Single passes for the meters: the best sequence with few switches, and crowded windows."""
+"""Single passes for the meters."""
 
 import numpy as np
 
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
+
+
+@vector_kernel
+def weighted_excess(masses: Floats, losses: Floats, baseline: Floats) -> Floats:
+    """For each source, the sum over rounds of its mass times its loss above the baseline."""
+    total = np.zeros(masses.shape[1])
+    for t in range(len(masses)):
+        for s in range(len(total)):
+            total[s] += masses[t, s] * (losses[t, s] - baseline[t])
+    return total
 
 
 @vector_kernel

@@ -21,7 +21,7 @@ from regretless._types import Action
 from regretless._validation import within_limit
 
 _REVIEW_GROWTH = 1.15
-_FORESIGHT = 10.0  # rounds; it lets a point profit from what was learnt while others were played
+_FORESIGHT = 5.0  # rounds; it lets a point profit from what was learnt while others were played
 _MOST_ADDED = 40  # points in play beside the base grid
 
 

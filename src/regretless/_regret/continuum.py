@@ -17,6 +17,7 @@ from regretless._core.plays import Group, Plays
 from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.scans import weighted_excess
 from regretless._limits import MAX_BALL_TABLE, MAX_METER_WORK
 from regretless._types import Action, Floats
 from regretless._validation import positive, within_limit
@@ -66,9 +67,7 @@ def density_limit(plays: Plays, losses: Batch) -> Reading:
             masses = np.where(tops[:, 0] > support.lows[:, 0], masses / support.widths, 0.0)
         for ends in (support.lows, tops):
             atoms = Support.atoms(ends)
-            own = np.einsum(
-                "ts,ts->s", masses, losses[played]._over(atoms) - baseline[played, None]
-            )
+            own = weighted_excess(masses, losses[played]._over(atoms), baseline[played])
             found = _best_of(space, losses, Group(atoms, first, masses), own)
             if support.atomic and found.value > 1e-12 * np.abs(own).max():
                 return Reading(math.inf, 0.0, found.source, found.target)

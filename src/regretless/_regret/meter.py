@@ -24,6 +24,7 @@ from regretless._core.spaces import Finite
 from regretless._core.strategy import Strategy, distribution
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.scans import weighted_excess
 from regretless._limits import MAX_METER_WORK, MAX_SWAP_ACTIONS
 from regretless._regret import comparators, continuum
 from regretless._types import Action, Floats
@@ -180,7 +181,7 @@ def _source_by_source(
     swap, widest, costliest = 0.0, 0.0, None
     for support, first, masses in plays._groups(len(losses)):
         played = slice(first, first + len(masses))
-        own = np.einsum("ts,ts->s", masses, losses[played]._over(support) - baseline[played, None])
+        own = weighted_excess(masses, losses[played]._over(support), baseline[played])
         targets, least = losses._best(space, masses, first)
         # A search may miss the best fixed action, and swap regret must not fall below external.
         at_fixed = np.einsum("t,ts->s", fixed[played], masses)  # BLAS's sum varies with its threads

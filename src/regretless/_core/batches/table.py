@@ -12,6 +12,9 @@ from regretless._core.support import Support
 from regretless._types import Floats
 
 
+_CACHED = 16_384  # numbers in a strip that stays in the processor's cache
+
+
 class TableBatch(Batch):
     def __init__(self, table: Floats) -> None:
         self._table = table
@@ -40,8 +43,11 @@ class TableBatch(Batch):
     def _best(self, space: Space, weights: Floats, first: int = 0) -> Best:
         actions = self._table.shape[1]
         totals = np.zeros((weights.shape[1], actions))
-        for start, strip in self[first : first + len(weights)]._strips(actions):
-            totals += weights[start : start + len(strip)].T @ (strip._table - strip._table[:, :1])
+        table = self._table[first : first + len(weights)]
+        rows = max(_CACHED // actions, weights.shape[1])
+        for start in range(0, len(table), rows):
+            strip = table[start : start + rows]
+            totals += weights[start : start + rows].T @ (strip - strip[:, :1])
         return Best(totals.argmin(axis=1).astype(np.float64)[:, None], totals.min(axis=1))
 
     def _size(self) -> int:
