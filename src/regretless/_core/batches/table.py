@@ -11,7 +11,6 @@ from regretless._core.spaces import Space
 from regretless._core.support import Support
 from regretless._types import Floats
 
-
 _CACHED = 16_384  # numbers in a strip that stays in the processor's cache
 
 
