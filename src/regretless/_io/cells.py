@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -36,18 +36,25 @@ _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
 
 
 def number(text: str, mark: str) -> float:
-    """Return the double nearest to ``text``, whose decimal mark is ``mark``, or else NaN."""
+    """Return the double nearest to ``text``, whose decimal mark is ``mark``, or else NaN.
+
+    >>> number("(1.234,5 €)", ","), number("1.1%", ".")
+    (-1234.5, 0.011)
+    """
     text = text.strip().replace("\u2212", "-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-") and text[-2:-1].isdecimal():
         text = "-" + text[:-1]
-    amount = _AMOUNT.fullmatch(text)
+    percent = text.endswith("%")
+    amount = _AMOUNT.fullmatch(text.removesuffix("%"))
     digits = amount and _DIGITS[mark].fullmatch(amount[4])
     if not amount or not digits:
         return math.nan
     whole, fraction, exponent = digits.groups("")
     whole = "".join(filter(str.isdecimal, whole))
+    if percent:
+        exponent += "e-2"  # rounds once, where a division would round twice
     try:
         return float(f"{amount[1]}{amount[3] or ''}{whole}.{fraction}{exponent}")
     except ValueError:
@@ -71,6 +78,16 @@ def each(cells: Texts) -> Iterator[str]:
         yield from cells[start : start + _CHUNK].tolist()
 
 
+def _possible_marks(text: str) -> str:
+    return "".join(mark for mark in ".," if not math.isnan(number(text, mark)))
+
+
+def common_mark(texts: Iterable[str]) -> str | None:
+    """Return the decimal mark that some of the texts show and none contradicts."""
+    shown = {_possible_marks(text) for text in texts if "." in text or "," in text} & {".", ","}
+    return shown.pop() if len(shown) == 1 else None
+
+
 def decimal_mark(cells: Texts, point_is_decimal: bool) -> str | int:
     """Return the mark that the cells show or, if they leave it open, the first cell in doubt."""
     commas = np.strings.find(cells, ",") >= 0
@@ -81,7 +98,7 @@ def decimal_mark(cells: Texts, point_is_decimal: bool) -> str | int:
     doubt = None
     for index in marked:
         text = cells[index]
-        marks = [mark for mark in ".," if not math.isnan(number(text, mark))]
+        marks = _possible_marks(text)
         if len(marks) == 1:
             votes[marks[0]] += 1
             if votes.total() == _VOTES:

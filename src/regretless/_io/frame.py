@@ -79,6 +79,7 @@ class Frame:
     columns: dict[int, Column]
     lines: Ints | range  # each row's number as the user sees it
     point_is_decimal: bool = True  # whether 1.234 needs no further evidence
+    mark: str | None = None  # the decimal mark that the first rows show, in any column
     broken: dict[int, str] = field(default_factory=dict)  # rows with no usable cells, and why
     maybe_totals: list[int] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

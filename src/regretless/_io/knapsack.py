@@ -1,9 +1,5 @@
 """Knapsack instances, from files in Pisinger's layout or from tables with one item a row."""
 
-import gzip
-import sys
-import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +11,7 @@ from regretless._errors import InputError
 from regretless._io import cells
 from regretless._io.frame import Column, Frame, Request, fold, is_position, quoted
 from regretless._io.options import ReadOptions
-from regretless._io.source import read_frame, text_lines
+from regretless._io.source import parse_frame, read_bytes, text_lines
 from regretless._io.table import Table
 from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Floats, Ints
@@ -60,7 +56,7 @@ def read_instances(
     for path in paths:
         name = "standard input" if str(path) == "-" else str(path)
         request = Request(name, items + keys, options, keep_all=True)
-        data = _bytes(path, request)
+        data = read_bytes(path, request)
         limit: str | float
         if not (value or weight) and _opens_with_two_numbers(data, request):
             if column := instance or by or (fixed is None and capacity):
@@ -70,7 +66,7 @@ def read_instances(
                 frame.notices.append(f"used the capacity {fixed:g}, not the file's {limit:g}")
                 limit = fixed
         else:
-            frame = _frame(path, data, request)
+            frame = parse_frame(data, request)
             limit = _capacity_source(frame, request, capacity, fixed)
         table = Table(frame, request)
         named = "instance" if "instance" in map(fold, frame.header) else None
@@ -85,31 +81,12 @@ def read_instances(
 
 def _fixed_capacity(given: str | float | None, options: ReadOptions) -> float | None:
     """The number that was given, if it is one."""
-    if given is None or (isinstance(given, str) and not cells.is_number(given)):
+    if given is None or (isinstance(given, str) and ("%" in given or not cells.is_number(given))):
         return None
     amount = cells.number(given, options.decimal or ".") if isinstance(given, str) else given
     if not 0 <= amount <= MAX_MAGNITUDE:
         raise InputError(f"--capacity must be a column or a number from 0 up, not {given!r}")
     return float(amount)
-
-
-def _bytes(path: str | Path, request: Request) -> bytes:
-    try:
-        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise request.error(f"cannot be read: {error.strerror}") from None
-    with suppress(gzip.BadGzipFile, EOFError, zlib.error):  # the table reader names any damage
-        data = gzip.decompress(data)
-    return data
-
-
-def _frame(path: str | Path, data: bytes, request: Request) -> Frame:
-    if str(path) != "-" and Path(path).is_file():
-        return read_frame(path, request)
-    with tempfile.TemporaryDirectory() as folder:  # a pipe cannot be read twice
-        copy = Path(folder, "input")
-        copy.write_bytes(data)
-        return read_frame(copy, request)
 
 
 def _rows(data: bytes, request: Request) -> Iterator[tuple[int, list[str]]]:

@@ -22,6 +22,7 @@ class Layout:
     regular: bool  # whether most rows are as wide as the header
     numeric: bool  # whether the cells hold nothing but numbers
     notices: list[str]
+    cells: list[str]  # some cells of the first rows of data
 
 
 def find_layout(rows: Sequence[Row], lines: Sequence[int], request: Request) -> Layout | None:
@@ -59,7 +60,8 @@ def find_layout(rows: Sequence[Row], lines: Sequence[int], request: Request) -> 
     fitting = sum(fits(row, len(header), needed(header)) for row in body)
     cells = [cell for row in body[:20] for cell in row[:_SAMPLE_COLUMNS]]
     numeric = not found and all(cell in MISSING or is_number(cell) for cell in cells)
-    return Layout(header, top + has_header, found, 2 * fitting >= len(body), numeric, notices)
+    regular = 2 * fitting >= len(body)
+    return Layout(header, top + has_header, found, regular, numeric, notices, cells)
 
 
 def needed(header: Row) -> int:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from regretless._io.atomic import write_text
 from regretless._io.frame import Request, quoted
 from regretless._io.nfg_scanner import Scanner, in_quotes
 from regretless._io.options import ReadOptions
-from regretless._io.source import text_lines
+from regretless._io.source import read_bytes, text_lines
 from regretless._limits import MAX_PAYOFFS, MAX_PLAYERS
 from regretless._types import Floats
 
@@ -90,10 +89,7 @@ def _labels(labels: Sequence[str]) -> str:
 
 def _text(path: str | Path, name: str) -> str:
     request = Request(name, [], ReadOptions(), keep_all=False)
-    try:
-        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise request.error(f"cannot be read: {error.strerror}") from None
+    data = read_bytes(path, request)
     try:
         return "".join(text_lines(data, request)).lstrip("\ufeff")
     except (InputError, UnicodeError):

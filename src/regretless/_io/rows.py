@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from regretless._io.cells import TEXT
+from regretless._io.cells import TEXT, common_mark
 from regretless._io.frame import Column, Frame, Request, fold, rows_phrase
 from regretless._io.layout import Layout, Row, fits, needed
 
@@ -46,6 +46,7 @@ def gather(batches: Iterable[Batch], layout: Layout, request: Request, typed: bo
         raise request.error("there is a header but no rows of data")
 
     frame = Frame(layout.header, {}, np.concatenate(line_parts), notices=list(layout.notices))
+    frame.mark = common_mark(cell for cell in layout.cells if not isinstance(cell, Typed))
     size = sieve.finish(frame)
     for i in keep:
         marked = np.array(flags[i][:size]) if typed else None

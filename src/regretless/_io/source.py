@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -24,26 +25,34 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 def read_frame(path: str | Path, request: Request) -> Frame:
     """Read the requested columns. The heavy readers are imported only when they are needed."""
-    try:
-        if str(path) == "-":
-            data = sys.stdin.buffer.read()
-        else:
+    with suppress(OSError):  # read_bytes names the cause
+        if str(path) != "-" and Path(path).is_file():
             with open(path, "rb") as file:
-                if file.seekable() and file.peek().startswith(_PARQUET):
+                if file.read(len(_PARQUET)) == _PARQUET:
                     return _read_parquet(Path(path), request)
-                data = file.read()
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
-        if data.startswith(_PARQUET):
-            with tempfile.TemporaryDirectory() as folder:
-                copy = Path(folder, "input.parquet")
-                copy.write_bytes(data)
-                return _read_parquet(copy, request)
+    return parse_frame(read_bytes(path, request), request)
+
+
+def read_bytes(path: str | Path, request: Request) -> bytes:
+    """Return the content of a file, or of standard input ("-"), without any gzip around it."""
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise request.error(f"the gzip data is damaged ({error})") from None
     except OSError as error:
         raise request.error(f"cannot be read: {error.strerror}") from None
 
+
+def parse_frame(data: bytes, request: Request) -> Frame:
+    if data.startswith(_PARQUET):
+        try:
+            with tempfile.TemporaryDirectory() as folder:  # DuckDB reads only files
+                copy = Path(folder, "input.parquet")
+                copy.write_bytes(data)
+                return _read_parquet(copy, request)
+        except OSError as error:
+            raise request.error(f"cannot be copied for reading: {error.strerror}") from None
     if data.startswith(_WORKBOOKS):
         from regretless._io.workbook import read_workbook
 

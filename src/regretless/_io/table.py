@@ -8,6 +8,7 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._io import cells, dates
+from regretless._io.distinct import factorize, missing
 from regretless._io.frame import Column, Frame, Request, quoted
 from regretless._io.options import ReadOptions
 from regretless._io.source import read_frame
@@ -88,7 +89,7 @@ class Table:
             values = np.ma.filled(column.values.astype(np.float64), np.nan)
         bad = ~(np.abs(values) <= MAX_MAGNITUDE)
         if allow_missing:
-            bad &= ~_missing(column, bad)
+            bad &= ~missing(column, bad)
 
         def cause(row: int) -> str:
             text = column.text(row)
@@ -103,19 +104,19 @@ class Table:
         self._reject_totals(values, col)
         return values
 
-    def times(self, col: str, day_first: bool | None = None) -> Floats:
-        """Return numbers as they are, or dates as seconds since 1970. They must not go back."""
+    def times(self, col: str, day_first: bool | None = None, unit: float = 1) -> Floats:
+        """Return numbers as they are, or dates in ``unit`` seconds since 1970. None may go back."""
         column = self._column(col)
-        codes, names = _factorize(column)
+        codes, names = factorize(column)
         # 20240131 is a date: as a number it would be 70 days before the next one.
         compact = all(len(name) == 8 and name.isdecimal() for name in names)
         if compact and not np.isnan(dates.moments(names).day_first).any():
             self._notices.append(f"read column {col!r} as dates of the form YYYYMMDD")
-            values = self._dates(codes, names, col, day_first)
+            values = self._dates(codes, names, col, day_first) / unit
         elif 2 * sum(map(cells.is_number, names[:_SAMPLE])) > len(names[:_SAMPLE]):
             values = self.numbers(col)
         else:
-            values = self._dates(codes, names, col, day_first)
+            values = self._dates(codes, names, col, day_first) / unit
         rows = np.flatnonzero(self.good)
         for place in np.flatnonzero(np.diff(values[rows]) < 0)[:1]:
             above, row = rows[place : place + 2]
@@ -136,6 +137,14 @@ class Table:
             text not in cells.MISSING and cells.is_number(text) for text in cells.each(values)
         )
 
+    def heading(self, col: str) -> str | None:
+        """Return a column's name as written, or None if the file has no header."""
+        return self._frame.header[self.position(col)] if any(self._frame.header) else None
+
+    def text(self, row: int, col: str) -> str:
+        """Return one cell as text."""
+        return self._column(col).text(row)
+
     def line(self, row: int) -> int:
         """Return the number that the user sees beside a row."""
         return int(self._frame.lines[row])
@@ -147,7 +156,7 @@ class Table:
     def labels(self, col: str, allow_missing: bool = False) -> Floats:
         """Return 0 or 1 for 0/1, false/true or no/yes and, if allowed, NaN for a missing cell."""
         column = self._column(col)
-        codes, names = _factorize(column)
+        codes, names = factorize(column)
         values: Floats = np.array([*map(cells.label, names), np.nan])[codes]
         bad = np.isnan(values) & ((codes >= 0) | (not allow_missing))
         wanted = "a label (0 or 1, true or false, yes or no)"
@@ -158,7 +167,7 @@ class Table:
     def keys(self, col: str, allow_missing: bool = False) -> tuple[Ints, list[str]]:
         """Return codes into a list of names, in order of first appearance; -1 is missing."""
         column = self._column(col)
-        codes, names = _factorize(column)
+        codes, names = factorize(column)
         if not allow_missing:
             self._reject(codes < 0, col, lambda row: _complaint(column.text(row), "a name"))
         return codes, names
@@ -223,25 +232,42 @@ class Table:
     def _parse(self, column: Column, col: str) -> Floats:
         texts, typed = column.values, column.typed
         spelled = texts if typed is None else np.where(typed, "", texts)
-        mark = self._request.options.decimal or cells.decimal_mark(
-            spelled, self._frame.point_is_decimal
-        )
-        if isinstance(mark, int):
-            row = int(np.argmax(column.spread(np.arange(len(texts))) == mark))
-            text = column.text(row)
-            raise self.error(
-                row,
-                col,
-                f"{quoted(text)} is {cells.number(text, '.'):g} with --decimal '.' but "
-                f"{cells.number(text, ','):g} with --decimal ','; give one of them",
-            )
+        mark = self._request.options.decimal or self._mark(column, spelled, col)
         values, currencies = cells.numbers(spelled, mark)
         if typed is not None:
             values[typed] = cells.numbers(texts[typed], ".")[0]
         if len(currencies) > 1:
             signs = ", ".join(sorted(currencies))
             self._notices.append(f"column {col!r} mixes currencies ({signs}); none is converted")
+        percent = np.strings.find(spelled, "%") >= 0
+        if percent.any():
+            percent &= ~np.isnan(values)
+            bare = ~percent & (np.abs(values) > 0) & (spelled != "")
+            odd = min(percent, bare, key=np.count_nonzero)
+            cause = "either every number has a percent sign, or none has"
+            self.require(~column.spread(odd), col, cause)
         return values
+
+    def _mark(self, column: Column, texts: cells.Texts, col: str) -> str:
+        """The decimal mark that the column shows or, failing that, the one beside it."""
+        usual, beside = self._frame.point_is_decimal, self._frame.mark
+        mark = cells.decimal_mark(texts, usual and beside != ",")
+        if isinstance(mark, str):
+            return mark
+        row = int(np.argmax(column.spread(np.arange(len(texts))) == mark))
+        text = column.text(row)
+        if beside == "." or (beside and not usual):
+            self._notices.append(
+                f"read {quoted(text)} in column {col!r} as {cells.number(text, beside):g}, with "
+                f"the decimal mark {beside!r} of the other columns; --decimal overrides it"
+            )
+            return beside
+        raise self.error(
+            row,
+            col,
+            f"{quoted(text)} is {cells.number(text, '.'):g} with --decimal '.' but "
+            f"{cells.number(text, ','):g} with --decimal ','; give one of them",
+        )
 
     def _reject_totals(self, values: Floats, col: str) -> None:
         """Among rows that look like totals, refuse those that do add up the rows above."""
@@ -280,37 +306,3 @@ def _complaint(text: str, wanted: str) -> str:
     if text in cells.MISSING:
         return f"{quoted(text)} marks a missing value, but {wanted} is needed"
     return f"{quoted(text)} is not {wanted}"
-
-
-def _missing(column: Column, among: Bools) -> Bools:
-    """Mark those of the rows ``among`` whose cell is missing."""
-    missing = np.zeros_like(among)
-    rows = np.flatnonzero(among)
-    chosen = column.values[rows if column.index is None else column.index[rows]]
-    missing[rows] = _factorize(Column(chosen))[0] < 0
-    return missing
-
-
-def _factorize(column: Column) -> tuple[Ints, list[str]]:
-    """Number the distinct cells in order of first appearance, with -1 for missing ones."""
-    values, index = column.values, column.index
-    if values.dtype != cells.TEXT:
-        distinct, index = np.unique(np.ma.getdata(values), return_inverse=True)
-        index[np.ma.getmaskarray(values)] = len(distinct)
-        texts = [str(value).removesuffix(".0") for value in distinct.tolist()]
-        values = np.array([*texts, ""], dtype=cells.TEXT)
-    order = None
-    if index is not None:
-        first = np.full(len(values), len(index))
-        np.minimum.at(first, index, np.arange(len(index)))
-        order = np.argsort(first)[: np.count_nonzero(first < len(index))]
-
-    known = dict.fromkeys(cells.MISSING, -1)
-    reserved = len(known)
-    stripped = map(str.strip, cells.each(values if order is None else values[order]))
-    codes = np.fromiter((known.setdefault(s, len(known) - reserved) for s in stripped), np.int64)
-    if order is not None:
-        by_value = np.empty(len(values), dtype=np.int64)
-        by_value[order] = codes
-        codes = by_value[index]
-    return codes, list(known)[reserved:]

@@ -2,8 +2,9 @@
 
 import io
 from itertools import islice
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from regretless._io.frame import Frame, Request, fold, listing, quoted
 from regretless._io.layout import SAMPLE_ROWS, find_layout
@@ -15,7 +16,7 @@ def read_workbook(data: bytes, request: Request) -> Frame:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: _cells(book.get_sheet_by_name(name))
             for name in _candidates(book.sheet_names, request)
         }
     except CalamineError as error:
@@ -44,6 +45,16 @@ def read_workbook(data: bytes, request: Request) -> Frame:
     if len(layouts) > 1:
         frame.notices.insert(0, f"read the sheet {quoted(name)}; --sheet chooses another")
     return frame
+
+
+def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down several rows holds for each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _candidates(names: list[str], request: Request) -> list[str]:

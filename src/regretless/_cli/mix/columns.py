@@ -8,10 +8,12 @@ from regretless._cli import output
 from regretless._cli.mix.command import Settings
 from regretless._errors import InputError
 from regretless._io.frame import listing, quoted
+from regretless._io.series import find_series
 from regretless._io.table import Table, read_table
 from regretless._types import Floats
 
-_LABELS = re.compile(r"(?:.*[ _])?(?:id|index|row|date|time|timestamp|year|week|day)|unnamed.*|#")
+_LABELS = re.compile(r"(?:.*[ _])?(?:id|index|row|date|time|timestamp|year|week|day)")
+_FAR = 10  # times the best column's mean error, and the rows needed to say so
 
 
 def open_table(file: str, settings: Settings) -> tuple[Table, list[str]]:
@@ -32,12 +34,14 @@ def open_table(file: str, settings: Settings) -> tuple[Table, list[str]]:
             taken.append(place)
         return table, [by_place[place] for place in places]
 
-    numeric = {col: table.has_numbers(col) for i, col in by_place.items() if i not in taken}
-    if not any(numeric.values()):
-        raise InputError(f"{table.name}: no column of numbers is left to be an expert")
-    if left_out := [col for col, is_numeric in numeric.items() if not is_numeric]:
-        output.notice(f"{table.name}: left out, as holding no numbers: {listing(left_out)}")
-    return table, [col for col, is_numeric in numeric.items() if is_numeric]
+    experts, notices = find_series(table, taken)
+    for notice in notices:
+        output.notice(notice)
+    if not experts:
+        raise InputError(
+            f"{table.name}: no column of numbers is left to be an expert; --experts lists them"
+        )
+    return table, experts
 
 
 def read_cells(
@@ -65,7 +69,25 @@ def read_cells(
     return forecasts, outcomes
 
 
-def warn_of_labels(name: str, experts: list[str], forecasts: Floats) -> None:
+def warn_of_strangers(
+    name: str, experts: list[str], forecasts: Floats, outcomes: Floats | None
+) -> None:
+    """Point out columns that were taken by default but may be no forecasts."""
+    _warn_of_labels(name, experts, forecasts)
+    if outcomes is None:
+        return
+    errors = np.ma.masked_invalid(np.abs(forecasts - outcomes[:, None]))
+    nearest, typical = errors.min(axis=0), errors.mean(axis=0).min()
+    spread = np.ma.masked_invalid(outcomes).std()
+    far = np.flatnonzero(np.ma.filled((nearest > _FAR * typical) & (nearest > spread), False))
+    if len(far) and len(outcomes) >= _FAR:
+        output.notice(
+            f"{name}: taken as a forecast, but never near the outcome: "
+            f"{listing([experts[i] for i in far])}; --experts lists the columns to use"
+        )
+
+
+def _warn_of_labels(name: str, experts: list[str], forecasts: Floats) -> None:
     """Point out whole numbers that count the rows, always rise, or have a telling name."""
     suspects = []
     for col, values in zip(experts, forecasts.T, strict=True):

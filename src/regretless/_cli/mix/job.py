@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from regretless._cli import output
-from regretless._cli.mix.columns import open_table, read_cells, warn_of_labels
+from regretless._cli.mix.columns import open_table, read_cells, warn_of_strangers
 from regretless._cli.mix.command import Settings
 from regretless._cli.paths import check_output
 from regretless._cli.waiting import compile_notice
@@ -61,7 +61,9 @@ def _compute(table: Table, experts: list[str], settings: Settings) -> summary.Re
     for notice in table.notices:
         output.notice(notice)
     if not settings.experts:
-        warn_of_labels(table.name, experts, forecasts[rows])
+        warn_of_strangers(
+            table.name, experts, forecasts[rows], None if outcomes is None else outcomes[rows]
+        )
 
     def mixed(rows: np.ndarray) -> Mixture:
         try:

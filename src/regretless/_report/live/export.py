@@ -2,13 +2,12 @@
 
 import csv
 import io
-import re
 
 from regretless._core.spaces import Finite, Interval
+from regretless._io.spreadsheet import inert
 from regretless._live.log import Log
 
 _MOST_LISTED = 256  # actions that each get a column of probabilities
-_FORMULA = re.compile(r"(?![+-]\d*\.?\d+$)[=+\-@]")  # what a spreadsheet would run
 
 
 def csv_text(log: Log) -> str:
@@ -41,7 +40,7 @@ def _names(log: Log) -> list[str]:
     if not isinstance(log.space, Finite):
         return []
     names = log.settings.choices or map(str, range(log.space.n))
-    return [f"'{name}" if _FORMULA.match(name) else name for name in names]
+    return list(map(inert, names))
 
 
 def _listed(log: Log) -> list[str]:
