@@ -15,10 +15,10 @@ from regretless._cli.app import app
 NOTE = "`python docs/make_reference.py` writes this page."
 TOPICS = {
     "[Spaces, losses and regret](regret.md)": "Finite Interval Box Ball Piecewise Strategy Learner "
-    "replay measure dispersion adversaries",
+    "replay measure Run dispersion adversaries",
     "[Learners](learners.md)": "Swap Hedge FixedShare QuantileHedge TwoExperts DEPoM CEPoM "
     "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
-    "[Tuning from a log](tune.md)": "tune problems",
+    "[Tuning from a log](tune.md)": "tune Tuning problems",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision audit Audit",
     "[Games](games.md)": "Game solve value_range check Equilibrium read_nfg write_nfg games",
     "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer",
@@ -26,7 +26,17 @@ TOPICS = {
     "[Saving](saving.md)": "save load",
     "Errors": "InputError LimitError StoreError",
 }
-RETURNED = {"Strategy", "Learner", "Decision", "Audit", "Equilibrium", "Mixture", "Problem"}
+RETURNED = {
+    "Run",
+    "Tuning",
+    "Strategy",
+    "Learner",
+    "Decision",
+    "Audit",
+    "Equilibrium",
+    "Mixture",
+    "Problem",
+}
 
 
 def table(heads, rows):

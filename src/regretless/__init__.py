@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from regretless._jobs.mixing.mixture import Mixture as Mixture
     from regretless._jobs.mixing.mixture import mix as mix
     from regretless._jobs.simulation import simulate as simulate
+    from regretless._jobs.tuning import Tuning as Tuning
     from regretless._jobs.tuning import tune as tune
     from regretless._learners.asks import Decision as Decision
     from regretless._learners.base import Learner as Learner
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from regretless._learners.uniform import Uniform as Uniform
     from regretless._live.tuner import Tuner as Tuner
     from regretless._regret.dispersion import dispersion as dispersion
+    from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
 
 __version__ = "0.1.0"
@@ -80,12 +82,14 @@ _HOMES = {
     "Mixture": "_jobs.mixing.mixture",
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",
+    "Run": "_regret.meter",
     "StoltzLugosi": "_learners.reductions",
     "StoreError": "_errors",
     "Strategy": "_core.strategy",
     "Swap": "_learners.swap",
     "TreeSwap": "_learners.tree_swap",
     "Tuner": "_live.tuner",
+    "Tuning": "_jobs.tuning",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "adversaries": "adversaries",

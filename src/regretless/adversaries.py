@@ -22,7 +22,7 @@ def _generator(rounds: int, pieces: int, seed: int) -> np.random.Generator:
 
 
 def _steps(breaks: Floats, values: Floats) -> Problem:
-    losses = PiecewiseBatch.regular(breaks, values, np.zeros(1), "right")
+    losses = PiecewiseBatch._regular(breaks, values, np.zeros(1), "right")
     terms = Terms("action", "loss", "round", maximize=False)
     return Problem(losses, terms, 0.0, 1.0, (False, False))
 

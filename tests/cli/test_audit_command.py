@@ -45,7 +45,9 @@ def test_bad_rows_are_named_or_skipped(cli, write, row, cause):
     assert result.status == 2
     assert "row 3" in result.err
     assert cause in result.err
-    skipped = cli("audit", file, FLAGS, "--probabilities p_ --skip-bad-rows --json")
+    skipped = cli(
+        "audit", file, FLAGS, "--probabilities p_ --skip-bad-rows --outcome-range 0 1 --json"
+    )
     assert json.loads(skipped.out)["rounds"] == 1
 
 

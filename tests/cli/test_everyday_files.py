@@ -28,7 +28,7 @@ COMMANDS = {
     "--json",
     "mix": "mix {} --outcome y --time date --json",
     "audit": "audit {} --action shop --outcome a --propensity score --json",
-    "simulate": "simulate {} --column a --column score --json",
+    "simulate": "simulate {} --column a --column score --time date --volatility 1 --json",
     "warm": "warm tuner.db {} --x score --value a --low 0 --high 1",
 }
 

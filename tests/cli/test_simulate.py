@@ -69,7 +69,7 @@ def test_the_dow_jones_stocks(cli, shared_data):
         ("--time t", "only with a FILE"),
         ("log.csv --paths 5", "only without a FILE"),
         ("log.csv", "row 3, column 'b': a price must be above 0"),
-        ("log.csv --column a --time t", "row 4, column 't': times must not fall"),
+        ("log.csv --column a --time t", "sort the rows by time"),
         ("log.csv --column a --learner fixed-hedge", "--volatility"),
         ("log.csv --report log.csv", "input file"),
     ],

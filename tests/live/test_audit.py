@@ -102,6 +102,11 @@ def test_one_action_has_no_regret():
     assert (found.external.low, found.external.high, found.swap.high) == (0, 0, 0)
 
 
+def test_equal_outcomes_give_no_false_certainty():
+    with pytest.raises(rl.InputError, match="declare their range"):
+        rl.audit([0, 1], [12.5, 12.5], [0.5, 0.5])
+
+
 def test_densities_are_binned():
     xs = 10 * np.sqrt(np.random.default_rng(0).random(20_000))
     found = rl.audit(xs, xs, xs / 50, space=rl.Interval(0, 10), bins=5)

@@ -100,7 +100,7 @@ class Ledger:
             return
         assert isinstance(self.space, Interval)
         batches, plays = zip(*self._waiting, strict=True)
-        changes = PiecewiseBatch.joined(batches)._changes(self.space).ascending()
+        changes = PiecewiseBatch._joined(batches)._changes(self.space).ascending()
         knots = changes.knots(self.targets[:, 0])
         self._move_to(knots)
         sweep(knots, *changes, np.concatenate(plays), 0, self.table)

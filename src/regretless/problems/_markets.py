@@ -27,7 +27,7 @@ def posted_price(values: ArrayLike) -> Problem:
     """
     worth = numbers(values, "values", ndim=1)
     same_length(values=worth)
-    losses = PiecewiseBatch.regular(worth[:, None], np.zeros(2), np.array([-1.0, 0.0]), "right")
+    losses = PiecewiseBatch._regular(worth[:, None], np.zeros(2), np.array([-1.0, 0.0]), "right")
     return Problem(losses, Terms("price", "revenue", "buyer"), *_up_to(worth), (False, True))
 
 
@@ -57,7 +57,7 @@ def reserve_price(
     winner[auction[highest]] = bidder[highest]
     rivals = bidder != winner[auction]
     np.maximum.at(second, auction[rivals], amounts[rivals])
-    losses = PiecewiseBatch.regular(
+    losses = PiecewiseBatch._regular(
         np.column_stack([second, top]),
         np.outer(second, [-1.0, 0.0, 0.0]),
         np.array([0.0, -1.0, 0.0]),
@@ -77,7 +77,7 @@ def first_price_bid(market: ArrayLike, value: ArrayLike) -> Problem:
     prices, worth = numbers(market, "market", ndim=1), numbers(value, "value")
     each = np.full(len(prices), worth) if worth.ndim == 0 else numbers(worth, "value", ndim=1)
     same_length(**{"market prices": prices, "values": each})
-    losses = PiecewiseBatch.regular(
+    losses = PiecewiseBatch._regular(
         prices[:, None], np.outer(each, [0.0, -1.0]), np.array([0.0, 1.0]), "left"
     )
     terms = Terms("bid", "surplus", "auction")

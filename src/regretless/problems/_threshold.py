@@ -30,7 +30,7 @@ def threshold(
     if len(odd):
         raise InputError(f"labels[{odd[0]}] is {label[odd[0]]:g}; a label must be 0 or 1")
     errors = np.column_stack([1 - label, label]) * costs
-    losses = PiecewiseBatch.regular(score[:, None], errors, np.zeros(2), "right")
+    losses = PiecewiseBatch._regular(score[:, None], errors, np.zeros(2), "right")
     low, top = float(score.min()), float(score.max())
     high = top + 1e-6 * (top - low or abs(top) or 1.0)
     terms = Terms("threshold", "cost", "case", maximize=False)

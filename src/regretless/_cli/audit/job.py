@@ -14,8 +14,9 @@ from regretless._cli.paths import check_output
 from regretless._cli.waiting import compile_notice
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
+from regretless._io import cells
 from regretless._io.atomic import write_text
-from regretless._io.frame import listing, quoted
+from regretless._io.frame import fold, listing, quoted
 from regretless._io.table import Table, read_table
 from regretless._jobs.audit.decisions import (
     DEFAULT_BINS,
@@ -129,7 +130,8 @@ def _table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
 def _columns(table: Table, prefix: str, named: list[str]) -> list[str]:
     taken = {table.position(col) for col in named}
     free = [col for col in table.columns if table.position(col) not in taken]
-    if columns := [col for col in free if col.startswith(prefix) and col != prefix]:
+    size = len(prefix)
+    if columns := [col for col in free if fold(col[:size]) == fold(prefix) and col[size:]]:
         return columns
     raise InputError(
         f"{table.name}: --probabilities: no other column's name starts with {quoted(prefix)}; "
@@ -150,8 +152,11 @@ def _labels(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[st
 
 
 def _meaning(name: str) -> tuple[float, str]:
-    """1.5 and 1.50 are one action. Numbers sort before words."""
+    """1.5, 1.50 and 1,5 are one action. Numbers sort before words."""
+    comma = np.isnan(cells.number(name, "."))  # 1,500 is not taken for 1.5
     with suppress(ValueError):
-        if abs(value := float(name)) < 2**53:  # past this, distinct ids would merge
+        if (
+            abs(value := float(name.replace(",", ".") if comma else name)) < 2**53
+        ):  # past this, distinct ids would merge
             return value, ""
     return np.inf, name.strip()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regretless._cli import output
-from regretless._cli.paths import check_output
+from regretless._cli.paths import check_outputs
 from regretless._cli.waiting import compile_notice
 from regretless._core.spaces import Box, Finite, Interval, dimensions
 from regretless._errors import InputError
@@ -125,11 +125,7 @@ def _place(choices: tuple[str, ...], name: str) -> int:
 
 
 def status(store: str, as_json: bool, report: str | None, export: str | None) -> None:
-    for path, flag in ((report, "--report"), (export, "--export")):
-        if path is not None:
-            check_output(path, flag, [store])
-    if report and export and os.path.realpath(report) == os.path.realpath(export):
-        raise InputError("--report and --export name the same file")
+    check_outputs({"--report": report, "--export": export}, [store])
     with compile_notice(), closing(Store(store, None)) as books:
         with books.file.transaction(write=False):
             books.file.check_pages()

@@ -1,13 +1,11 @@
 """Read a table, mix it, judge the result, and hand it over."""
 
-import os
-
 import numpy as np
 
 from regretless._cli import output
 from regretless._cli.mix.columns import open_table, read_cells, warn_of_strangers
 from regretless._cli.mix.command import Settings
-from regretless._cli.paths import check_output
+from regretless._cli.paths import check_outputs
 from regretless._cli.waiting import compile_notice
 from regretless._errors import InputError
 from regretless._io.atomic import write_text
@@ -46,12 +44,7 @@ def _check(file: str, settings: Settings) -> None:
     Loss.named(settings.loss_name, settings.quantile)
     if settings.learner not in LEARNERS:
         raise InputError(f"--learner must be one of {', '.join(LEARNERS)}: {settings.learner!r}")
-    paths = {"--out": settings.out, "--report": settings.report}
-    given = {flag: path for flag, path in paths.items() if path is not None}
-    for flag, path in given.items():
-        check_output(path, flag, [file])
-    if len(set(map(os.path.realpath, given.values()))) < len(given):
-        raise InputError("--out and --report name the same file")
+    check_outputs({"--out": settings.out, "--report": settings.report}, [file])
 
 
 def _compute(table: Table, experts: list[str], settings: Settings) -> summary.Result:

@@ -63,10 +63,13 @@ class Columns:
         _observed("--values", "A gain is a price's log return, a level's change, or the cell."),
     ] = Values.PRICES
     time: Annotated[
-        str | None, _observed("--time", "Numbers, or ISO dates (in days). Else rows count.", "COL")
+        str | None, _observed("--time", "Numbers, or dates (in days). Else rows count.", "COL")
+    ] = None
+    day_first: Annotated[
+        bool | None, _observed("--day-first/--month-first", "How to read 01/02/24.")
     ] = None
     column: Annotated[
-        list[str] | None, _observed("--column", "An expert; repeat it. Else all columns.", "COL")
+        list[str] | None, _observed("--column", "An expert; repeat it. Else all series.", "COL")
     ] = None
 
 
@@ -102,7 +105,8 @@ def simulate(
     for flag, value in vars(unused).items():
         if value != getattr(usual, flag):
             raise InputError(
-                f"--{flag} applies only {'with' if file is None else 'without'} a FILE"
+                f"--{flag.replace('_', '-')} applies only "
+                f"{'with' if file is None else 'without'} a FILE"
             )
 
     from regretless._cli.simulate import job, sources

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ import numpy as np
 from regretless._cli.simulate.command import Columns, Model, Values
 from regretless._errors import InputError
 from regretless._io.options import ReadOptions
+from regretless._io.series import find_series
 from regretless._io.table import Table, read_table
 from regretless._jobs.correlation import NAMED, CorrelationLike
 from regretless._jobs.simulation import Simulation, observe, simulate, uneven_times
@@ -71,7 +71,9 @@ def observed(
 ) -> Source:
     named = [*(columns.column or []), *([columns.time] if columns.time else [])]
     table = read_table(file, named, reading, keep_all=not columns.column)
-    moves, times = _increments(table, columns)
+    taken = [table.position(columns.time)] if columns.time else []
+    names, left_out = (columns.column, []) if columns.column else find_series(table, taken)
+    moves, times = _increments(table, names, columns)
     if volatility is None:
         # In this time no expert varies faster than 1, and a step's weights use only earlier rows.
         scale = float(np.abs(moves[moves.any(axis=1)][:1]).max(initial=0)) or 1.0
@@ -91,21 +93,21 @@ def observed(
         scale,
         horizon,
         lambda learner, _: observe(learner, moves, dt, times, eps),
-        table.notices,
+        table.notices + left_out,
     )
 
 
-def _increments(table: Table, columns: Columns) -> tuple[Floats, Floats]:
+def _increments(table: Table, names: list[str], columns: Columns) -> tuple[Floats, Floats]:
     """Each step's gains, and the times from 0. A first row of plain gains takes no time."""
-    clock = table.position(columns.time) if columns.time else None
-    names = columns.column or [col for col in table.columns if table.position(col) != clock]
     if not names:
-        raise InputError(f"{table.name} has no column besides the time")
+        raise InputError(f"{table.name} has no column besides the time, ids and text; see --column")
     cells = np.column_stack([table.numbers(col) for col in names])
     if columns.values is Values.PRICES:
         for col, prices in zip(names, cells.T, strict=True):
             table.require(prices > 0, col, "a price must be above 0; see --values")
-    times = _times(table, columns.time) if columns.time else np.arange(1.0, len(table) + 1)
+    times: Floats = np.arange(1.0, len(table) + 1)
+    if columns.time:
+        times = table.times(columns.time, columns.day_first, unit=86_400)
     cells, times = cells[table.good], times[table.good]
     if columns.values is Values.GAINS:
         return cells, running(0.0, np.diff(times, prepend=times[0] if columns.time else 0.0))
@@ -113,28 +115,6 @@ def _increments(table: Table, columns: Columns) -> tuple[Floats, Floats]:
         raise InputError(f"{table.name} needs at least two rows of {columns.values}")
     levels = np.log(cells) if columns.values is Values.PRICES else cells
     return np.diff(levels, axis=0), times - times[0]
-
-
-def _times(table: Table, col: str) -> Floats:
-    codes, texts = table.keys(col)
-    if texts and "-" in texts[0][4:5] and texts[0][:4].isdigit():
-        times = np.array([*map(_days, texts), np.nan])[codes]
-        table.require(~np.isnan(times), col, "a date must look like 2024-01-31 or 2024-01-31 09:30")
-    else:
-        times = table.numbers(col)
-    latest = np.maximum.accumulate(np.where(table.good, times, -np.inf))
-    table.require(times >= latest, col, "times must not fall")
-    return times
-
-
-def _days(text: str) -> float:
-    with warnings.catch_warnings(action="ignore"):  # NumPy warns as it converts a zone to UTC
-        try:
-            return float(
-                (np.datetime64(text, "us") - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-            )
-        except ValueError:
-            return np.nan
 
 
 def _listed(text: str, flag: str) -> Floats:

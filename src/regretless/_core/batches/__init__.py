@@ -38,7 +38,7 @@ def one_round(space: Space, loss: Loss) -> Batch:
     if isinstance(space, Finite):
         return TableBatch(_row(space, loss)[None])
     if isinstance(loss, Piecewise) and isinstance(space, Interval):
-        return PiecewiseBatch.of([loss])
+        return PiecewiseBatch._of([loss])
     return CallableBatch(space, [_function(space, loss)])
 
 
@@ -95,7 +95,7 @@ def _functions(space: Continuum, losses: Losses) -> Batch:
         if not isinstance(loss, Piecewise):
             seen[t] = evaluate(functions[t], probes)
     if functions and not seen:
-        return PiecewiseBatch.of([loss for loss in functions if isinstance(loss, Piecewise)])
+        return PiecewiseBatch._of([loss for loss in functions if isinstance(loss, Piecewise)])
     for t, before in seen.items():
         if np.abs(evaluate(functions[t], probes) - before).max() > 1e-12 * np.abs(before).max():
             raise InputError(

@@ -65,7 +65,7 @@ class CallableBatch(Batch):
         for _, group in itertools.groupby(self._functions, lambda f: isinstance(f, Piecewise)):
             run = list(group)
             exact = [loss for loss in run if isinstance(loss, Piecewise)]
-            yield PiecewiseBatch.of(exact) if exact else type(self)(self._space, run)
+            yield PiecewiseBatch._of(exact) if exact else type(self)(self._space, run)
 
     def _at(self, points: Floats) -> Floats:
         actions = points if isinstance(self._space, Region) else points[:, 0]

@@ -56,7 +56,7 @@ class PiecewiseBatch(Batch):
         self._swept: tuple[Interval, Changes, Floats] | None = None
 
     @staticmethod
-    def of(losses: Sequence[Piecewise]) -> PiecewiseBatch:
+    def _of(losses: Sequence[Piecewise]) -> PiecewiseBatch:
         """The batch of one or more losses."""
         counts = [len(loss.breaks) for loss in losses]
         right = np.array([loss.closed == "right" for loss in losses])
@@ -71,7 +71,7 @@ class PiecewiseBatch(Batch):
         )
 
     @staticmethod
-    def regular(breaks: Floats, values: Floats, slopes: Floats, closed: Closed) -> PiecewiseBatch:
+    def _regular(breaks: Floats, values: Floats, slopes: Floats, closed: Closed) -> PiecewiseBatch:
         """The batch with a row of ``breaks`` per round. ``values`` and ``slopes`` broadcast."""
         rounds, cuts = breaks.shape
         starts = np.nextafter(breaks, np.inf) if closed == "right" else breaks
@@ -84,7 +84,7 @@ class PiecewiseBatch(Batch):
         )
 
     @staticmethod
-    def joined(batches: Sequence[PiecewiseBatch]) -> PiecewiseBatch:
+    def _joined(batches: Sequence[PiecewiseBatch]) -> PiecewiseBatch:
         """One or more batches, end to end."""
         if len(batches) == 1:
             return batches[0]

@@ -26,7 +26,7 @@ def estimate(
         raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence:g}")
     least, most = _range(log.outcomes, outcome_range)
     unit = most - least
-    gains = (log.outcomes - least if maximize else most - log.outcomes) / (unit or 1.0)
+    gains = (log.outcomes - least if maximize else most - log.outcomes) / unit
     halves, lows, highs = (unit * each for each in _pairs(log, gains, 1 - confidence))
     chosen = np.bincount(log.actions, minlength=len(log.names))
     random = bool((np.abs(log.chances - 1) > 1e-9).any())
@@ -75,6 +75,11 @@ def estimate(
 
 def _range(outcomes: Floats, declared: tuple[float, float] | None) -> tuple[float, float]:
     if declared is None:
+        if outcomes.min() == outcomes.max():
+            raise InputError(
+                f"every outcome is {outcomes[0]:g}, which says nothing of what others could have "
+                "been: declare their range (outcome_range, or --outcome-range)"
+            )
         return float(outcomes.min()), float(outcomes.max())
     ends = numbers(declared, "outcome_range", ndim=1)
     if len(ends) != 2 or not ends[0] < ends[1]:

@@ -42,7 +42,7 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Audit:
-    """All the intervals hold at once, with probability at least ``confidence``.
+    """A log's estimated regrets. Their intervals all hold at once, with this ``confidence``.
 
     ``internal`` and ``swap`` are None without each round's distribution. ``caveats`` says what the
     log cannot show.

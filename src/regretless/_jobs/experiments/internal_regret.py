@@ -67,7 +67,7 @@ def _distances(horizon: int, seed: int) -> Iterator[PiecewiseBatch]:
     moving = np.where(np.arange(horizon)[:, None] < horizon // 2, steady, 1 - steady)
     for centres in (steady, moving):
         values, slopes = np.hstack([centres, -centres]), np.array([-1.0, 1.0])
-        yield PiecewiseBatch.regular(centres, values, slopes, "right")
+        yield PiecewiseBatch._regular(centres, values, slopes, "right")
 
 
 def _smoothed(horizon: int, seed: int) -> PiecewiseBatch:

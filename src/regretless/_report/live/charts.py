@@ -46,7 +46,7 @@ def _choices(found: Status) -> list[Block]:
             past, coming = np.ravel(canvas.subplots(1, 2, sharey=True, width_ratios=[4, 1]))
             past.plot(log.ids[shown], log.xs[shown, axis], ".", color=BLUE, markersize=3, alpha=0.6)
             best = np.atleast_1d(found.recommendation)[axis]
-            past.axhline(best, color=ORANGE, linewidth=1, label="Best value so far")
+            past.axhline(best, color=ORANGE, linewidth=1, label="Recommended value")
             _next_ask(coming, found, axis)
             label(past.xaxis, "ask", whole=True)
             _value_axis(past, found, axis)

@@ -76,7 +76,7 @@ def table(found: Status) -> Grid:
         rows.append(("Mean outcome", amount(float(log.values.mean()))))
     if len(log.values) > _RECENT:
         rows.append((f"Mean of the last {_RECENT}", amount(float(log.values[-_RECENT:].mean()))))
-    return Grid(("Best value so far", recommendation(found)), rows)
+    return Grid(("Recommended value", recommendation(found)), rows)
 
 
 def as_json(found: Status) -> dict[str, Any]:
