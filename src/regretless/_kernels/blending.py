@@ -1,74 +1,91 @@
-"""MLpol, and the default mixer: MLpol over two MLpols and two least-squares fits on the simplex.
+"""MLpol, and the default mixer, which strays from MLpol only as far as its budget covers.
 
-Step t predicts row t, if there is one, and then learns row t - ``delay``. ``notes`` is a ring that
-keeps the members' weights for each row until it is learned; its last line weighs the members.
+Its *proposal* is MLpol over two MLpols and two least-squares fits on the simplex. Step t predicts
+row t, if there is one, and then learns row t - ``delay``. ``notes`` is a ring that keeps each row
+until it is learned: a line for each member, with its weights and then its forecast, and a last line
+for the part of the budget that the row has at stake.
 """
 
 import math
 
 import numpy as np
 
-from regretless._kernels.jit import inline_kernel, kernel
-from regretless._kernels.scoring import combine, parabola, slope, value
+from regretless._kernels.jit import kernel
+from regretless._kernels.scoring import LOSSES, exposure, parabola, severity, slope, value
 from regretless._types import Floats
 
 TOP = 2
 """The lines of ``regrets`` and ``squares``: MLpol, the forgetful MLpol, and MLpol over members."""
 
-UNIT, ROWS, TYPICAL, COUNTS, PEAKS, TALLIES = 0, 1, 2, 3, 5, 8
-"""Places in ``tallies``. There are two counts, one a fit, and three peaks."""
+UNIT, ROWS, RECENT_ROWS, TYPICAL, BUDGET, EXTREME, PEAKS, TALLIES = *range(7), 9
+"""Places in ``tallies``. There are three peaks."""
 
+SAID, STAKE, EXTRAS = 0, 1, 2
+"""Places after the weights in ``notes``. A member's stake is its share of the proposal."""
+
+_ALLOWANCE = 0.009  # of MLpol's loss, which the default may lose on top of it
+_AT_RISK = 0.5  # of the budget in one row, so that a record outcome finds some left
 _KEEP = 0.9  # of the past, in each row, by the forgetful members
 _RIDGE = 3.0  # in rows of the fit's own mean square error
 _HEAD_START = 3.0  # of MLpol over the other members, in largest one-row regrets
-_STEPS = (1, 2)  # a row, for each fit: the one that forgets has further to go
 _SHORT = 0.9  # a full step would tie its pair, and leave the next choice to rounding
 _TIE = 1e-7  # of a row's spread: MLpol has no scale, so it would take rounding error for evidence
 _HUGE = 1e100
 
 
-@inline_kernel
-def _keep_awake(notes: Floats, slot: int, k: int, forecasts: Floats, t: int) -> None:
-    """Normalise member k over those awake. If they have no weight, use MLpol's, or equal ones."""
-    n, total = forecasts.shape[1], 0.0
-    for i in range(n):
-        if math.isnan(forecasts[t, i]):
-            notes[slot, k, i] = 0.0
-        total += notes[slot, k, i]
-    if total < 1e-300:
-        for i in range(n):
-            weight = notes[slot, 0, i] if k else 1.0 - math.isnan(forecasts[t, i])
-            notes[slot, k, i] = weight
-            total += weight
-    scale = 1 / total
-    for i in range(n):
-        notes[slot, k, i] *= scale
-
-
-@inline_kernel
+@kernel
 def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -> None:
-    """Lower w'(G + ridge)w by moving weight between the steepest pairs. ``pulls`` is G w."""
+    """Lower w'(G + ridge)w by moving weight within the steepest pair. ``pulls`` is G w.
+
+    Only the lower triangle of G is kept.
+    """
+    n = np.uint64(fits.shape[1])  # unsigned indices need no check for wrapping round
+    giver = taker = np.uint64(0)
+    most, least = -math.inf, math.inf
+    for i in range(n):
+        pull = pulls[k, i] + ridge * fits[k, i]
+        least = min(least, pull)
+        most = max(most, pull - np.float64(fits[k, i] <= 0) * 1e308)
+    for i in range(n):  # a second pass costs less than branches that cannot be foreseen
+        pull = pulls[k, i] + ridge * fits[k, i]
+        taker = max(taker, i * np.uint64(pull == least))
+        giver = max(giver, i * np.uint64((pull == most) & (fits[k, i] > 0)))
+    cross = grams[max(giver, taker), min(giver, taker), k]
+    curve = grams[giver, giver, k] + grams[taker, taker, k] - 2 * cross + 2 * ridge
+    moved = min(fits[k, giver], _SHORT * (most - least) / curve) if 0 < curve < math.inf else 0.0
+    moved = moved if most > least else 0.0
+    fits[k, giver] -= moved
+    fits[k, taker] += moved
+    for i in range(n):
+        gained = grams[max(taker, i), min(taker, i), k]
+        pulls[k, i] += moved * (gained - grams[max(giver, i), min(giver, i), k])
+
+
+@kernel
+def _add_errors(
+    grams: Floats, fits: Floats, pulls: Floats, errors: Floats, curvature: float
+) -> tuple[float, float]:
+    """Add a row to both fits, and return the residual w'G w of each."""
     n = fits.shape[1]
-    for _ in range(_STEPS[k]):
-        giver = taker = 0
-        most, least = -math.inf, math.inf
-        for i in range(n):
-            pull = pulls[k, i] + ridge * fits[k, i]
-            taker, least = (i, pull) if pull < least else (taker, least)
-            pull = pull if fits[k, i] > 0 else -math.inf
-            giver, most = (i, pull) if pull > most else (giver, most)
-        curve = grams[k, giver, giver] + grams[k, taker, taker] - 2 * grams[k, giver, taker]
-        curve += 2 * ridge
-        moved = min(fits[k, giver], _SHORT * (most - least) / curve) if curve > 0 else 0.0
-        if moved == 0:
-            break
-        fits[k, giver] -= moved
-        fits[k, taker] += moved
-        for i in range(n):
-            pulls[k, i] += moved * (grams[k, taker, i] - grams[k, giver, i])
+    lasting = recent = 0.0
+    for i in range(n):
+        lasting += fits[0, i] * errors[i]
+        recent += fits[1, i] * errors[i]
+    first = second = 0.0
+    for i in range(n):
+        weighted = curvature * errors[i]
+        for j in range(i + 1):
+            product = weighted * errors[j]
+            grams[i, j, 0] += product
+            grams[i, j, 1] = _KEEP * grams[i, j, 1] + product
+        pulls[0, i] += weighted * lasting
+        pulls[1, i] = _KEEP * pulls[1, i] + weighted * recent
+        first += fits[0, i] * pulls[0, i]
+        second += fits[1, i] * pulls[1, i]
+    return first, second
 
 
-@inline_kernel
+@kernel
 def _add_regrets(
     regrets: Floats, squares: Floats, tallies: Floats, k: int, keep: float, new: Floats, n: int
 ) -> None:
@@ -85,6 +102,17 @@ def _add_regrets(
 
 
 @kernel
+def _read(forecasts: Floats, t: int, cells: Floats, awake: Floats) -> tuple[float, float]:
+    """Copy row t with 0 for those asleep, and return its least and greatest forecast."""
+    low, high = math.inf, -math.inf
+    for i in range(len(cells)):
+        cell = forecasts[t, i]
+        cells[i], awake[i] = (0.0, 0.0) if math.isnan(cell) else (cell, 1.0)
+        low, high = cell if cell < low else low, cell if cell > high else high
+    return low, high
+
+
+@kernel
 def blend(
     state: tuple[Floats, ...],
     loss: tuple[int, float, bool],
@@ -97,83 +125,114 @@ def blend(
     forecasts, outcomes, _, notes, weights, predictions = rows
     first, last, delay = steps
     n, members = forecasts.shape[1], notes.shape[1] - 1
-    gaps, new, said = np.empty(n), np.empty(max(n, members)), np.empty(members)
-    shares = np.empty(members)
+    cells, awake, new, shares = np.empty(n), np.empty(n), np.empty(max(n, 4)), np.zeros(4)
+    guarded, low, high = members > 1 and kind < LOSSES, 0.0, 0.0
     for step in range(first, last):
         if step < len(forecasts):
-            t, slot, total = step, step % len(notes), 0.0
+            t, slot = step, step % len(notes) if delay else 0
+            low, high = _read(forecasts, t, cells, awake)
             for k in range(members):
-                if k < TOP:
-                    peak = tallies[PEAKS + k] + 1e-300
+                total = said = 0.0
+                peak = tallies[PEAKS + min(k, TOP)] + 1e-300
+                for i in range(n):
+                    if k < TOP:
+                        weight = awake[i] * max(regrets[k, i], 0.0) / (squares[k, i] + peak)
+                    else:
+                        weight = awake[i] * fits[k - TOP, i]
+                    notes[slot, k, i] = weight
+                    total += weight
+                if total < 1e-300:  # nobody awake has weight: use MLpol's, or equal ones
                     for i in range(n):
-                        notes[slot, k, i] = max(regrets[k, i], 0.0) / (squares[k, i] + peak)
-                else:
-                    for i in range(n):
-                        notes[slot, k, i] = fits[k - TOP, i]
-                _keep_awake(notes, slot, k, forecasts, t)
-            peak = tallies[PEAKS + TOP] + 1e-300
+                        notes[slot, k, i] = notes[slot, 0, i] if k else awake[i]
+                        total += notes[slot, k, i]
+                scale = 1 / total
+                for i in range(n):
+                    notes[slot, k, i] *= scale
+                    said += notes[slot, k, i] * cells[i]
+                notes[slot, k, n + SAID] = min(max(said, low), high)
+
+            peak, total = tallies[PEAKS + TOP] + 1e-300, 0.0
             for k in range(members):
                 lead = regrets[TOP, k] + (0.0 if k else _HEAD_START * math.sqrt(peak))
-                notes[slot, members, k] = max(lead, 0.0) / (squares[TOP, k] + peak)
-                total += notes[slot, members, k]
-            for k in range(members):
-                shares[k] = notes[slot, members, k] / total if total > 0 else (0.0 if k else 1.0)
+                shares[k] = max(lead, 0.0) / (squares[TOP, k] + peak)
+                total += shares[k]
+            base, move = notes[slot, 0, n + SAID], 0.0
+            for k in range(1, members):
+                shares[k] = shares[k] / total if total > 0 else 0.0
+                notes[slot, k, n + STAKE] = shares[k]
+                move += shares[k] * (notes[slot, k, n + SAID] - base)
+            trust = 1.0
+            if guarded:  # the loss is convex, so a part of the move risks at most that part
+                risk = exposure(kind, level, base, base + move, tallies[EXTREME])
+                stake = min(risk, _AT_RISK * max(tallies[BUDGET], 0.0))
+                trust = stake / risk if stake < risk else 1.0
+                tallies[BUDGET] -= stake
+                notes[slot, members, n + STAKE] = stake
+            predictions[t] = min(max(base + trust * move, low), high)
+            rest = 1.0
+            for k in range(1, members):
+                shares[k] *= trust
+                rest -= shares[k]
+            rest, most = max(rest, 0.0), members - 1
             for i in range(n):
-                weight = 0.0
-                for k in range(members):
-                    weight += shares[k] * notes[slot, k, i]
+                weight = rest * notes[slot, 0, i] + shares[1] * notes[slot, min(1, most), i]
+                if members > TOP:
+                    weight += shares[2] * notes[slot, 2, i] + shares[3] * notes[slot, 3, i]
                 weights[t, i] = weight
-            predictions[t] = combine(weights, forecasts, t)
 
         t = step - delay
-        if t < 0 or math.isnan(outcomes[t]):
+        if t < 0:
             continue
-        slot, outcome, mixed, spread = t % len(notes), outcomes[t], predictions[t], 0.0
-        for i in range(n):  # an expert asleep is taken to have agreed with the mix
-            gaps[i] = 0.0 if math.isnan(forecasts[t, i]) else forecasts[t, i] - mixed
-            spread = max(spread, abs(gaps[i]))
-        for k in range(members):
-            gap = 0.0
-            for i in range(n):
-                gap += notes[slot, k, i] * gaps[i]
-            said[k] = gap if abs(gap) > _TIE * spread else 0.0
+        slot, outcome = t % len(notes) if delay else 0, outcomes[t]
+        tallies[BUDGET] += notes[slot, members, n + STAKE]
+        if math.isnan(outcome):
+            continue
+        if delay:
+            low, high = _read(forecasts, t, cells, awake)
+        if kind >= LOSSES:  # a Mixer is told these cells only now
+            for k in range(members):
+                said = 0.0
+                for i in range(n):
+                    said += notes[slot, k, i] * cells[i]
+                notes[slot, k, n + SAID] = min(max(said, low), high)
 
         for k in range(min(members, TOP)):
+            said = notes[slot, k, n + SAID]
             if gradient:
-                tilt = slope(kind, level, mixed + said[k], outcome)
+                tilt = slope(kind, level, said, outcome)
                 for i in range(n):
-                    new[i] = 0.0 if math.isnan(forecasts[t, i]) else tilt * (said[k] - gaps[i])
+                    new[i] = awake[i] * tilt * (said - cells[i])
             else:
-                own = value(kind, level, mixed + said[k], outcome)
+                own = value(kind, level, said, outcome)
                 for i in range(n):
-                    regret = own - value(kind, level, forecasts[t, i], outcome)
-                    new[i] = 0.0 if math.isnan(regret) else regret
+                    new[i] = awake[i] * (own - value(kind, level, cells[i], outcome))
             _add_regrets(regrets, squares, tallies, k, _KEEP if k else 1.0, new, n)
         if members == 1:
             continue
-        tilt = slope(kind, level, mixed, outcome)
+        base, move = notes[slot, 0, n + SAID], 0.0
+        if guarded:
+            allowed = (1 + _ALLOWANCE) * value(kind, level, base, outcome)
+            tallies[BUDGET] += allowed - value(kind, level, predictions[t], outcome)
+            tallies[EXTREME] = max(tallies[EXTREME], severity(kind, base, outcome))
+        for k in range(1, members):
+            move += notes[slot, k, n + STAKE] * (notes[slot, k, n + SAID] - base)
+        proposal = base + move
+        tilt = slope(kind, level, proposal, outcome)
+        tie = _TIE * (high - low) + 1e-14 * abs(base)
         for k in range(members):
-            new[k] = -tilt * said[k]
+            gap = notes[slot, k, n + SAID] - base - move
+            new[k] = -tilt * gap if abs(gap) > tie else 0.0
         _add_regrets(regrets, squares, tallies, TOP, 1.0, new, members)
-        if members == TOP or spread == 0:
+        if members == TOP or high == low:
             continue
 
         tallies[ROWS] += 1
-        tallies[TYPICAL] += (abs(mixed - outcome) - tallies[TYPICAL]) / min(tallies[ROWS], 100)
-        curvature, error = parabola(kind, level, mixed, outcome, tallies[TYPICAL])
-        for i in range(n):
-            gaps[i] += error
-        for k in range(2):
-            keep, fitted = _KEEP if k else 1.0, 0.0
-            for i in range(n):
-                fitted += fits[k, i] * gaps[i]
-                weighted = curvature * gaps[i]
-                for j in range(n):
-                    grams[k, i, j] = keep * grams[k, i, j] + weighted * gaps[j]
-            residual = 0.0
-            for i in range(n):
-                pulls[k, i] = keep * pulls[k, i] + curvature * gaps[i] * fitted
-                residual += fits[k, i] * pulls[k, i]
-            tallies[COUNTS + k] = keep * tallies[COUNTS + k] + 1
-            ridge = _RIDGE * max(residual, 0.0) / tallies[COUNTS + k]
-            _descend(grams, fits, pulls, k, ridge)
+        tallies[TYPICAL] += (abs(proposal - outcome) - tallies[TYPICAL]) / min(tallies[ROWS], 100)
+        curvature, error = parabola(kind, level, proposal, outcome, tallies[TYPICAL])
+        for i in range(n):  # an expert asleep is taken to have agreed with the proposal
+            new[i] = error + awake[i] * (cells[i] - proposal)
+        lasting, recent = _add_errors(grams, fits, pulls, new, curvature)
+        tallies[RECENT_ROWS] = _KEEP * tallies[RECENT_ROWS] + 1
+        _descend(grams, fits, pulls, 0, _RIDGE * max(lasting, 0.0) / tallies[ROWS])
+        for _pair in range(2):  # the fit that forgets has further to go
+            _descend(grams, fits, pulls, 1, _RIDGE * max(recent, 0.0) / tallies[RECENT_ROWS])

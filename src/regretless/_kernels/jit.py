@@ -28,12 +28,6 @@ def kernel(function: _Function) -> _Function:
     return _compiled(function, False)
 
 
-def inline_kernel(function: _Function) -> _Function:
-    """As ``kernel``, but copied into its callers: for a step so short that the call would show."""
-    compile_ = njit(cache=True, nogil=True, error_model="numpy", fastmath=False, forceinline=True)
-    return cast(_Function, compile_(function))
-
-
 def vector_kernel(function: _Function) -> _Function:
     """As ``kernel``, but for finite input whose sums may be reordered, so that loops vectorise."""
     return _compiled(function, {"reassoc", "contract", "nsz", "nnan"})

@@ -20,6 +20,9 @@ TIMED_HEDGE, SHARE, SWAP = range(4, 7)
 UNIT, ROWS, LARGEST, VARIANCE, ELAPSED, RATE, COST, TALLIES = range(8)
 """Places in ``tallies``. Losses count in units of the first spread above 0."""
 
+WIDEST = 1e100
+"""A row of more units than this is shrunk to it, so that its square fits a double."""
+
 
 @kernel
 def _weigh_awake(rule: int, scores: Floats, tallies: Floats, now: float, p: Floats) -> None:
@@ -103,7 +106,7 @@ def follow(
             continue
         if tallies[UNIT] == 0:
             tallies[UNIT] = high - low
-        unit = max(tallies[UNIT], (high - low) * 1e-100)
+        unit = max(tallies[UNIT], (high - low) / WIDEST)
         spread = (high - low) / unit
         for i in range(n):  # an expert asleep is taken to have lost what the mix did
             losses[0, i] = 0.0 if math.isnan(forecasts[t, i]) else (p[i] - mean) / unit

@@ -2,7 +2,7 @@
 
 import math
 
-from regretless._kernels.jit import inline_kernel, kernel
+from regretless._kernels.jit import kernel
 from regretless._types import Floats
 
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG, LOSSES, GAINS = range(7)
@@ -32,7 +32,7 @@ def _surprise(chance: float) -> float:
     return 1 - chance / FLOOR - math.log(FLOOR) if chance < FLOOR else -math.log(chance)
 
 
-@inline_kernel
+@kernel
 def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     """The loss's derivative in the forecast; 0 at a kink."""
     error = forecast - outcome
@@ -49,7 +49,7 @@ def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     return math.copysign(1.0 if kind == ABSOLUTE else 1 / outcome, error)
 
 
-@inline_kernel
+@kernel
 def parabola(
     kind: int, level: float, forecast: float, outcome: float, typical: float
 ) -> tuple[float, float]:
@@ -68,6 +68,30 @@ def parabola(
 
 
 @kernel
+def exposure(kind: int, level: float, base: float, forecast: float, extreme: float) -> float:
+    """The most that ``forecast`` can lose beyond ``base``, whatever the outcome.
+
+    Two losses have no such limit, so their outcome is taken to have ``severity`` <= ``extreme``.
+    """
+    move = abs(forecast - base)
+    if kind == SQUARE:
+        return move * (move + 2 * extreme)
+    if kind == PERCENTAGE:
+        return move * extreme
+    if kind == PINBALL:
+        return move * (1 - level if forecast > base else level)
+    if kind == LOG:
+        return move / max(1 - forecast if forecast > base else forecast, FLOOR)
+    return move
+
+
+@kernel
+def severity(kind: int, base: float, outcome: float) -> float:
+    """How hard an outcome can punish a move away from ``base``: see ``exposure``."""
+    return 1 / abs(outcome) if kind == PERCENTAGE else abs(base - outcome)
+
+
+@kernel
 def score(
     kind: int, level: float, slopes: bool, forecasts: Floats, outcomes: Floats, out: Floats
 ) -> None:
@@ -83,7 +107,7 @@ def score(
                 out[t, i] = value(kind, level, forecast, outcome)
 
 
-@inline_kernel
+@kernel
 def combine(weights: Floats, forecasts: Floats, t: int) -> float:
     """Row t's weighted mean over the experts awake, which rounding cannot push outside them."""
     total, low, high = 0.0, math.inf, -math.inf

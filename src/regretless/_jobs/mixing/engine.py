@@ -52,7 +52,7 @@ class Engine:
         fitted = experts if loss.needs_outcomes and experts <= MOST_FITTED else 0
         self.members = 1 if learner == "mlpol" else 4 if fitted else 2
         line = (3, max(experts, self.members))
-        shapes = [line, line, (blending.TALLIES,), (2, fitted, fitted), (2, fitted), (2, fitted)]
+        shapes = [line, line, (blending.TALLIES,), (fitted, fitted, 2), (2, fitted), (2, fitted)]
         self.state = tuple(map(np.zeros, shapes))
         self.state[4][:] = 1 / experts
 
@@ -60,7 +60,7 @@ class Engine:
         self, forecasts: Floats, outcomes: Floats, elapsed: Floats, delay: int
     ) -> tuple[Floats, ...]:
         """These, then room for the learner's notes, the weights and the predictions."""
-        width = max(self.experts, self.members) if self.members else 0
+        width = self.experts + blending.EXTRAS if self.members else 0
         notes = np.zeros((min(delay + 1, len(forecasts)), self.members + 1, width))
         room = np.empty(forecasts.shape), np.empty(len(forecasts))
         return forecasts, outcomes, elapsed, notes, *room
@@ -79,6 +79,8 @@ class Engine:
         if eps is not None:
             expert = f"the expert ranked {quantile_rank(eps, self.experts):,}"
         tallies = self.state[1]
+        if tallies[mixing_rules.LARGEST] > mixing_rules.WIDEST / 2:
+            return None  # a row may have been shrunk, and the tallies would then understate it
         if self.learner == "hedge":
             value = math.sqrt(tallies[mixing_rules.VARIANCE] * math.log(self.experts))
             value += tallies[mixing_rules.COST]

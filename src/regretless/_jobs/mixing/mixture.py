@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from regretless._jobs.mixing.engine import Engine
+from regretless._jobs.mixing.hindsight import Hindsight, hindsight
 from regretless._jobs.mixing.inputs import read_forecasts, read_outcomes, read_times
 from regretless._jobs.mixing.losses import Loss
 from regretless._learners.base import Bound
@@ -64,14 +64,14 @@ class Mixture:
         """A proved ceiling on regret against the best expert, or the one at quantile ``eps``.
 
         "hedge" and "quantile" have one, if there is no delay and no expert sleeps in a scored row.
+        It is withheld if the rows' spreads of loss grow about 1e100-fold.
         """
         bound = self._engine.bound(eps)
         return None if self.delay or np.isnan(self.forecasts[self.scored]).any() else bound
 
-    def hindsight(self, switches: int | None = None) -> Any:
+    def hindsight(self, switches: int = 5) -> Hindsight:
         """What the mean, the best expert, the best mix and the best sequence would have lost."""
-        judge = import_module("regretless._jobs.mixing.hindsight").hindsight
-        return judge(self) if switches is None else judge(self, switches=switches)
+        return hindsight(self, switches)
 
     def __repr__(self) -> str:
         rows, experts = self.weights.shape
