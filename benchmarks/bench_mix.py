@@ -19,10 +19,10 @@ from river import base, ensemble
 import regretless as rl
 
 FOLDER = SHARED_DATA / "forecasts"
-SEEN = "seasonal", "correlated", "outliers", "sleeping", "switching"
+SEEN = "seasonal", "correlated", "outliers", "sleeping", "switching", "outcomes near zero"
 HELD_OUT = (
     *("one far better", "one absurd", "heavy tails", "late joiners", "outcome spikes"),
-    *("growing errors", "drifting bias", "duplicates", "rounded", "outcomes near zero"),
+    *("growing errors", "drifting bias", "duplicates", "rounded", "skewed outcomes", "counts"),
 )
 
 
@@ -102,6 +102,10 @@ def generated(kind, seed, length, experts):
         errors[:, 2:] = errors[:, :1]
     elif kind == "outcomes near zero":
         truth = truth - 100
+    elif kind == "skewed outcomes":
+        return truth * np.exp(errors / 4), truth[:, 0] * np.exp(noise)
+    elif kind == "counts":
+        return truth / 20 + errors, 1.0 + rng.poisson(truth[:, 0] / 25)
     digits = 0 if kind == "rounded" else 12
     return (truth + errors).round(digits), (truth[:, 0] + noise).round(digits)
 

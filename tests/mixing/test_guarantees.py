@@ -139,3 +139,11 @@ def test_an_absurd_expert_does_not_blur_mlpol(absurd):
     x[50:, 3], x[:50, 3] = absurd, np.nan
     assert_near_mlpol(x, y, 1.01)
     assert rl.mix(x, y).weights[-1, 3] * absurd < 10
+
+
+def test_percentages_of_outcomes_near_zero_leave_the_default_near_mlpol():
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        truth = 10 * np.sin(np.arange(200) / 9)
+        x, y = truth[:, None] + 2 * rng.normal(size=(200, 4)), truth + rng.normal(size=200)
+        assert_near_mlpol(x, y, 1.01, loss="percentage")

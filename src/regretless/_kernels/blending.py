@@ -7,6 +7,8 @@ for the part of the budget that the row has at stake.
 """
 
 import math
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -31,6 +33,7 @@ _HEAD_START = 3.0  # of MLpol over the other members, in largest one-row regrets
 _SHORT = 0.9  # a full step would tie its pair, and leave the next choice to rounding
 _TIE = 1e-7  # of a row's spread: MLpol has no scale, so it would take rounding error for evidence
 _HUGE = 1e100
+_index = cast(Callable[[int], int], np.uint64)  # unsigned, so with no check for wrapping round
 
 
 @kernel
@@ -39,8 +42,8 @@ def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -
 
     Only the lower triangle of G is kept.
     """
-    n = np.uint64(fits.shape[1])  # unsigned indices need no check for wrapping round
-    giver = taker = np.uint64(0)
+    n = _index(fits.shape[1])
+    giver = taker = _index(0)
     most, least = -math.inf, math.inf
     for i in range(n):
         pull = pulls[k, i] + ridge * fits[k, i]
@@ -48,8 +51,8 @@ def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -
         most = max(most, pull - np.float64(fits[k, i] <= 0) * 1e308)
     for i in range(n):  # a second pass costs less than branches that cannot be foreseen
         pull = pulls[k, i] + ridge * fits[k, i]
-        taker = max(taker, i * np.uint64(pull == least))
-        giver = max(giver, i * np.uint64((pull == most) & (fits[k, i] > 0)))
+        taker = max(taker, i * _index(pull == least))
+        giver = max(giver, i * _index((pull == most) & (fits[k, i] > 0)))
     cross = grams[max(giver, taker), min(giver, taker), k]
     curve = grams[giver, giver, k] + grams[taker, taker, k] - 2 * cross + 2 * ridge
     moved = min(fits[k, giver], _SHORT * (most - least) / curve) if 0 < curve < math.inf else 0.0

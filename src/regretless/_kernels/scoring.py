@@ -8,6 +8,7 @@ from regretless._types import Floats
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG, LOSSES, GAINS = range(7)
 
 FLOOR = 1e-9  # below this chance of what happened, the log loss goes on along its tangent
+_TINY = 1e-100
 
 
 @kernel
@@ -77,7 +78,7 @@ def exposure(kind: int, level: float, base: float, forecast: float, extreme: flo
     if kind == SQUARE:
         return move * (move + 2 * extreme)
     if kind == PERCENTAGE:
-        return move * extreme
+        return move * extreme / max(abs(base), _TINY)
     if kind == PINBALL:
         return move * (1 - level if forecast > base else level)
     if kind == LOG:
@@ -88,7 +89,10 @@ def exposure(kind: int, level: float, base: float, forecast: float, extreme: flo
 @kernel
 def severity(kind: int, base: float, outcome: float) -> float:
     """How hard an outcome can punish a move away from ``base``: see ``exposure``."""
-    return 1 / abs(outcome) if kind == PERCENTAGE else abs(base - outcome)
+    if kind != PERCENTAGE:
+        return abs(base - outcome)
+    ratio = base / outcome  # an outcome across 0 from the forecast might as well have been at 0
+    return min(ratio, 1 / _TINY) if ratio > 0 else 1 / _TINY
 
 
 @kernel

@@ -79,8 +79,8 @@ class Engine:
         if eps is not None:
             expert = f"the expert ranked {quantile_rank(eps, self.experts):,}"
         tallies = self.state[1]
-        if tallies[mixing_rules.LARGEST] > mixing_rules.WIDEST / 2:
-            return None  # a row may have been shrunk, and the tallies would then understate it
+        if self.members or tallies[mixing_rules.LARGEST] > mixing_rules.WIDEST / 2:
+            return None  # past that width a row is shrunk, and the tallies would understate it
         if self.learner == "hedge":
             value = math.sqrt(tallies[mixing_rules.VARIANCE] * math.log(self.experts))
             value += tallies[mixing_rules.COST]
