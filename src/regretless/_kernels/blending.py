@@ -32,6 +32,7 @@ _RIDGE = 3.0  # in rows of the fit's own mean square error
 _HEAD_START = 3.0  # of MLpol over the other members, in largest one-row regrets
 _SHORT = 0.9  # a full step would tie its pair, and leave the next choice to rounding
 _TIE = 1e-7  # of a row's spread: MLpol has no scale, so it would take rounding error for evidence
+_SETTLED = 1000  # rows, after which a row barely moves the lasting fit, and it steps less often
 _HUGE = 1e100
 _index = cast(Callable[[int], int], np.uint64)  # unsigned, so with no check for wrapping round
 
@@ -236,6 +237,7 @@ def blend(
             new[i] = error + awake[i] * (cells[i] - proposal)
         lasting, recent = _add_errors(grams, fits, pulls, new, curvature)
         tallies[RECENT_ROWS] = _KEEP * tallies[RECENT_ROWS] + 1
-        _descend(grams, fits, pulls, 0, _RIDGE * max(lasting, 0.0) / tallies[ROWS])
+        if tallies[ROWS] < _SETTLED or int(tallies[ROWS]) % 4 == 0:
+            _descend(grams, fits, pulls, 0, _RIDGE * max(lasting, 0.0) / tallies[ROWS])
         for _pair in range(2):  # the fit that forgets has further to go
             _descend(grams, fits, pulls, 1, _RIDGE * max(recent, 0.0) / tallies[RECENT_ROWS])
