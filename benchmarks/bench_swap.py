@@ -9,16 +9,17 @@ import numba
 import numpy as np
 import streams
 from harness import Row, seconds
-from peers import open_spiel_rate
+from peers import beside_open_spiel
 
 import regretless as rl
 from regretless._kernels.jit import scratch
 
 
 def compare(name, space, make_losses, rounds, peer_actions, target):
-    ours = rounds / seconds(lambda: rl.replay(rl.Swap(space), make_losses()))
-    theirs = open_spiel_rate(peer_actions)
-    return Row(name, ours / theirs, at_least=target, detail=f"{ours:,.0f} against {theirs:,.0f}")
+    def work():
+        rl.replay(rl.Swap(space), make_losses())
+
+    return beside_open_spiel(name, work, rounds, peer_actions, target)
 
 
 @numba.njit

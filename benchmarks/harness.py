@@ -29,7 +29,11 @@ class Row:
     def __str__(self):
         ends = (("at most", self.at_most), ("at least", self.at_least))
         target = ", ".join(f"{word} {end:g}" for word, end in ends if end is not None)
-        value = f"{self.value:,.0f}" if abs(self.value) >= 100 else f"{self.value:.3g}"
+        value = (
+            f"{self.value:,.0f}"
+            if abs(self.value) >= 100
+            else f"{self.value:.{4 if 1 <= self.value < 2 else 3}g}"
+        )
         return (
             f"| {self.name} | {value} | {target}{'' if self.met else ': MISSED'} | {self.detail} |"
         )

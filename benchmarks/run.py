@@ -13,6 +13,7 @@ HEADER = """# Benchmarks
 This page is the output of `make -s bench`; `ONLY="swap regret"` runs some parts. Every learner has
 its default settings, and all data are generated unless a file is named. Peers run in the same
 process, on one thread each. A time is the shortest of a few runs, and leaves out compilation.
+On a shared machine times vary up to twofold from one minute to the next, so read the ratios.
 
 {setup}"""
 
@@ -38,7 +39,7 @@ def main(names):
     missed = 0
     for name in names or known:
         module = importlib.import_module(f"bench_{name}")
-        print(f"\n## {name}\n\n{module.__doc__}\n")
+        print(f"\n## {name}\n\n{module.__doc__.strip()}\n")
         print("| Figure | Measured | Target | Detail |\n|---|---|---|---|")
         for row in module.rows():
             print(row, flush=True)
