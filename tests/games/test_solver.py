@@ -121,6 +121,34 @@ def test_first_price_revenue():
     assert 0.25 < gridded < 0.27 < whole < 0.29
 
 
+@pytest.mark.parametrize("name", ["logit", "bertrand", "first_price"])
+def test_a_range_holds_the_equilibrium_found_without_an_objective(name):
+    game = getattr(rl.games, name)(players=3)
+    lowest, highest = rl.value_range(game)
+    assert lowest.status == highest.status == "solved"
+    assert lowest.value <= solved(game).values["welfare"] <= highest.value
+
+
+def test_an_objective_that_stalls_still_gives_an_equilibrium(monkeypatch):
+    monkeypatch.setattr(continuum, "_WIDEST_OPTIMUM", 0)
+    result = rl.solve(rl.games.first_price(), objective="welfare")
+    assert (result.status, result.optimal_over) == ("stalled", None)
+    assert result.gap <= result.requested
+    assert_honest(result)
+
+
+def test_an_objective_that_runs_out_of_time_still_gives_an_equilibrium(monkeypatch):
+    def out_of_time(record, *_):
+        record.clock.limit = 0
+        return restricted(record, *_)
+
+    restricted = continuum._solve_restricted
+    monkeypatch.setattr(continuum, "_solve_restricted", out_of_time)
+    result = rl.solve(rl.games.cournot(), objective="welfare")
+    assert (result.status, result.optimal_over) == ("time limit", None)
+    assert result.gap <= result.requested
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_games_with_ties_are_solved_as_plain_callables_too(seed):
     values = np.random.default_rng(seed).uniform(0.2, 1, 2 + seed % 2)
@@ -194,7 +222,10 @@ def test_ctrl_c_at_any_moment_gives_the_true_gap(calls, objective):
         return auction.payoffs(x, y)
 
     game = rl.Game(payoffs, auction.spaces)
-    left[0] = calls if objective else 8 * calls
+    left[0] = -1
+    rl.solve(game)
+    settling = -1 - left[0]  # these calls come before the objective's search
+    left[0] = settling + calls if objective else 8 * calls
     result = rl.solve(game, objective=objective)
     assert result.status == "interrupted"
     assert_honest(result)

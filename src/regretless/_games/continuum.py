@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,15 +10,13 @@ from regretless._errors import LimitError
 from regretless._games.deviations import continuum_replies
 from regretless._games.dominant import dominant_row
 from regretless._games.finite import Clock, Found
+from regretless._games.game import Game
 from regretless._games.menu import Menu
+from regretless._games.objectives import Objective
 from regretless._games.payoffs import check_size, crossed
 from regretless._games.record import Record, middle
 from regretless._games.selection import select
 from regretless._games.self_play import self_play
-from regretless._types import Floats
-
-Objective = Callable[[list[Floats]], Floats]
-"""What to maximise, at each player's points, scaled to [0, 1]."""
 
 _MOST_SWEEPS = 300
 _ROUNDING = 1e-15
@@ -46,7 +43,40 @@ class Patience:
         return self._idle >= self._steps or self._mark <= _ROUNDING
 
 
-def take_turns(record: Record) -> None:
+def settle(record: Record) -> None:
+    """Find any equilibrium."""
+    _take_turns(record)
+    try:
+        few, most = _sizes(record.game, _CELLS)
+    except LimitError:
+        return  # What taking turns found stands, for so many players.
+    # Where play spreads over the whole space, as in an all-pay auction, an even grid does better.
+    for first, steps in (few, 10), (most, 1):
+        if not record.met and record.clock.left:
+            _refine(record, first, most, Patience(steps))
+
+
+def optimise(record: Record, aim: Objective) -> bool:
+    """Find the best equilibrium among the actions tried. True if the search reached its end.
+
+    A grid can miss every equilibrium, or hold only poor ones. So any equilibrium is found first,
+    and stands unless the search does better.
+    """
+    few, most = _sizes(record.game, _CELLS_TO_SELECT)
+    settle(record)
+    record.aim = aim
+    return record.clock.left > 0 and _refine(record, few, most, Patience(10))
+
+
+def _sizes(game: Game, cells: tuple[int, int]) -> tuple[int, int]:
+    """Each player's first and largest number of actions."""
+    players = len(game.spaces)
+    few, most = (round(each ** (1 / max(2, players))) for each in cells)
+    check_size([max(3, most)] * players, game._size_advice)
+    return max(2, few), max(3, most)
+
+
+def _take_turns(record: Record) -> None:
     """Let the players best-reply in turn for as long as that settles down.
 
     Where it does, as in most smooth markets, it gives a pure equilibrium to full precision and
@@ -67,39 +97,23 @@ def take_turns(record: Record) -> None:
             return
 
 
-def refine(record: Record, objective: Objective | None) -> bool:
+def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
     """Solve on a few actions, add those that players would rather play, and repeat.
 
-    True if the last finite game was solved to the end.
+    True if the last finite game was solved to the end, and its solution meets the request.
     """
-    spaces, sizes = record.game.spaces, _CELLS_TO_SELECT if objective else _CELLS
-    few, most = (round(cells ** (1 / max(2, len(spaces)))) for cells in sizes)
-    few, most = max(2, few), max(3, most)
-    try:
-        check_size([most] * len(spaces), record.game._size_advice)
-    except LimitError:
-        if objective:
-            raise
-        return False  # What taking turns found stands, for so many players.
-    finished = _refine(record, [Menu(each, few, most) for each in spaces], objective, Patience(10))
-    if record.met or objective or not record.clock.left:
-        return finished
-    # Where play spreads over the whole space, as in an all-pay auction, an even grid does better.
-    return _refine(record, [Menu(each, most, most) for each in spaces], None, Patience(1))
-
-
-def _refine(
-    record: Record, menus: list[Menu], objective: Objective | None, patience: Patience
-) -> bool:
+    menus, choosing = [Menu(s, first, most) for s in record.game.spaces], record.aim is not None
     clock, target = record.clock, max(min(_FIRST_GAP, record.least / 16), record.request / 2)
     while True:
-        found = _solve_restricted(record, menus, objective, target)
+        found = _solve_restricted(record, menus, target)
         picks = zip(menus, found.joint.profiles.T, strict=True)
         result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
-        too_wide = objective and len(result.weights) > _WIDEST_OPTIMUM
-        steps = _SPREAD_STEPS if len(result.weights) > _SPREAD else 1
-        if record.met or too_wide or patience.ran_out(result.gap, steps) or not clock.left:
+        if result.gap <= record.request:
             return found.status == "solved"
+        too_wide = choosing and len(result.weights) > _WIDEST_OPTIMUM
+        steps = _SPREAD_STEPS if len(result.weights) > _SPREAD else 1
+        if too_wide or patience.ran_out(result.gap, steps) or not clock.left:
+            return False
         # Solving the finite game much better than it approximates the whole one is wasted.
         target = max(record.request / 2, min(target, result.gap / 8))
         marks = np.concatenate([menu.points[:, 0] for menu in menus])
@@ -107,20 +121,18 @@ def _refine(
             menus, result.check._replies, found.joint.profiles.T, strict=True
         ):
             mass = np.bincount(played, found.joint.weights, len(menu.points)).astype(float)
-            menu.revise(replies, mass, marks, coarse=record.coarse, guard=objective is not None)
+            menu.revise(replies, mass, marks, coarse=record.coarse, guard=choosing)
 
 
-def _solve_restricted(
-    record: Record, menus: list[Menu], objective: Objective | None, target: float
-) -> Found:
+def _solve_restricted(record: Record, menus: list[Menu], target: float) -> Found:
     game, points = record.game, crossed([menu.points for menu in menus])
     table = game._scaled(game._at(points))
     # Gaps against these few actions are not the game's, so they stay out of its history.
     clock = Clock(record.clock.left)
-    if objective is None:
+    if record.aim is None:
         found = self_play(table, target, clock)
     else:
-        worth = objective(points)
+        worth = record.aim.worth(points)
         for guards in crossed([menu.guards[:, None].astype(float) for menu in menus]):
             worth -= _GUARD_PENALTY * guards[..., 0]
         found = select(table, worth, clock, coarse=record.coarse, gap=record.request / 2)

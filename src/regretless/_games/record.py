@@ -11,6 +11,7 @@ import numpy as np
 from regretless._games.checker import Check, examine
 from regretless._games.finite import Clock
 from regretless._games.game import Game
+from regretless._games.objectives import Objective
 from regretless._games.ranges import corners
 from regretless._types import Floats
 
@@ -26,10 +27,13 @@ class Checked(NamedTuple):
 
 @dataclass
 class Record:
+    """The lowest gap is best. Once ``aim`` is set, it decides among those within ``request``."""
+
     game: Game
     request: float
     coarse: bool
     clock: Clock
+    aim: Objective | None = None
     _best: Checked | None = None
     _unchecked: tuple[Floats, Floats] | None = None
 
@@ -42,7 +46,7 @@ class Record:
         return self.least <= self.request
 
     def offer(self, rows: Floats, weights: Floats) -> Checked:
-        """Check a distribution, and keep it if its gap is the lowest so far."""
+        """Check a distribution, and keep it if it is the best so far."""
         heaviest = np.argsort(-weights, kind="stable")
         self._unchecked = rows[heaviest], weights[heaviest]
         result = self._keep(*self._unchecked)
@@ -58,10 +62,16 @@ class Record:
     def _keep(self, rows: Floats, weights: Floats) -> Checked:
         check = examine(self.game, rows, weights)
         result = Checked(rows, weights, check, check.coarse_gap if self.coarse else check.gap)
-        if result.gap <= self.least:
+        if self._best is None or self._rank(result) <= self._rank(self._best):
             self._best = result
         self._unchecked = None
         return result
+
+    def _rank(self, result: Checked) -> tuple[float, float]:
+        if self.aim is None:
+            return result.gap, 0.0
+        value = self.aim.value(self.game._split(result.rows), result.weights)
+        return max(result.gap, self.request), value if self.aim.minimize else -value
 
 
 def middle(game: Game) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._games.bidding import learn_bids
-from regretless._games.continuum import refine, take_turns
+from regretless._games.continuum import optimise, settle
 from regretless._games.entropy import max_entropy
 from regretless._games.equilibrium import Equilibrium
 from regretless._games.finite import Clock, Status
@@ -139,9 +139,10 @@ def _search(record: Record, aim: Objective | None) -> bool:
         learn_bids(game, record)
         return False
     if not game.finite:
-        if aim is None:
-            take_turns(record)
-        return not record.met and clock.left > 0 and refine(record, aim.worth if aim else None)
+        if aim:
+            return optimise(record, aim)
+        settle(record)
+        return False
 
     table = game._table
     if aim is None:

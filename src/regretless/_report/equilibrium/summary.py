@@ -115,7 +115,7 @@ def span(lowest: Equilibrium, highest: Equilibrium) -> str:
     low, high = value_of(lowest, name), value_of(highest, name)
     extent = f"is {low} at both ends" if low == high else f"ranges from {low} to {high}"
     if not (lowest.optimal_over and highest.optimal_over):
-        return f"The search fell short, so this is not the true range: the {name} {extent}."
+        return f"The search fell short, so this may not be the true range: the {name} {extent}."
     kind = concept(lowest).removesuffix("um") + "a"
     if lowest.game.finite:
         return f"Over all {kind} the {name} {extent}."
