@@ -88,3 +88,12 @@ def test_help_imports_no_numpy():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "Usage" in done.stdout
+
+
+def test_a_correlation_matrix_may_name_its_rows_and_columns(cli, write):
+    named = write(",a,b,c\na,1,0.4,0.4\nb,0.4,1,0.4\nc,0.4,0.4,1\n", "named.csv")
+    bare = write("1,0.4,0.4\n0.4,1,0.4\n0.4,0.4,1\n", "bare.csv")
+    found, expected = (cli(SMALL, "--json --correlation", each).json for each in (named, bare))
+    assert found == expected
+    refused = cli("simulate --correlation", bare)
+    assert "3 columns of correlations, but --experts is 10" in refused.err

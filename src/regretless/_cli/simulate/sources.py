@@ -38,7 +38,7 @@ def generated(model: Model, volatility: str | None, eps: float, reading: ReadOpt
     experts, steps = count(model.experts, "--experts"), count(model.steps, "--steps")
     horizon, seed = positive(model.horizon, "--horizon"), count(model.seed, "--seed", least=0)
     drift, spreads = _listed(model.drift, "--drift"), _listed(volatility or "1", "--volatility")
-    correlation, notices = _correlation(model.correlation, reading)
+    correlation, notices = _correlation(model.correlation, experts, reading)
     times = uneven_times(steps, horizon, model.paths, seed) if model.uneven else None
 
     def play(learner: ContinuousLearner, progress: Progress) -> Simulation:
@@ -121,7 +121,9 @@ def _listed(text: str, flag: str) -> Floats:
     return numbers(text.split(","), flag).squeeze()
 
 
-def _correlation(text: str, reading: ReadOptions) -> tuple[CorrelationLike, list[str]]:
+def _correlation(
+    text: str, experts: int, reading: ReadOptions
+) -> tuple[CorrelationLike, list[str]]:
     if text in NAMED:
         return text, []
     try:
@@ -131,4 +133,11 @@ def _correlation(text: str, reading: ReadOptions) -> tuple[CorrelationLike, list
             kinds = ", ".join(NAMED)
             raise InputError(f"--correlation {text} is not a number, {kinds} or a file") from None
     table = read_table(text, [], reading)
-    return np.column_stack([table.numbers(col) for col in table.columns])[table.good], table.notices
+    names, left_out = find_series(table, [])
+    if len(names) != experts:
+        raise InputError(
+            f"{table.name} has {counted(len(names), 'column')} of correlations, "
+            f"but --experts is {experts}"
+        )
+    matrix = np.column_stack([table.numbers(col) for col in names])[table.good]
+    return matrix, table.notices + left_out
