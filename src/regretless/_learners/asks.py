@@ -30,9 +30,15 @@ class Decision:
     propensity: float
 
 
+def random_key(seed: int) -> int:
+    """The key for the kernel ``uniforms``, which gives each id its random numbers."""
+    return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) >> 1
+
+
 def check_issued(id: int, asks: int) -> None:
     if id >= asks:
-        raise InputError(f"id {id} was never issued; there have been {asks:,} asks")
+        newest = f"the newest is {asks - 1}" if asks else "nothing has been asked yet"
+        raise InputError(f"id {id} was never issued; {newest}")
 
 
 def check_repeat(id: int, known: float | None, value: float | None) -> None:

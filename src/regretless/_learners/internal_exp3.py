@@ -14,7 +14,7 @@ from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._kernels import bandit
-from regretless._learners.asks import Asks, Decision
+from regretless._learners.asks import Asks, Decision, random_key
 from regretless._learners.bandit_schedule import BanditSchedule, Schedule, Steps
 from regretless._learners.bandit_state import BanditState
 from regretless._learners.base import Bound, Learner
@@ -71,8 +71,7 @@ class InternalExp3(Learner):
     ) -> None:
         super().__init__(space)
         horizon = count(horizon, "horizon")
-        entropy = np.random.SeedSequence(count(seed, "seed", least=0))
-        self._key = int(entropy.generate_state(1, np.uint64)[0]) >> 1
+        self._key = random_key(count(seed, "seed", least=0))
         self._told_range = told = LossRange(loss_range)
         self._sign = -1.0 if boolean(maximize, "maximize") else 1.0
         self._range = LossRange((-told.high, 0.0 - told.low)) if maximize else told

@@ -10,7 +10,7 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._kernels.bandit import uniforms
-from regretless._learners.asks import Decision
+from regretless._learners.asks import Decision, random_key
 from regretless._live.policy import Asked, Play, Policy
 from regretless._live.settings import Settings
 from regretless._types import Action, Floats
@@ -38,7 +38,7 @@ class Engine:
         self._axes = range(max(1, len(self._scale.axes)))
         self._sign = -1.0 if settings.maximize else 1.0
         self._range = settings.value_range
-        self._key = int(np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)[0]) >> 1
+        self._key = random_key(settings.seed)
         self._block: tuple[int, list[list[float]]] = (-1, [])
         self._summed: tuple[Play | None, Sequence[float]] = (None, ())
 
