@@ -124,7 +124,8 @@ class Tuner:
     def fail(self, id: int) -> None:
         """Close an ask that has no outcome, and learn nothing from it.
 
-        A value that fails is not avoided. To have it avoided, tell a bad outcome instead.
+        A value that fails is not avoided. To have it avoided, tell a bad outcome instead. Keep it
+        near the ordinary ones: a huge penalty hides the differences among them.
         """
         with self._lock:
             self._books.report(count(id, "id", least=0), None, None)
