@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -169,25 +170,31 @@ def test_a_time_limit_gives_the_best_so_far(cli):
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
-def test_a_terminal_shows_progress_and_ctrl_c_gives_the_best_so_far():
+def test_a_terminal_shows_progress_and_ctrl_c_gives_the_best_so_far(tmp_path):
     screen, terminal = os.openpty()
-    with subprocess.Popen(
-        [*COMMAND, *ENDLESS.split(), "--json", "--time-limit", "100"],
-        stdout=subprocess.PIPE,
-        stderr=terminal,
-        env=os.environ | {"TERM": "xterm"},
-        # A test run in the background hands down a SIGINT that is ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    result = tmp_path / "result.json"
+    with (
+        result.open("wb") as out,
+        subprocess.Popen(
+            [*COMMAND, *ENDLESS.split(), "--json"],
+            stdout=out,
+            stderr=terminal,
+            env=os.environ | {"TERM": "xterm"},
+            # A test run in the background hands down a SIGINT that is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+    ):
         os.close(terminal)
         shown = b""
         while b"Gap " not in shown:
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
-        out = process.communicate(timeout=100)[0]
+        with suppress(OSError):  # how Linux says that the terminal has closed
+            while os.read(screen, 4096):  # a terminal that is not read would block the command
+                pass
     os.close(screen)
     assert process.returncode == 130
-    assert_true_gap(json.loads(out), "interrupted")
+    assert_true_gap(json.loads(result.read_bytes()), "interrupted")
 
 
 def test_help_imports_nothing_heavy():
