@@ -1,0 +1,68 @@
+"""A column as times: numbers or dates, with one order of day and month, never going back."""
+
+import numpy as np
+
+from regretless._io import cells, dates
+from regretless._io.amounts import read_numbers
+from regretless._io.checked import CheckedRows, complaint
+from regretless._io.distinct import factorize
+from regretless._io.frame import quoted
+from regretless._types import Floats, Ints
+
+_SAMPLE = 200  # distinct cells that are asked whether times are numbers or dates
+
+
+def read_times(rows: CheckedRows, col: str, day_first: bool | None, unit: float) -> Floats:
+    column = rows.column(col)
+    codes, names = factorize(column)
+    # 20240131 is a date: as a number it would be 70 days before the next one.
+    compact = all(len(name) == 8 and name.isdecimal() for name in names)
+    if compact and not np.isnan(dates.moments(names).day_first).any():
+        rows.note(f"read column {col!r} as dates of the form YYYYMMDD")
+        values = _dates(rows, codes, names, col, day_first) / unit
+    elif 2 * sum(map(cells.is_number, names[:_SAMPLE])) > len(names[:_SAMPLE]):
+        values = read_numbers(rows, col, allow_missing=False)
+    else:
+        values = _dates(rows, codes, names, col, day_first) / unit
+    good = np.flatnonzero(rows.good)
+    for place in np.flatnonzero(np.diff(values[good]) < 0)[:1]:
+        above, row = good[place : place + 2]
+        raise rows.error(
+            row,
+            col,
+            f"{quoted(column.text(row))} is earlier than {quoted(column.text(above))} in "
+            f"row {rows.line(above)}; sort the rows by time, oldest first",
+        )
+    return values
+
+
+def _dates(
+    rows: CheckedRows, codes: Ints, names: list[str], col: str, day_first: bool | None
+) -> Floats:
+    text = rows.column(col).text
+    found = dates.moments([*names, ""])
+    by_day, by_month = found.day_first[codes], found.month_first[codes]
+    if day_first is None:
+        lead = np.count_nonzero(np.isnan(by_month)) - np.count_nonzero(np.isnan(by_day))
+        if not lead and not np.array_equal(by_day, by_month, equal_nan=True):
+            row = int(np.argmax((by_day != by_month) & ~np.isnan(np.fmax(by_day, by_month))))
+            raise rows.error(
+                row,
+                col,
+                f"the column does not show whether the day or the month comes first in "
+                f"{quoted(text(row))}; give --day-first or --month-first",
+            )
+        day_first = bool(lead > 0)
+    values, other = (by_day, by_month) if day_first else (by_month, by_day)
+    order = f"a date with the {'day' if day_first else 'month'} first"
+    rows.reject(
+        np.isnan(values),
+        col,
+        lambda row: complaint(text(row), "a date or time" if np.isnan(other[row]) else order),
+    )
+    zoned = found.zoned[codes]
+    most_have = 2 * np.count_nonzero(zoned[rows.good]) > np.count_nonzero(rows.good)
+    rows.require(zoned == most_have, col, "either every time has a zone, or none has")
+    if found.short_year.any():
+        rows.note(f"column {col!r} ends in two-digit years, read as 1969 to 2068")
+    return np.nan_to_num(values)
