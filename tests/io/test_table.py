@@ -242,3 +242,9 @@ def test_public_data(shared_data):
     table = read_table(shared_data / "auctions/ebay.csv", ["bidder"])
     assert np.count_nonzero(table.keys("bidder", allow_missing=True)[0] < 0) == 16
     assert len(read_table(shared_data / "forecasts/epl0405.csv", ["FTR"])) == 380
+
+
+def test_a_letter_is_a_label_but_may_still_name_a_column(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("t,y\n1,t\n2,f\n3,Y\n4,N\n")
+    assert read_table(path, ["2"]).labels("2").tolist() == [1, 0, 1, 0]

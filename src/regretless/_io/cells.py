@@ -20,6 +20,7 @@ MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null
 _CHUNK = 8_192
 _VOTES = 200  # cells that are asked which decimal mark a column uses
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_WORDS |= {word[0]: value for word, value in _WORDS.items()}  # as databases export them
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł)"
 _AMOUNT = re.compile(
     rf"([-+]?)\s*(?:({_CURRENCY})\s*([-+]?))?([\d.,].*?)\s*({_CURRENCY})?", re.DOTALL

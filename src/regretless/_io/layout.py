@@ -84,7 +84,8 @@ def _is_title(row: Row, width: int, usual: int) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or label(cell) in (0, 1)
+    # A letter such as t or y may be a label, but more often names a column.
+    return is_number(cell) or (len(cell.strip()) > 1 and label(cell) in (0, 1))
 
 
 def _is_header(first: Row, below: list[Row], columns: Sequence[str]) -> bool:
