@@ -110,3 +110,10 @@ def test_a_frozen_state_goes_on(cli, write):
     write(log([4]))
     found = cli(PRICE, "--json").json
     assert (found["earlier_rounds"], found["recommendation"]) == (3, whole["recommendation"])
+
+
+def test_by_is_the_same_column_in_any_case(cli, write):
+    file = write("shop,value\na,5\na,7\n")
+    assert cli("tune price", file, "--value value --state s --by shop").status == 0
+    found = cli("tune price", file, "--value value --state s --by Shop --json").json
+    assert found["groups"]["a"]["earlier_rounds"] == 2

@@ -12,7 +12,7 @@ from regretless._cli.tune.logs import Log
 from regretless._cli.tune.settings import Settings
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
-from regretless._io.frame import quoted
+from regretless._io.frame import fold, quoted
 from regretless._io.saved import read_state, write_state
 from regretless._learners.swap import Swap
 from regretless._report.text import counted, shortest
@@ -103,7 +103,7 @@ def _clash(state: TuneState, today: TuneState) -> str | None:
         return f"to tune the {state.parameter}, not the {today.parameter}"
     if state.costs != today.costs:
         return "with --fp-cost {} and --fn-cost {}".format(*map(shortest, state.costs))
-    if state.by != today.by:
+    if (state.by and fold(state.by)) != (today.by and fold(today.by)):
         return "without --by" if state.by is None else f"with --by {quoted(state.by)}"
     for key in state.learners:
         space = state.space(key)
