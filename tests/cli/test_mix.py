@@ -80,6 +80,7 @@ def test_outcomes_in_words_gaps_and_none_at_all(cli, write):
         ("a,y\n0.5,1\n1.5,0\n", "--loss brier", "row 3, column 'a': a probability"),
         ("a,y\n1,1\n1,0\n", "--loss percentage", "row 3, column 'y': the percentage"),
         ("a,y\nx,1\n", "", "no column of numbers"),
+        ("day,a,y\nMon,1,3\nTue,1,x\n", "", "row 3, column 'y'"),
         (SMALL, "--experts a,y", "'y' is given twice"),
         (SMALL, "--experts a,c", "no column 'c'"),
         (SMALL, "--gains", "exactly one of"),
@@ -94,6 +95,7 @@ def test_bad_input(cli, write, text, flags, message):
     result = cli("mix", write(text), "--outcome y --out o.csv", flags)
     assert (result.status, result.out, Path("o.csv").exists()) == (2, "", False)
     assert message in result.err
+    assert result.err.count("\n") == 1
 
 
 def test_skipped_rows_keep_their_numbers(cli, write):
@@ -101,6 +103,14 @@ def test_skipped_rows_keep_their_numbers(cli, write):
     result = cli("mix", file, "--outcome y --time t --day-first --skip-bad-rows --out o.csv")
     assert "skipped 2 bad rows" in result.err
     assert [row["row"] for row in rows_of("o.csv")] == ["2", "5"]
+
+
+def test_the_page_says_what_was_left_out(cli, write):
+    file = write("day,a,b,y\nMon,1,2,3\nTue,1,2,x\nWed,4,2,3\n")
+    assert cli("mix", file, "--outcome y --skip-bad-rows --report p.html").status == 0
+    page = Path("p.html").read_text(encoding="utf-8")
+    assert "skipped 1 bad row of 3" in page
+    assert "left out, as holding no numbers" in page
 
 
 def test_names_stay_text(cli, write):

@@ -56,9 +56,14 @@ def finite(value: float | None, flag: str, least: float = -MAX_MAGNITUDE) -> Non
         raise InputError(f"{flag} must be at least {least:g}, not {value:g}")
 
 
+def option(flag: str, metavar: str, meaning: str, least: int | None = None) -> Any:
+    """An option whose ``meaning`` states any default."""
+    return typer.Option(flag, metavar=metavar, help=meaning, show_default=False, min=least)
+
+
 def column(flag: str, meaning: str) -> Any:
     """An option that names a column."""
-    return typer.Option(flag, metavar="COL", help=meaning, show_default=False)
+    return option(flag, "COL", meaning)
 
 
 def _reading(flag: str, meaning: str, metavar: str | None = None) -> Any:

@@ -1,10 +1,10 @@
 """Which columns of a file are experts, and what they hold."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
-from regretless._cli import output
 from regretless._cli.mix.command import Settings
 from regretless._errors import InputError
 from regretless._io.frame import listing, quoted
@@ -16,8 +16,8 @@ _LABELS = re.compile(r"(?:.*[ _])?(?:id|index|row|date|time|timestamp|year|week|
 _FAR = 10  # times the best column's mean error, and the rows needed to say so
 
 
-def open_table(file: str, settings: Settings) -> tuple[Table, list[str]]:
-    """Return the table and its experts' columns."""
+def open_table(file: str, settings: Settings) -> tuple[Table, list[str], list[str]]:
+    """Return the table, its experts' columns, and notices of the columns left out."""
     others = [col for col in (settings.outcome, settings.time) if col is not None]
     table = read_table(file, others, settings.reading, keep_all=True)
     by_place = {table.position(col): col for col in table.columns}
@@ -32,16 +32,14 @@ def open_table(file: str, settings: Settings) -> tuple[Table, list[str]]:
             if place in taken:
                 raise InputError(f"--experts: column {quoted(by_place[place])} is given twice")
             taken.append(place)
-        return table, [by_place[place] for place in places]
+        return table, [by_place[place] for place in places], []
 
     experts, notices = find_series(table, taken)
-    for notice in notices:
-        output.notice(notice)
     if not experts:
         raise InputError(
             f"{table.name}: no column of numbers is left to be an expert; --experts lists them"
         )
-    return table, experts
+    return table, experts, notices
 
 
 def read_cells(
@@ -69,11 +67,15 @@ def read_cells(
     return forecasts, outcomes
 
 
-def warn_of_strangers(
+def strangers(
     name: str, experts: list[str], forecasts: Floats, outcomes: Floats | None
-) -> None:
+) -> Iterator[str]:
     """Point out columns that were taken by default but may be no forecasts."""
-    _warn_of_labels(name, experts, forecasts)
+    if suspects := [col for i, col in enumerate(experts) if _may_be_label(col, forecasts[:, i])]:
+        yield (
+            f"{name}: taken as a forecast, but looks like a row number, an id or a time: "
+            f"{listing(suspects)}; if so, name it with --time, or list the others with --experts"
+        )
     if outcomes is None:
         return
     errors = np.ma.masked_invalid(np.abs(forecasts - outcomes[:, None]))
@@ -81,24 +83,17 @@ def warn_of_strangers(
     spread = np.ma.masked_invalid(outcomes).std()
     far = np.flatnonzero(np.ma.filled((nearest > _FAR * typical) & (nearest > spread), False))
     if len(far) and len(outcomes) >= _FAR:
-        output.notice(
+        yield (
             f"{name}: taken as a forecast, but never near the outcome: "
             f"{listing([experts[i] for i in far])}; --experts lists the columns to use"
         )
 
 
-def _warn_of_labels(name: str, experts: list[str], forecasts: Floats) -> None:
-    """Point out whole numbers that count the rows, always rise, or have a telling name."""
-    suspects = []
-    for col, values in zip(experts, forecasts.T, strict=True):
-        if np.array_equal(values, np.rint(values)):
-            steps = np.diff(values)
-            counts = len(steps) > 1 and (steps == 1).all()
-            rises = len(steps) >= 20 and (steps > 0).all()
-            if counts or rises or _LABELS.fullmatch(col.casefold()):
-                suspects.append(col)
-    if suspects:
-        output.notice(
-            f"{name}: taken as a forecast, but looks like a row number, an id or a time: "
-            f"{listing(suspects)}; if so, name it with --time, or list the others with --experts"
-        )
+def _may_be_label(col: str, values: Floats) -> bool:
+    """Say whether these are whole numbers that count rows, always rise, or have a telling name."""
+    if not np.array_equal(values, np.rint(values)):
+        return False
+    steps = np.diff(values)
+    counts = len(steps) > 1 and (steps == 1).all()
+    rises = len(steps) >= 20 and (steps > 0).all()
+    return bool(counts or rises or _LABELS.fullmatch(col.casefold()))

@@ -1,16 +1,12 @@
 """The flags of ``mix``."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from regretless._cli.flags import File, FromFlags, Json, Reading, Report, column, with_flags
+from regretless._cli.flags import File, FromFlags, Json, Reading, Report, column, option, with_flags
 from regretless._errors import InputError
-
-
-def _option(flag: str, metavar: str, meaning: str, least: int | None = None) -> Any:
-    return typer.Option(flag, metavar=metavar, help=meaning, show_default=False, min=least)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,14 +23,14 @@ class Settings:
     ] = None
     experts: Annotated[
         list[str] | None,
-        _option("--experts", "COL,COL", "The forecasts. Default: every other numeric column."),
+        option("--experts", "COL,COL", "The forecasts. Default: every other numeric column."),
     ] = None
     loss: Annotated[
         str | None,
-        _option("--loss", "NAME", "square (default), absolute, percentage, pinball, log or brier."),
+        option("--loss", "NAME", "square (default), absolute, percentage, pinball, log or brier."),
     ] = None
     quantile: Annotated[
-        float | None, _option("--quantile", "Q", "The level of the pinball loss. Default: 0.5.")
+        float | None, option("--quantile", "Q", "The level of the pinball loss. Default: 0.5.")
     ] = None
     gains: Annotated[
         bool, typer.Option("--gains", help="Cells are plain gains, such as returns; no outcome.")
@@ -44,7 +40,7 @@ class Settings:
     ] = False
     learner: Annotated[
         str,
-        _option(
+        option(
             "--learner",
             "NAME",
             "default, mlpol, hedge, quantile, fixed-share, swap, continuous-hedge or "
@@ -54,13 +50,13 @@ class Settings:
     no_gradient: Annotated[
         bool, typer.Option("--no-gradient", help="Learn from each expert's own loss.")
     ] = False
-    delay: Annotated[int, _option("--delay", "H", "Outcomes arrive H rows late.", 0)] = 0
+    delay: Annotated[int, option("--delay", "H", "Outcomes arrive H rows late.", 0)] = 0
     switches: Annotated[
         int,
-        _option("--switches", "K", "Switches of the best sequence in hindsight. Default: 5.", 0),
+        option("--switches", "K", "Switches of the best sequence in hindsight. Default: 5.", 0),
     ] = 5
     out: Annotated[
-        str | None, _option("--out", "FILE.csv", "Write each row's prediction and weights.")
+        str | None, option("--out", "FILE.csv", "Write each row's prediction and weights.")
     ] = None
     report: Report = None
     json: Json = False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regretless._cli import output
-from regretless._cli.mix.columns import open_table, read_cells, warn_of_strangers
+from regretless._cli.mix.columns import open_table, read_cells, strangers
 from regretless._cli.mix.command import Settings
 from regretless._cli.paths import check_outputs
 from regretless._cli.waiting import compile_notice
@@ -22,17 +22,22 @@ from regretless._types import Floats
 
 def run(file: str, settings: Settings) -> None:
     _check(file, settings)
-    table, experts = open_table(file, settings)
+    table, experts, notices = open_table(file, settings)
     with compile_notice():
-        result = _compute(table, experts, settings)
+        result, remarks = _compute(table, experts, settings)
+        notices += remarks
+        texts = {}  # all are made before any is written
         if settings.out is not None:
-            write_text(settings.out, export.table(result))
-            output.notice(f"wrote {settings.out}")
+            texts[settings.out] = export.table(result)
         if settings.report is not None:
             from regretless._report.mixing.report import page
 
-            write_text(settings.report, page(result))
-            output.notice(f"wrote {settings.report}")
+            texts[settings.report] = page(result, notices)
+    for path, text in texts.items():
+        write_text(path, text)
+        notices.append(f"wrote {path}")
+    for notice in notices:
+        output.notice(notice)
     if settings.json:
         output.show_json(export.to_dict(result))
     else:
@@ -47,14 +52,16 @@ def _check(file: str, settings: Settings) -> None:
     check_outputs({"--out": settings.out, "--report": settings.report}, [file])
 
 
-def _compute(table: Table, experts: list[str], settings: Settings) -> summary.Result:
+def _compute(
+    table: Table, experts: list[str], settings: Settings
+) -> tuple[summary.Result, list[str]]:
+    """Return the result, and notices of how the table was read."""
     forecasts, outcomes = read_cells(table, experts, settings)
     times = None if settings.time is None else table.times(settings.time, settings.day_first)
     rows = np.flatnonzero(table.good)
-    for notice in table.notices:
-        output.notice(notice)
+    notices = table.notices
     if not settings.experts:
-        warn_of_strangers(
+        notices += strangers(
             table.name, experts, forecasts[rows], None if outcomes is None else outcomes[rows]
         )
 
@@ -93,8 +100,8 @@ def _compute(table: Table, experts: list[str], settings: Settings) -> summary.Re
         next_weights=coming,
     )
     if len(gaps := np.flatnonzero(~mixture.scored[: result.pending.start])):
-        output.notice(
+        notices.append(
             f"{table.name}: nothing is learned from {counted(len(gaps), 'earlier row')} with no "
             f"outcome; the first is row {result.lines[gaps[0]]}"
         )
-    return result
+    return result, notices

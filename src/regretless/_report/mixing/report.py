@@ -1,5 +1,8 @@
 """The page of ``regretless mix``."""
 
+import os
+from collections.abc import Sequence
+
 import numpy as np
 
 from regretless._report.mixing import summary
@@ -20,7 +23,8 @@ _BOUNDS = (
 )
 
 
-def page(result: summary.Result) -> str:
+def page(result: summary.Result, notices: Sequence[str]) -> str:
+    """``notices`` say how the table was read."""
     mixture, found = result.mixture, result.found
     charts = Charts(mixture.names, _featured(result), result.ticks)
     headline = []
@@ -48,7 +52,9 @@ def page(result: summary.Result) -> str:
             Section("In hindsight", [summary.rival_table(result, found), *notes]),
             Section("Regret against each expert", [curves, *quantiles]),
         ]
-    return render(f"Mix of {result.file}", summary.overview(result), blocks)
+    if notices:
+        blocks.append(Section("About the data", [*map(Paragraph, notices)]))
+    return render(f"Mix of {os.path.basename(result.file)}", summary.overview(result), blocks)
 
 
 def _featured(result: summary.Result) -> list[int]:
