@@ -134,3 +134,17 @@ def test_a_fault_names_its_row(row, outcome, options):
     with pytest.raises(rl.InputError, match="row 1") as caught:
         rl.mix([[1, 1], row], [1, outcome], **options)
     assert caught.value.row == 1
+
+
+@pytest.mark.parametrize(
+    ("forecasts", "options", "message"),
+    [
+        ({"a": {0: 5.0}, "b": {0: 7.0}}, {}, "column 'a' must be a list"),
+        ({"a": 5.0, "b": 7.0}, {}, "column 'a' must be a list"),
+        ([[5.0]], {"names": ["a", "b"]}, "one cell for each of 2 experts, not 1"),
+        ([[5.0]], {"times": ["2024-01-05"]}, "a number or a date, not text"),
+    ],
+)
+def test_a_table_of_the_wrong_kind_is_named(forecasts, options, message):
+    with pytest.raises(rl.InputError, match=message):
+        rl.mix(forecasts, [6.0], **options)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -94,7 +94,9 @@ def read_names(names: Any, experts: int) -> tuple[str, ...]:
         return tuple(f"expert {i}" for i in range(experts))
     result = (names,) if isinstance(names, str) else tuple(map(str, names))
     if len(result) != experts:
-        raise InputError(f"expected {experts} forecasts a row or names, not {len(result)}")
+        raise InputError(
+            f"expected one cell for each of {len(result)} experts, not {experts} a row"
+        )
     return result
 
 
@@ -104,6 +106,10 @@ def read_forecasts(
     """The table and its column names. Errors count rows from ``first``."""
     columns = getattr(forecasts, "columns", None)
     if isinstance(forecasts, Mapping):
+        for name, column in forecasts.items():
+            # A mapping's keys would be taken for forecasts.
+            if isinstance(column, Mapping) or not isinstance(column, Iterable):
+                raise InputError(f"column {name!r} must be a list, not {column!r:.60}")
         if len({np.size(column) for column in forecasts.values()}) > 1:
             raise InputError("the columns of forecasts differ in length")
         columns, forecasts = list(forecasts), list(zip(*forecasts.values(), strict=True))
@@ -169,6 +175,8 @@ def read_times(times: Any, rows: int, first: int = 0, after: float = -math.inf) 
     if array.dtype.kind == "m":
         array = array / np.timedelta64(1, "s")
     elif array.dtype.kind == "O":
+        text = np.array([isinstance(time, str) for time in array[:, 0]])
+        _refuse(text, "a time must be a number or a date, not text; parse it first", first)
         array = np.frompyfunc(_seconds, 1, 1)(array)
     result = _floats(array, ("time",), first)[:, 0]
     _refuse(np.isnan(result), "its time is missing", first)
