@@ -34,9 +34,9 @@ def test_json_from_propensities_alone(cli, log):
     ("row", "cause"),
     [
         ("1.5,1,0,0.5,0.5", "above 0"),
-        ("1.5,1,0.5,0.5,0.9", "sum to 1"),
+        ("1.5,1,0.5,0.5,0.9", "row 3: the row's probabilities must sum to 1, over p_1.5; p_<b>"),
         ("1.5,1,0.2,0.5,0.5", "disagrees"),
-        ("7,1,0.5,0.5,0.5", "not among"),
+        ("7,1,0.5,0.5,0.5", "not among those listed: p_1.5; p_<b>"),
     ],
 )
 def test_bad_rows_are_named_or_skipped(cli, write, row, cause):
@@ -49,6 +49,31 @@ def test_bad_rows_are_named_or_skipped(cli, write, row, cause):
         "audit", file, FLAGS, "--probabilities p_ --skip-bad-rows --outcome-range 0 1 --json"
     )
     assert json.loads(skipped.out)["rounds"] == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "actions"),
+    [
+        (("4.5", "9"), ("$4.50", "$9.00")),
+        (("999", "1200"), ("999", "1,200")),
+        (("1.5", "2"), ("1,50", "2,00")),
+        (("low", "high"), ("Low", "High")),
+        (("a", "A"), ("a", "A")),
+    ],
+)
+def test_an_action_finds_its_column_however_it_is_spelled(cli, write, labels, actions):
+    rows = "".join(f"{actions[k]};{k};0.5;0.5\n" for k in (0, 1, 1))
+    file = write("x;y;p_{};p_{}\n".format(*labels) + rows)
+    result = cli("audit", file, "--action x --outcome y --probabilities p_ --json")
+    chosen = {each["action"]: each["chosen"] for each in result.json["alternatives"]}
+    assert (chosen, result.err) == (dict(zip(labels, (1, 2), strict=True)), "")
+
+
+def test_outcomes_in_words_and_two_spellings_of_one_action(cli, write):
+    file = write("x,sold,p\n1.1,True,0.5\n1.10,False,0.5\n2,True,0.5\n")
+    result = cli("audit", file, "--action x --outcome sold --propensity p --json")
+    assert (result.json["total"], len(result.json["alternatives"])) == (2, 2)
+    assert "took spellings such as '1.1', '1.10' as one action" in result.err
 
 
 def test_continuous_actions(cli, write):

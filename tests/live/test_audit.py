@@ -174,3 +174,13 @@ def test_one_lucky_outcome_does_not_set_the_estimate():
     found = rl.audit(actions, outcomes, chances)
     assert abs(found.external.value) < 10
     assert found.external.high > 1500
+
+
+def test_a_data_frames_columns_are_matched_to_actions_by_name():
+    pandas = pytest.importorskip("pandas")
+    actions = np.random.default_rng(0).choice(2, size=200, p=[0.2, 0.8])
+    frame = pandas.DataFrame({1: [0.8] * 200, 0: [0.2] * 200})
+    expected = rl.audit(actions, actions, probabilities=frame[[0, 1]].to_numpy()).external
+    for same in (frame, frame[[0, 1]].add_prefix("p")):
+        found = rl.audit(actions, actions, probabilities=same).external
+        assert (found.low, found.high) == pytest.approx((expected.low, expected.high))

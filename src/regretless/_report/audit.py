@@ -81,8 +81,10 @@ def page(name: str, found: Audit, notices: list[str]) -> str:
     blocks = [
         Section("Regret", [Paragraph(habit(found)), regret_table(found)]),
         Section("Each action as a fixed choice", [chart, table]),
-        Section("What this log cannot show", [*map(Paragraph, [*found.caveats, *notices])]),
+        Section("What this log cannot show", [*map(Paragraph, found.caveats)]),
     ]
+    if notices:
+        blocks.append(Section("About the data", [*map(Paragraph, notices)]))
     return render(f"Audit of {name}", overview(found), blocks)
 
 

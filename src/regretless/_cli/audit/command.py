@@ -1,16 +1,21 @@
 """The flags of ``audit``."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from regretless._cli.flags import FromFlags, Json, Reading, Report, column, finite, with_flags
+from regretless._cli.flags import (
+    FromFlags,
+    Json,
+    Reading,
+    Report,
+    column,
+    finite,
+    option,
+    with_flags,
+)
 from regretless._errors import InputError
-
-
-def _option(flag: str, metavar: str, meaning: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=meaning, show_default=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +29,7 @@ class Settings:
     ] = None
     probabilities: Annotated[
         str | None,
-        _option(
+        option(
             "--probabilities",
             "PREFIX",
             "Each round's whole distribution, in columns named PREFIX and then an action: p_ for "
@@ -34,14 +39,14 @@ class Settings:
     minimize: Annotated[bool, typer.Option("--minimize", help="Outcomes are costs.")] = False
     continuous: Annotated[
         tuple[float, float] | None,
-        _option("--continuous", "LOW HIGH", "Actions fill this range; propensities are densities."),
+        option("--continuous", "LOW HIGH", "Actions fill this range; propensities are densities."),
     ] = None
     bins: Annotated[
-        int | None, _option("--bins", "N", "Equal bins for a continuous action, along each axis.")
+        int | None, option("--bins", "N", "Equal bins for a continuous action, along each axis.")
     ] = None
     outcome_range: Annotated[
         tuple[float, float] | None,
-        _option("--outcome-range", "LOW HIGH", "Every possible outcome. By default, the log's."),
+        option("--outcome-range", "LOW HIGH", "Every possible outcome. By default, the log's."),
     ] = None
     confidence: Annotated[
         float, typer.Option("--confidence", metavar="P", help="The chance that all intervals hold.")

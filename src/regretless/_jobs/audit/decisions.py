@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -19,6 +19,7 @@ from regretless._validation import count, numbers, within_limit
 DEFAULT_BINS = 10
 UNLISTED = "Only the actions that appear in the log are compared."
 _ROUNDING = 0.01  # the relative error allowed in logged probabilities
+_NAMED = 5
 _FEWER = "If the action is a continuous number, audit it in a few bins."
 
 
@@ -37,6 +38,11 @@ class Decisions:
     notes: Sequence[str] = ()
 
 
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return "; ".join(names[:_NAMED]) + more
+
+
 def check_size(rounds: int, n: int) -> None:
     if not rounds:
         raise InputError("the log has no decision with an outcome")
@@ -45,13 +51,20 @@ def check_size(rounds: int, n: int) -> None:
 
 
 def rules(
-    actions: Ints, propensities: Floats | None, plays: Floats | None, width: float | None
-) -> Iterator[tuple[Bools, str | int, str]]:
-    """For each rule: the rows that keep it, the field or column of ``plays``, and its words.
+    names: Sequence[str],
+    actions: Ints,
+    propensities: Floats | None,
+    plays: Floats | None,
+    width: float | None,
+) -> Iterator[tuple[Bools, str | int | None, str]]:
+    """For each rule: the rows that keep it, any field or column of ``plays``, and its words.
 
     ``width`` is a bin's, where propensities are densities. An action of -1 is an unknown one.
     """
-    unknown = "is not among those listed" if width is None else "is outside the actions' range"
+    known = listed(names)
+    unknown = (
+        f"is not among those listed: {known}" if width is None else "is outside the actions' range"
+    )
     yield actions >= 0, "action", f"this action {unknown}"
     if propensities is not None:
         yield propensities > 0, "propensity", "a propensity must be above 0"
@@ -63,7 +76,7 @@ def rules(
     for column in np.flatnonzero(plays.min(axis=0) < 0):
         yield plays[:, column] >= 0, int(column), "a probability cannot be negative"
     sums_to_one = np.abs(plays.sum(axis=1) - 1) <= _ROUNDING * (1 + 1e-9)
-    yield sums_to_one, 0, "the row's probabilities must sum to 1"
+    yield sums_to_one, None, f"the row's probabilities must sum to 1, over {known}"
     taken = plays[np.arange(len(plays)), actions]
     yield taken > 0, "action", "the row's probabilities give this action no chance"
     if propensities is not None:
@@ -105,7 +118,7 @@ def from_arrays(
     if space is None:
         if bins is not None:
             raise InputError("bins needs space, the Interval of a continuous action")
-        codes, names = _labelled(actions, labels, columns)
+        codes, names = _labelled(actions, labels, columns, getattr(probabilities, "columns", ()))
     else:
         if not isinstance(space, Interval) or labels is not None:
             raise InputError("space is the Interval of a continuous action, and takes no labels")
@@ -124,7 +137,7 @@ def from_arrays(
     check_size(len(values), len(names))
     if columns not in (None, len(names)):
         raise InputError(f"there are {len(names)} labels or bins but {columns} probability columns")
-    for ok, _, cause in rules(codes, odds, plays, width):
+    for ok, _, cause in rules(names, codes, odds, plays, width):
         if not ok.all():
             raise InputError(f"row {int(ok.argmin())} (counting from 0): {cause}")
     if plays is not None:
@@ -138,8 +151,9 @@ def from_arrays(
 
 
 def _labelled(
-    actions: ArrayLike, labels: Sequence[Any] | None, columns: int | None
+    actions: ArrayLike, labels: Sequence[Any] | None, columns: int | None, headings: Iterable[Any]
 ) -> tuple[Ints, list[str]]:
+    """A data frame's ``headings`` are the labels if they name every action taken."""
     try:
         taken = np.asarray(actions)
         distinct, codes = np.unique(taken, return_inverse=True)
@@ -151,6 +165,8 @@ def _labelled(
         numbers(taken, "actions")
     if labels is None:
         labels = distinct.tolist() if columns is None else range(columns)
+        if columns and set(distinct.tolist()) <= set(headings):
+            labels = list(headings)
     places = {label: place for place, label in enumerate(labels)}
     if len(places) < len(labels):
         raise InputError("labels must all differ")

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from regretless._errors import InputError
-from regretless._jobs.audit.decisions import Decisions
+from regretless._jobs.audit.decisions import Decisions, listed
 from regretless._jobs.audit.findings import Alternative, Audit, Estimate, Habit
 from regretless._kernels.audit import bet
 from regretless._types import Bools, Floats
 from regretless._validation import number, numbers
 
 _FEW = 30  # effective outcomes, below which an action is said to have had little chance
-_NAMED = 5
 
 
 def estimate(
@@ -150,10 +149,8 @@ def _effective(log: Decisions) -> Floats:
 
 
 def _caveats(log: Decisions, effective: Floats, random: bool, declared: bool) -> Iterator[str]:
-    def listed(which: Bools) -> str:
-        names = [log.names[b] for b in np.flatnonzero(which).tolist()]
-        more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
-        return "; ".join(names[:_NAMED]) + more
+    def named(which: Bools) -> str:
+        return listed([log.names[b] for b in np.flatnonzero(which).tolist()])
 
     if not random:
         yield (
@@ -169,13 +166,13 @@ def _caveats(log: Decisions, effective: Floats, random: bool, declared: bool) ->
             absent, seem = (log.plays == 0).any(axis=0), "No"
         if absent.any():
             yield (
-                f"{seem} chance in some or all rounds: {listed(absent)}. The log cannot judge an "
+                f"{seem} chance in some or all rounds: {named(absent)}. The log cannot judge an "
                 "action in such rounds, so the intervals allow it any outcome in the range."
             )
         if (rare := (effective < _FEW) & ~absent).any():
             yield (
                 f"Too little chance to be judged well (under {_FEW} effective outcomes): "
-                f"{listed(rare)}."
+                f"{named(rare)}."
             )
     if log.plays is None:
         yield "Internal and swap regret need each round's whole distribution, which this log lacks."

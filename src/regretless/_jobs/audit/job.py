@@ -33,9 +33,10 @@ def audit(
 
     ``propensities`` holds the probability of each action taken, and gives external regret.
     ``probabilities`` holds each round's whole distribution, and gives internal and swap regret too.
-    Its columns stand for ``labels``, by default 0, 1, 2 and so on. With ``space``, actions are
-    continuous and fall into equal ``bins``; propensities are then densities, and columns are bins.
-    Outcomes are gains unless ``maximize`` is False, or the store says so.
+    Its columns stand for ``labels``: by default a data frame's column names, if those are the
+    actions, and else 0, 1, 2 and so on. With ``space``, actions are continuous and fall into equal
+    ``bins``; propensities are then densities, and columns are bins. Outcomes are gains unless
+    ``maximize`` is False, or the store says so.
 
     With y the outcome and p the distribution, swapping a for b gains the sum over rounds of the
     mean of (1[b drawn] p[a] / p[b] - 1[a drawn]) y. All the intervals hold at once with probability
