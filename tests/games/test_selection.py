@@ -16,15 +16,15 @@ from games.plain_program import (
 
 import regretless as rl
 from regretless._games import generation, selection
-from regretless._games.finite import Clock, Joint
+from regretless._games.finite import Clock
 from regretless._games.incentives import Incentives, gap_of, live_cells
 from regretless._games.selection import select
 
 CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]], float)
 
 
-def assert_optimal(table, objective, coarse=False, start=None):
-    joint, status = select(table, objective, Clock(), coarse=coarse, start=start)
+def assert_optimal(table, objective, coarse=False):
+    joint, status = select(table, objective, Clock(), coarse=coarse)
     weights = dense(joint, objective.shape)
     assert status == "solved"
     assert joint.weights.min() > 0
@@ -81,11 +81,6 @@ def test_chicken_in_any_units(scale, shift):
     )
     assert best.ravel() == pytest.approx([0.5, 0.25, 0.25, 0])
     assert [(best * welfare).sum(), (worst * welfare).sum()] == pytest.approx([10.5, 7.2])
-
-
-def test_a_poor_start_does_not_change_the_optimum():
-    start = Joint(np.array([[0, 0], [20, 20]]), np.array([0.5, 0.5]))
-    assert_optimal(auction(21), auction(21).sum(axis=0), start=start)
 
 
 @pytest.mark.parametrize("objective", [np.zeros((300, 300)), np.eye(300)])

@@ -7,8 +7,8 @@ import pytest
 
 import regretless as rl
 from regretless._games.entrants import Arena, Candidate, Descent, Matching, Tracing
-from regretless._games.finite import Clock, Joint
-from regretless._games.self_play import self_play
+from regretless._games.finite import Clock
+from regretless._games.self_play import _trimmed, self_play
 
 
 def slow_gap(table, profiles, weights):
@@ -87,7 +87,7 @@ def test_the_compiled_gap(shape):
     assert Arena(table).gap(Candidate(cells, weights)) == pytest.approx(expected, abs=1e-14)
 
     arena = Arena(table)
-    mixed = arena.independent(arena.marginals(arena.dense(Candidate(cells, weights))), 0.0)
+    mixed = arena.independent(arena.marginals(np.bincount(cells, weights, arena.cells)), 0.0)
     expected = slow_gap(table, np.transpose(np.unravel_index(mixed.cells, shape)), mixed.weights)
     assert arena.gap(mixed) == pytest.approx(expected, abs=1e-14)
 
@@ -98,7 +98,7 @@ def test_the_compiled_gap(shape):
         (lambda arena: Matching(arena, np.full((2, 11), 1 / 11), alternate=True), 1e-4),
         (lambda arena: Matching(arena, np.full((2, 11), 1 / 11), alternate=False), 1e-4),
         (Descent, 1e-4),
-        (lambda arena: Tracing(arena, None), 1e-9),
+        (Tracing, 1e-9),
     ],
 )
 def test_each_method_converges_alone(make, gap):
@@ -116,13 +116,10 @@ def test_the_only_equilibrium_of_a_2_by_2_game():
     assert weights == pytest.approx(expected[tuple(profiles.T)], abs=1e-7)
 
 
-def test_a_good_start_is_kept_less_its_dust_and_a_bad_one_is_left():
-    table = np.array([np.eye(3), np.eye(3)])
-    good = Joint(np.array([[1, 1], [2, 2], [0, 2]]), np.array([0.5, 0.5 - 1e-9, 1e-9]))
-    assert self_play(table, 1e-6, Clock(), good).joint.profiles.tolist() == [[1, 1], [2, 2]]
-    for name in ("unequal all-pay", "five players"):
-        bad = Joint(np.ones((1, len(GAMES[name])), np.int64), np.ones(1))
-        assert slow_gap(GAMES[name], *self_play(GAMES[name], 1e-6, Clock(), bad).joint) <= 1e-6
+def test_dust_is_trimmed_from_a_result():
+    arena = Arena(np.array([np.eye(3), np.eye(3)]))
+    dusty = Candidate(np.array([4, 8, 2]), np.array([0.5, 0.5 - 1e-9, 1e-9]))
+    assert _trimmed(arena, dusty, 1e-6).cells.tolist() == [4, 8]
 
 
 def test_it_ends_by_itself_when_the_gap_cannot_be_met():

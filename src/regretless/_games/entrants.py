@@ -55,9 +55,6 @@ class Arena:
             return candidate.known_gap
         return kernels.largest_gap(self.payoffs, self.sizes, candidate.cells, candidate.weights)
 
-    def dense(self, candidate: Candidate) -> Floats:
-        return np.bincount(candidate.cells, candidate.weights, self.cells).astype(np.float64)
-
     def marginals(self, joint: Floats) -> Floats:
         """Each player's mix under a weight for every cell: a row each, padded with zeros."""
         mixes = np.zeros((len(self.shape), max(self.shape)))
@@ -136,17 +133,17 @@ class Tracing:
 
     Each player best replies to a blend of the other's play and a prior, whose share falls from 1
     to 0 (the tracing procedure, as a linear complementarity problem). Paths differ greatly in
-    length, so a long one is given up for a random prior, with more patience.
+    length, so a long one is given up for another random prior, with more patience.
     """
 
-    def __init__(self, arena: Arena, prior: Floats | None) -> None:
+    def __init__(self, arena: Arena) -> None:
         self._arena, self._patience = arena, float(_FIRST_PATIENCE * sum(arena.shape))
         self._rng = np.random.default_rng(0)
         self._n = n = sum(arena.shape) + 2  # the unknowns: both mixes, and both players' costs
         self._tableau = np.empty((n + 2, n))
-        self._begin(prior)
+        self._begin()
 
-    def _begin(self, prior: Floats | None = None) -> None:
+    def _begin(self) -> None:
         arena, tableau, n = self._arena, self._tableau, self._n
         rows = arena.shape[0]
         parts = slice(0, rows), slice(rows, n - 2)
@@ -155,8 +152,8 @@ class Tracing:
             tableau[other, own] = arena.payoffs[player].reshape(-1, arena.shape[player]) - 1
             tableau[own, n - 2 + player], tableau[n - 2 + player, own] = -1.0, 1.0
         for player, size in enumerate(arena.shape):
-            mix = self._rng.random(size) if prior is None else prior[player, :size]
-            tableau[n] += mix / mix.sum() @ tableau[parts[player]]
+            prior = self._rng.random(size)
+            tableau[n] += prior / prior.sum() @ tableau[parts[player]]
         tableau[-1] = _NUDGE * self._rng.random(n)
         tableau[-1, -2:] -= 1.0
         self._labels = np.roll(np.arange(2 * n + 1), -n)

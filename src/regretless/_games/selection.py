@@ -43,24 +43,17 @@ class _Trial(NamedTuple):
 
 
 def select(
-    table: Floats,
-    objective: Floats,
-    clock: Clock,
-    *,
-    coarse: bool = False,
-    gap: float = 1e-4,
-    start: Joint | None = None,
+    table: Floats, objective: Floats, clock: Clock, *, coarse: bool = False, gap: float = 1e-4
 ) -> Found:
     """Find the correlated or coarse equilibrium with the largest expected ``objective``.
 
     "solved" means that the gap is at most ``gap``, that no one constraint is violated by more than
     1e-8, and that no equilibrium is better by 1e-6 of the objective's range. Otherwise the result
     is the best distribution seen that meets ``gap``, or failing that the nearest to an equilibrium.
-    The joint actions of ``start`` are tried first.
     """
     spread = np.ptp(objective)
     if spread <= _ROUNDING * np.abs(objective).max():  # Every equilibrium is as good as any other.
-        return self_play(table, gap, clock, start)
+        return self_play(table, gap, clock)
     values = ((objective - objective.min()) / spread).ravel()
 
     def judged(weights: Floats) -> _Trial:
@@ -73,15 +66,14 @@ def select(
         return max(trial.gap, gap), -trial.value
 
     top = np.arange(len(values)) == values.argmax()
-    best = nearest = judged(_by_cell(objective.shape, start) if start else top.astype(np.float64))
-    cells = np.argsort(-best.weights, kind="stable")[: np.count_nonzero(best.weights)]
+    best = nearest = judged(top.astype(np.float64))
     bound, least, mark, spent, marked = 1.0, np.inf, np.inf, 0.0, 0.0
     try:
         if best.gap > gap:
-            fallback = _any_equilibrium(table, gap, clock, start)
+            fallback = _any_equilibrium(table, gap, clock)
             best = min(best, judged(_by_cell(objective.shape, fallback)), key=rank)
         clock.note(best.gap)
-        for step in _race(table, values, cells, coarse, clock):
+        for step in _race(table, values, np.flatnonzero(top), coarse, clock):
             spent += step.work
             if step.weights is not None:
                 trial, bound = judged(step.weights), min(bound, step.bound)
@@ -114,10 +106,10 @@ def _by_cell(shape: tuple[int, ...], joint: Joint) -> Floats:
     return np.bincount(cells, joint.weights, int(np.prod(shape))).astype(np.float64)
 
 
-def _any_equilibrium(table: Floats, gap: float, clock: Clock, start: Joint | None) -> Joint:
+def _any_equilibrium(table: Floats, gap: float, clock: Clock) -> Joint:
     """Something to return if the search is cut short. It never steers the search."""
     brief = Clock(min(clock.left / 2, _FALLBACK_SECONDS))
-    joint = self_play(table, gap, brief, start).joint
+    joint = self_play(table, gap, brief).joint
     clock.interrupted |= brief.interrupted
     return joint
 

@@ -26,16 +26,10 @@ _DUST = 0.02  # of the gap asked for
 _NOT_PURE = "With so many, only a pure equilibrium can be found, and this game has none."
 
 
-def self_play(table: Floats, gap: float, clock: Clock, start: Joint | None = None) -> Found:
-    """Find a joint distribution, on few joint actions, whose correlated gap is at most ``gap``.
-
-    ``start`` is kept if it is good enough, and otherwise play begins from its marginals.
-    """
+def self_play(table: Floats, gap: float, clock: Clock) -> Found:
+    """Find a joint distribution, on few joint actions, whose correlated gap is at most ``gap``."""
     arena = Arena(table)
-    given = None
-    if start is not None:
-        given = Candidate(np.ravel_multi_index(tuple(start.profiles.T), arena.shape), start.weights)
-    best = arena.best_pure if given is None else given
+    best = arena.best_pure
     least = mark = arena.gap(best)
     # The checker sums in another order, and must agree that the request was met.
     goal = max(gap - _ROUNDING, gap / 2)
@@ -43,7 +37,7 @@ def self_play(table: Floats, gap: float, clock: Clock, start: Joint | None = Non
     waited = 0
     try:
         clock.note(least)
-        for work, candidates in _race(arena, given, _DUST * gap):
+        for work, candidates in _race(arena, _DUST * gap):
             if least <= max(goal, _ROUNDING) or waited > patience or not clock.left:
                 break
             waited += work
@@ -64,21 +58,17 @@ def self_play(table: Floats, gap: float, clock: Clock, start: Joint | None = Non
     return Found(joint, "solved" if least <= gap else clock.why_stopped)
 
 
-def _race(
-    arena: Arena, start: Candidate | None, dust: float
-) -> Iterator[tuple[int, Iterator[Candidate]]]:
+def _race(arena: Arena, dust: float) -> Iterator[tuple[int, Iterator[Candidate]]]:
     """Each turn's work, and its candidates. The work is done only when those are asked for."""
     yield 0, iter([arena.best_pure])
     yield 0, iter([])  # a pause, so that nothing is built if that was enough
     within_limit(max(arena.shape), MAX_SWAP_ACTIONS, "actions of one player", _NOT_PURE)
     sizes = arena.sizes[:, None]
     mixes = (np.arange(sizes.max()) < sizes) / sizes
-    warm = mixes if start is None else arena.marginals(arena.dense(start))
     entrants: list[tuple[Matching | Descent | Tracing, int]]  # each with its share of the work
-    turns = Matching(arena, warm, alternate=True)
+    turns = Matching(arena, mixes, alternate=True)
     if len(sizes) == 2:
-        tracing = Tracing(arena, None if start is None else warm)
-        entrants = [(turns, 1), (tracing, 4), (Descent(arena), 3)]
+        entrants = [(turns, 1), (Tracing(arena), 4), (Descent(arena), 3)]
     else:
         entrants = [(turns, 2), (Matching(arena, mixes, alternate=False), 1), (Descent(arena), 1)]
     work = _FIRST_STRETCH + 4 * arena.payoffs.size
