@@ -7,7 +7,7 @@ from regretless._io.table import read_table
 @pytest.mark.parametrize(
     ("name", "cell", "kept", "notice"),
     [
-        ("", lambda t: t / 2, False, "a row number"),
+        ("", lambda t: t / 2, False, "a row number, an id or a time: 'column 1'"),
         ("Unnamed: 0", lambda t: 3 * t, False, "a row number"),
         ("Store ID", lambda t: 7, False, "an id"),
         ("month", lambda t: t % 12 + 1, False, "a time"),

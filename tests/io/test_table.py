@@ -248,3 +248,20 @@ def test_a_letter_is_a_label_but_may_still_name_a_column(tmp_path):
     path = tmp_path / "log.csv"
     path.write_text("t,y\n1,t\n2,f\n3,Y\n4,N\n")
     assert read_table(path, ["2"]).labels("2").tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "taken"),
+    [
+        ("date,7203,6758\n2024-01-01,0.5,0.25\n", 1, "the header"),
+        ("2024-01-01,3,4\n2024-01-02,0.5,0.25\n", 2, "data"),
+        (",0,1\n0,0.5,0.25\n", 2, "data"),
+        ("7203,6758\n0.5,0.25\n", 2, "data"),
+    ],
+)
+def test_a_first_row_with_numbers_is_never_judged_silently(tmp_path, text, rows, taken):
+    path = tmp_path / "log.csv"
+    path.write_text(text)
+    table = read_table(path, [])
+    assert len(table) == rows
+    assert f"took row 1 as {taken};" in table.notices[0]

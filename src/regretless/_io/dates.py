@@ -47,6 +47,11 @@ def moments(texts: Iterable[str]) -> Moments:
     return Moments(found[:, 0], found[:, 1], found[:, 2] > 0, found[:, 3] > 0)
 
 
+def is_moment(text: str) -> bool:
+    """Say whether ``text`` is a date or time with either order of day and month."""
+    return not all(map(math.isnan, _moment(text.strip(), _day, _clock)[:2]))
+
+
 def _moment(
     text: str,
     day: Callable[[str], tuple[float, float, bool]],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regretless._io.cells import MISSING, is_number, label
+from regretless._io.dates import is_moment
 from regretless._io.frame import Request, fold, is_position, rows_phrase
 
 Row = list[str]
@@ -52,7 +53,7 @@ def find_layout(rows: Sequence[Row], lines: Sequence[int], request: Request) -> 
         has_header = bool(found) or _is_header(first, below, request.columns)
         if has_header and not found:
             notices.append(f"took row {lines[top]} as the header; --no-header reads it as data")
-        elif not has_header and first == [str(i) for i in range(len(first))]:
+        elif not has_header:  # names may be numbers too, such as years or ticker codes
             notices.append(f"took row {lines[top]} as data; --header reads it as the header")
 
     header = [cell.strip() for cell in first] if has_header else [""] * width
@@ -97,10 +98,11 @@ def _is_header(first: Row, below: list[Row], columns: Sequence[str]) -> bool:
     words = [i for i, cell in enumerate(cells) if cell not in MISSING and not _is_value(cell)]
     if not any(map(_is_value, cells)):
         return bool(words)
-    # Some cells are values, so only a word above a column of values shows a header.
+    # Some cells are values, so only a word above a column of values or dates shows a header.
     if asked and len(asked) == len(columns):
         words = [i for i in words if i in asked]
     return any(
-        2 * sum(_is_value(row[i]) for row in below if i < len(row)) > len(below)
+        not kind(cells[i]) and 2 * sum(kind(row[i]) for row in below if i < len(row)) > len(below)
         for i in words[:_SAMPLE_COLUMNS]
+        for kind in (_is_value, is_moment)
     )

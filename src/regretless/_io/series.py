@@ -31,12 +31,16 @@ def find_series(table: Table, taken: Collection[int]) -> tuple[list[str], list[s
             (labels if _is_label(table, col) else series).append(col)
         elif table.heading(col) != "" or _names(table, col):  # else a trailing separator
             wordy.append(col)
+
+    def named(columns: list[str]) -> str:
+        return listing([table.heading(col) or f"column {col}" for col in columns])
+
     notices = []
     if wordy:
         amount = "few or no" if any(map(table.has_numbers, wordy)) else "no"
-        notices.append(f"left out, as holding {amount} numbers: {listing(wordy)}")
+        notices.append(f"left out, as holding {amount} numbers: {named(wordy)}")
     if labels:
-        notices.append(f"left out, as a row number, an id or a time: {listing(labels)}")
+        notices.append(f"left out, as a row number, an id or a time: {named(labels)}")
     notices += [
         f"the dates in column {quoted(col)} run backwards, but rows are taken as oldest first"
         for col in wordy
