@@ -19,7 +19,7 @@ _STRIPS = 160  # across a figure; more rounds than this are averaged
 _LINES = 70  # grey ones
 _BANDS = 14  # grey ones
 _RECENT = 100
-_LABEL = 24
+_LABEL = 25  # characters; enough for a timestamp with its zone
 
 
 @dataclass(frozen=True)
