@@ -1,15 +1,17 @@
 """`Tuner` with its defaults, seeing only the outcome of each choice, beside tuned peers. Regret is
-the mean expected loss a round against the best choice (for drift, each half's), over 10,000 rounds:
-10 seeds for `Tuner`, 2 for a peer (1 where there is no target). price and drift post a price to
-generated buyers; bump pays 0 or 1, with a wide low peak and a narrow high one. The other workloads
-have no target. Optuna's TPE is too slow for that length, so it and `Tuner` also run for 1,000
-rounds, TPE with one seed. Speed is rounds of ask and tell a CPU second, on price."""
+the mean expected loss a round against the best choice (for drift, each half's), over 10,000 rounds.
+A missed peak gives it a long tail, so each mean has its standard error, over 200 seeds for `Tuner`,
+100 for UCB, and 12 for CATS and HCT (a quarter as many where there is no target).
+
+price and drift post a price to generated buyers; bump pays 0 or 1, with a wide low peak and a
+narrow high one. Optuna's TPE is too slow for that length, so it and `Tuner` also run for 1,000
+rounds, with 1 and 10 seeds. Speed is rounds of ask and tell a CPU second, on price, in the best of
+four runs. An old and a new tuner are timed in turns."""
 
 import math
 import sys
-import tempfile
 import time
-from pathlib import Path
+from itertools import islice
 
 import numpy as np
 from harness import Row, process
@@ -121,7 +123,7 @@ def tpe(reward, rounds, seed):
 
 
 def measure(player, workload, rounds, seeds):
-    """The mean regret a round, and the best rounds a second."""
+    """The regret a round for each seed, and the best rounds a second of the first four."""
     regrets, speeds = [], []
     for seed in range(seeds):
         reward, regret = workload(np.random.default_rng(100 + seed), rounds)
@@ -129,53 +131,66 @@ def measure(player, workload, rounds, seeds):
         xs = list(player(reward, rounds, seed))
         speeds.append(rounds / (time.process_time() - start))
         regrets.append(regret(xs))
-    return float(np.mean(regrets)), max(speeds)
+    return np.array(regrets), max(speeds[:4])
 
 
-def long_run(rounds):
-    """The CPU seconds a round of a run on price that keeps nothing of its own."""
-    rng, start = np.random.default_rng(0), time.process_time()
-    for _ in ours(lambda t, x: x if x <= rng.beta(2, 3) else 0.0, rounds, 0):
+def with_error(regrets):
+    return f"{regrets.mean():.3g} ± {regrets.std(ddof=1) / math.sqrt(len(regrets)):.2g}"
+
+
+def endless():
+    """A run on price that keeps nothing of its own."""
+    rng = np.random.default_rng(0)
+    return ours(lambda t, x: x if x <= rng.beta(2, 3) else 0.0, sys.maxsize, 0)
+
+
+def advance(run, rounds):
+    """The CPU seconds a round of the next ``rounds``."""
+    start = time.process_time()
+    for _ in islice(run, rounds):
         pass
     return (time.process_time() - start) / rounds
 
 
-def apart(rounds):
-    """The CPU seconds a round and the peak megabytes of a long run, in a process of its own."""
-    with tempfile.TemporaryDirectory() as folder:
-        peak = process(__file__, rounds, f"{folder}/seconds")[1]
-        return float(Path(folder, "seconds").read_text()), peak
-
-
-def rows():
-    peers = {"CATS": cats, "HCT": hct, "UCB": ucb}
-    for name, (workload, target) in WORKLOADS.items():
-        regret, speed = measure(ours, workload, 10_000, 10)
-        seeds = 2 if target else 1
-        theirs = {peer: measure(play, workload, 10_000, seeds) for peer, play in peers.items()}
-        detail = ", ".join(f"{peer} {figures[0]:.3g}" for peer, figures in theirs.items())
-        yield Row(f"Regret a round, {name}", regret, at_most=target, detail=detail)
-        if name == "price":
-            detail = "".join(f", {peer} {figures[1]:,.0f}" for peer, figures in theirs.items())
-            ratio = speed / theirs["CATS"][1]
-            yield Row("Speed over CATS's", ratio, at_least=1, detail=f"{speed:,.0f}/s{detail}")
-        if target:
-            rival, pace = measure(tpe, workload, 1_000, 1)
-            regret = measure(ours, workload, 1_000, 10)[0]
-            detail = f"TPE {rival:.3g}, at {pace:,.0f}/s"
-            yield Row(f"Regret a round, {name}, 1,000 rounds", regret, detail=detail)
-    price = WORKLOADS["price"][0]
-    plain = measure(ours, price, 500, 20)[0]
-    shown = measure(lambda *run: ours(*run, reveal=True), price, 500, 20)[0]
-    detail = f"price, 500 rounds, 20 seeds: {shown:.3g} against {plain:.3g}"
-    yield Row("Regret with `holds` over without", shown / plain, at_most=1, detail=detail)
-    (short, small), (long, large) = apart(10_000), apart(1_000_000)
-    detail = f"{1e6 * long:.3g} against {1e6 * short:.3g} microseconds"
-    yield Row("Time a round, 1e6 rounds over 1e4", long / short, at_most=1.2, detail=detail)
+def ageing():
+    old = endless()
+    advance(old, 1_000_000)
+    turns = [(advance(old, 10_000), advance(endless(), 10_000)) for _ in range(5)]
+    late, early = np.min(turns, axis=0)
+    detail = f"{1e6 * late:.3g} against {1e6 * early:.3g} microseconds"
+    yield Row(
+        "Time a round, after 1e6 over the first 1e4", late / early, at_most=1.2, detail=detail
+    )
+    small, large = (process(__file__, rounds)[1] for rounds in (10_000, 1_000_000))
     detail = f"{large:.0f} against {small:.0f} MB"
     yield Row("Peak memory, 1e6 rounds over 1e4", large / small, at_most=1.2, detail=detail)
 
 
+def rows():
+    players = {"Tuner": (ours, 200), "CATS": (cats, 12), "HCT": (hct, 12), "UCB": (ucb, 100)}
+    for name, (workload, target) in WORKLOADS.items():
+        regrets, speeds = {}, {}
+        for who, (play, seeds) in players.items():
+            used = seeds if target else seeds // 4
+            regrets[who], speeds[who] = measure(play, workload, 10_000, used)
+        detail = ", ".join(f"{who} {with_error(each)}" for who, each in regrets.items())
+        yield Row(f"Regret a round, {name}", regrets["Tuner"].mean(), at_most=target, detail=detail)
+        if name == "price":
+            detail = ", ".join(f"{who} {speed:,.0f}/s" for who, speed in speeds.items())
+            ratio = speeds["Tuner"] / speeds["CATS"]
+            yield Row("Speed over CATS's", ratio, at_least=1, detail=detail)
+        if target:
+            (rival,), pace = measure(tpe, workload, 1_000, 1)
+            regret = measure(ours, workload, 1_000, 10)[0].mean()
+            detail = f"TPE {rival:.3g}, at {pace:,.0f}/s"
+            yield Row(f"Regret a round, {name}, 1,000 rounds", regret, detail=detail)
+    price = WORKLOADS["price"][0]
+    plain = measure(ours, price, 500, 20)[0].mean()
+    shown = measure(lambda *run: ours(*run, reveal=True), price, 500, 20)[0].mean()
+    detail = f"price, 500 rounds, 20 seeds: {shown:.3g} against {plain:.3g}"
+    yield Row("Regret with `holds` over without", shown / plain, at_most=1, detail=detail)
+    yield from ageing()
+
+
 if __name__ == "__main__":
-    long_run(3_000)  # loads the kernels
-    Path(sys.argv[2]).write_text(str(long_run(int(sys.argv[1]))))
+    advance(endless(), int(sys.argv[1]))
