@@ -17,7 +17,10 @@ from regretless._types import Floats, Ints
 
 RECENT = 2048  # outcomes kept one by one; older ones live on in their cell's tally
 PLAYS_KNOWN = 4096  # an outcome of a play older than these counts only if nothing ever changed
-EXPLORE, LEAST_EXPLORE = 0.3, 0.002  # the share played evenly in round 1, and in the long run
+LEAST_EXPLORE = 0.002  # the share played evenly in the long run
+# That share in round 1, and how far draws are narrowed: plain Thompson sampling explores near the
+# optimum more than pays. Cells need less of both than arms, as they also get their long shots.
+FOR_ARMS, FOR_CELLS = (0.3, 0.75), (0.1, 0.65)
 
 
 class Thompson:
@@ -185,12 +188,15 @@ class Thompson:
             chances = even
         else:
             bounds = self._bounds(belief)
-            self._shares, self._forecast = belief.wins(bounds, self._fits), belief.forecast(recent)
-            chances = self._shares
+            first_explore, temper = FOR_CELLS if self._axes else FOR_ARMS
+            chances = self._shares = belief.wins(bounds, temper, self._fits)
+            self._forecast = belief.forecast(recent)
             if self._axes:  # a short run cannot afford to look for needles
                 patience = self._told**3 / (self._told**3 + (200 * self._axes) ** 3)
-                chances = chances + patience * belief.long_shots(whole, bounds, even)
-            explore = max(LEAST_EXPLORE, EXPLORE / math.sqrt(self._told))
+                # The more outcomes a doubtful cell has, the more it takes to settle the doubt.
+                effort = np.minimum(0.5 + whole[:, 0] / 4, 5)
+                chances = chances + patience * effort * belief.long_shots(whole, bounds, even)
+            explore = max(LEAST_EXPLORE, first_explore / math.sqrt(self._told))
             chances = (1 - explore) * chances / chances.sum() + explore * even
         self._play = Play(self._lows, self._highs, chances)
         self._marks.pop(mark := _mark(self._play), None)

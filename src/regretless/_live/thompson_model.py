@@ -12,7 +12,6 @@ from regretless._kernels import gaussian
 from regretless._types import Floats
 
 DRAWS = 64  # pairs of posterior draws behind a play
-TEMPER = 0.75  # plain Thompson sampling explores near the optimum more than pays
 NEEDLE_ODDS, NEEDLE_DEPTH = 16.0, 0.8  # for the whole space; in the outcomes' spread
 
 
@@ -38,11 +37,11 @@ class Belief(NamedTuple):
     def variance(self) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", self.factor, self.factor))
 
-    def wins(self, bounds: Floats, turn: int) -> Floats:
+    def wins(self, bounds: Floats, temper: float, turn: int) -> Floats:
         """The share of draws in which each cell is best. Each ``turn`` has other draws."""
         first = turn * 61 % (15 * DRAWS)
         normals = _normals()[first : first + DRAWS]
-        return gaussian.win_shares(self.mean, TEMPER * self.factor, bounds[0], bounds[1], normals)
+        return gaussian.win_shares(self.mean, temper * self.factor, bounds[0], bounds[1], normals)
 
     def long_shots(self, tally: Floats, bounds: Floats, volumes: Floats) -> Floats:
         """The chance that each cell hides an optimum too narrow for the model."""
