@@ -1,7 +1,8 @@
 """`Tuner` with its defaults, seeing only the outcome of each choice, beside tuned peers. Regret is
 the mean expected loss a round against the best choice (for drift, each half's), over 10,000 rounds.
 A missed peak gives it a long tail, so each mean has its standard error, over 200 seeds for `Tuner`,
-100 for UCB, and 12 for CATS and HCT (a quarter as many where there is no target).
+100 for UCB, and 12 for CATS and HCT (a quarter as many where there is no target). On bump, 200
+cannot tell `Tuner`'s mean from its target, so it has 1,000.
 
 price and drift post a price to generated buyers; bump pays 0 or 1, with a wide low peak and a
 narrow high one. Optuna's TPE is too slow for that length, so it and `Tuner` also run for 1,000
@@ -171,7 +172,7 @@ def rows():
     for name, (workload, target) in WORKLOADS.items():
         regrets, speeds = {}, {}
         for who, (play, seeds) in players.items():
-            used = seeds if target else seeds // 4
+            used = 1000 if (who, name) == ("Tuner", "bump") else seeds if target else seeds // 4
             regrets[who], speeds[who] = measure(play, workload, 10_000, used)
         detail = ", ".join(f"{who} {with_error(each)}" for who, each in regrets.items())
         yield Row(f"Regret a round, {name}", regrets["Tuner"].mean(), at_most=target, detail=detail)
@@ -180,6 +181,9 @@ def rows():
             ratio = speeds["Tuner"] / speeds["CATS"]
             yield Row("Speed over CATS's", ratio, at_least=1, detail=detail)
         if target:
+            over = np.mean(regrets["Tuner"].reshape(-1, 5).mean(axis=1) > target)
+            detail = f"the median run: {np.median(regrets['Tuner']):.3g}"
+            yield Row(f"Share of five-seed means over the target, {name}", over, detail=detail)
             (rival,), pace = measure(tpe, workload, 1_000, 1)
             regret = measure(ours, workload, 1_000, 10)[0].mean()
             detail = f"TPE {rival:.3g}, at {pace:,.0f}/s"
