@@ -7,7 +7,7 @@ cannot tell `Tuner`'s mean from its target, so it has 1,000.
 price and drift post a price to generated buyers; bump pays 0 or 1, with a wide low peak and a
 narrow high one. Optuna's TPE is too slow for that length, so it and `Tuner` also run for 1,000
 rounds, with 1 and 10 seeds. Speed is rounds of ask and tell a CPU second, on price, in the best of
-four runs. An old and a new tuner are timed in turns."""
+six runs. The learners are timed in turns, and so are an old and a new tuner."""
 
 import math
 import sys
@@ -124,7 +124,7 @@ def tpe(reward, rounds, seed):
 
 
 def measure(player, workload, rounds, seeds):
-    """The regret a round for each seed, and the best rounds a second of the first four."""
+    """The regret a round for each seed, and the best rounds a second."""
     regrets, speeds = [], []
     for seed in range(seeds):
         reward, regret = workload(np.random.default_rng(100 + seed), rounds)
@@ -132,7 +132,7 @@ def measure(player, workload, rounds, seeds):
         xs = list(player(reward, rounds, seed))
         speeds.append(rounds / (time.process_time() - start))
         regrets.append(regret(xs))
-    return np.array(regrets), max(speeds[:4])
+    return np.array(regrets), max(speeds)
 
 
 def with_error(regrets):
@@ -170,13 +170,16 @@ def ageing():
 def rows():
     players = {"Tuner": (ours, 200), "CATS": (cats, 12), "HCT": (hct, 12), "UCB": (ucb, 100)}
     for name, (workload, target) in WORKLOADS.items():
-        regrets, speeds = {}, {}
+        regrets = {}
         for who, (play, seeds) in players.items():
             used = 1000 if (who, name) == ("Tuner", "bump") else seeds if target else seeds // 4
-            regrets[who], speeds[who] = measure(play, workload, 10_000, used)
+            regrets[who] = measure(play, workload, 10_000, used)[0]
         detail = ", ".join(f"{who} {with_error(each)}" for who, each in regrets.items())
         yield Row(f"Regret a round, {name}", regrets["Tuner"].mean(), at_most=target, detail=detail)
         if name == "price":
+            speeds = dict.fromkeys(players, 0.0)
+            for who in [*players] * 6:
+                speeds[who] = max(speeds[who], measure(players[who][0], workload, 10_000, 1)[1])
             detail = ", ".join(f"{who} {speed:,.0f}/s" for who, speed in speeds.items())
             ratio = speeds["Tuner"] / speeds["CATS"]
             yield Row("Speed over CATS's", ratio, at_least=1, detail=detail)
