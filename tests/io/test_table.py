@@ -244,6 +244,12 @@ def test_public_data(shared_data):
     assert len(read_table(shared_data / "forecasts/epl0405.csv", ["FTR"])) == 380
 
 
+def test_minus_one_is_the_negative_label_unless_there_is_a_zero(read):
+    assert read("y\n-1\n+1\n-1.0\n", "y").labels("y").tolist() == [0, 1, 0]
+    with pytest.raises(InputError, match="row 2, column 'y': labels cannot mix -1 with the 0 of"):
+        read("y\n-1\n1\n0\n", "y").labels("y")
+
+
 def test_a_letter_is_a_label_but_may_still_name_a_column(tmp_path):
     path = tmp_path / "log.csv"
     path.write_text("t,y\n1,t\n2,f\n3,Y\n4,N\n")

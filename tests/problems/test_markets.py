@@ -51,6 +51,12 @@ def test_bids_with_no_bidder_count_apart():
     assert reserve_price([1, 1, 1], [10, 12, 7], [np.nan, np.nan, 3])[0](0) == -10
 
 
+def test_labels_may_be_minus_one_and_one():
+    assert totals(threshold([1, 4], [-1, 1], 2, 3)) == totals(threshold([1, 4], [0, 1], 2, 3))
+    with pytest.raises(rl.InputError, match=r"labels\[0\] is -1"):
+        threshold([1, 2, 3], [-1, 0, 1])
+
+
 def test_a_threshold_can_call_every_case_negative():
     assert rl.tune(threshold([0.2, 0.9, 1.0], [0, 0, 0])).best_fixed.total == 0
 

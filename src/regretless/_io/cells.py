@@ -68,9 +68,9 @@ def is_number(text: str) -> bool:
 
 
 def label(text: str) -> float:
-    """Return 0 or 1, or NaN if ``text`` spells neither."""
+    """Return -1, 0 or 1, or NaN if ``text`` spells none of them."""
     value = _WORDS.get(text.strip().lower(), number(text.replace(",", "."), "."))
-    return value if value in (0, 1) else math.nan
+    return value if value in (-1, 0, 1) else math.nan
 
 
 def each(cells: Texts) -> Iterator[str]:

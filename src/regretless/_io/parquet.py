@@ -57,7 +57,7 @@ def _read(database: duckdb.DuckDBPyConnection, path: Path, request: Request) -> 
         columns[i] = (
             Column(np.array(distinct[i], dtype=TEXT), index=array)
             if i in distinct
-            else Column(array)
+            else Column(array, precision=np.float32 if kinds[i] == "float" else np.float64)
         )
     if not len(array):
         raise request.error("there is a header but no rows of data")

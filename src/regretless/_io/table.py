@@ -44,19 +44,27 @@ class Table(CheckedRows):
         """Return finite numbers (0 for a bad cell) and, if allowed, NaN for a missing one."""
         return read_numbers(self, col, allow_missing)
 
+    def dtype(self, col: str) -> type[np.floating]:
+        """Return the precision that the file stored. Casting ``numbers`` to it undoes the read."""
+        return self.column(col).precision
+
     def times(self, col: str, day_first: bool | None = None, unit: float = 1) -> Floats:
         """Return numbers as they are, or dates in ``unit`` seconds since 1970. None may go back."""
         return read_times(self, col, day_first, unit)
 
     def labels(self, col: str, allow_missing: bool = False) -> Floats:
-        """Return 0 or 1 for 0/1, false/true or no/yes and, if allowed, NaN for a missing cell."""
+        """Return 0 or 1 for 0/1, -1/1, false/true or no/yes and, if allowed, NaN if missing."""
         column = self.column(col)
         codes, names = factorize(column)
         values: Floats = np.array([*map(cells.label, names), np.nan])[codes]
         bad = np.isnan(values) & ((codes >= 0) | (not allow_missing))
-        wanted = "a label (0 or 1, true or false, yes or no)"
+        wanted = "a label (0 or 1, -1 or 1, true or false, yes or no)"
         self.reject(bad, col, lambda row: complaint(column.text(row), wanted))
-        values[bad] = 0.0
+        if len(zeros := np.flatnonzero((values == 0) & self.good)):
+            # Beside 0, a label of -1 often means "unknown".
+            cause = f"labels cannot mix -1 with the 0 of row {self.line(zeros[0])}"
+            self.require(values != -1, col, cause)
+        values[bad | (values == -1)] = 0.0
         return values
 
     def keys(self, col: str, allow_missing: bool = False) -> tuple[Ints, list[str]]:

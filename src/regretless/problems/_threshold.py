@@ -16,7 +16,8 @@ def threshold(
 ) -> Problem:
     """A case is called positive if its score reaches the threshold. The loss is the error's cost.
 
-    Labels are 0 or 1. The range ends just above the top score, where no case is positive.
+    Labels are 0 and 1, or -1 and 1. The range ends just above the top score, where no case is
+    positive.
 
     >>> threshold([0.7], [1], fn_cost=5)[0]([0.7, 0.71]).tolist()
     [0.0, 5.0]
@@ -26,10 +27,13 @@ def threshold(
     costs = np.array([number(fp_cost, "fp_cost"), number(fn_cost, "fn_cost")])
     if (costs < 0).any():
         raise InputError(f"an error's cost cannot be negative: fp {fp_cost}, fn {fn_cost}")
-    odd = np.flatnonzero((label != 0) & (label != 1))
+    negative = 0 if (label == 0).any() else -1  # beside 0, a label of -1 often means "unknown"
+    odd = np.flatnonzero((label != negative) & (label != 1))
     if len(odd):
-        raise InputError(f"labels[{odd[0]}] is {label[odd[0]]:g}; a label must be 0 or 1")
-    errors = np.column_stack([1 - label, label]) * costs
+        raise InputError(
+            f"labels[{odd[0]}] is {label[odd[0]]:g}; labels must be 0 or 1, or else all -1 or 1"
+        )
+    errors = np.column_stack([label == negative, label == 1]) * costs
     losses = PiecewiseBatch._regular(score[:, None], errors, np.zeros(2), "right")
     low, top = float(score.min()), float(score.max())
     high = top + 1e-6 * (top - low or abs(top) or 1.0)

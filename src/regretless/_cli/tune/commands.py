@@ -80,7 +80,9 @@ def threshold(
     *,
     file: File,
     score: Annotated[str, column("--score", "The classifier's score.")],
-    label: Annotated[str, column("--label", "The truth: 0 or 1, false or true, no or yes.")],
+    label: Annotated[
+        str, column("--label", "The truth: 0 or 1, -1 or 1, false or true, no or yes.")
+    ],
     fp_cost: Annotated[float, typer.Option(metavar="X", help="The cost of a false positive.")] = 1,
     fn_cost: Annotated[float, typer.Option(metavar="Y", help="The cost of a false negative.")] = 1,
     settings: Shared,
