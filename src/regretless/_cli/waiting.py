@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from numba.core import event
 
 from regretless._cli.output import notice
+from regretless._kernels.cache import failures
 
 
 @contextmanager
@@ -36,9 +37,14 @@ def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]
 
 @contextmanager
 def compile_notice() -> Iterator[None]:
-    """Give one notice if Numba compiles inside this block, and none if it loads its cache."""
-    with event.install_listener("numba:compile", _FirstCompile()):
+    """Say so if Numba compiles inside this block, and again if the result cannot be saved."""
+    with event.install_listener("numba:compile", listener := _FirstCompile()):
         yield
+    if listener.told and failures:
+        notice(
+            f"compiling will be repeated in the next run, as its result could not be saved "
+            f"({failures[-1]}); set NUMBA_CACHE_DIR to a folder with room"
+        )
 
 
 class _FirstCompile(event.Listener):  # type: ignore[misc]
@@ -47,7 +53,7 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.told:
             self.told = True
-            notice("compiling for this machine, which takes a while; later runs reuse the result")
+            notice("compiling for this machine, which takes a while; it is saved if there is room")
 
     def on_end(self, _: object) -> None:
         pass

@@ -1,12 +1,12 @@
 """The compiler settings that every kernel shares."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 
+from regretless._kernels.cache import cache_for
 from regretless._types import Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -16,11 +16,10 @@ def _compiled(function: _Function, fastmath: set[str] | bool) -> _Function:
     # Results must not depend on which kernel was compiled or loaded first. So fastmath is always
     # set, as it would be inherited from a caller; and calls are inlined, as each caller would hold
     # its own differently optimised copy, of which the first to be loaded serves all.
-    compile_ = partial(njit, nogil=True, error_model="numpy", fastmath=fastmath, forceinline=True)
-    try:
-        return cast(_Function, compile_(cache=True)(function))
-    except RuntimeError:  # no folder can be written, so each process compiles anew
-        return cast(_Function, compile_()(function))
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "forceinline": True}
+    dispatcher = njit(function, **options)
+    dispatcher._cache = cache_for(function)
+    return cast(_Function, dispatcher)
 
 
 def kernel(function: _Function) -> _Function:
