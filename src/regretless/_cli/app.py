@@ -10,6 +10,7 @@ from regretless._cli import output
 from regretless._cli.audit.command import audit
 from regretless._cli.live import commands as live
 from regretless._cli.mix.command import mix
+from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
 from regretless._cli.simulate.command import simulate
 from regretless._cli.solve.command import solve
@@ -31,6 +32,7 @@ app.command()(mix)
 app.command()(audit)
 app.command()(simulate)
 app.command()(reproduce)
+refuse_repeats(app)
 
 
 def _show_version(asked: bool) -> None:
