@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -30,6 +31,15 @@ def test_a_failure_leaves_the_old_text_and_no_litter(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         write_text(tmp_path / "page", "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_sigterm_leaves_the_old_text_and_no_litter(tmp_path, monkeypatch):
+    (tmp_path / "page").write_text("old")
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit, match="143"):
+        write_text(tmp_path / "page", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
 
 
 @pytest.mark.parametrize("name", [".", "absent/page"])

@@ -6,14 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from regretless._errors import InputError
+from regretless._io.protected import why_protected
+from regretless._jobs.signals import tidy_exit
 
 
 def write_text(path: str | Path, text: str) -> None:
     write_bytes(path, text.encode(errors="replace"))
 
 
-def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+def write_bytes(path: str | os.PathLike[str], data: bytes, is_state: bool = False) -> None:
     """An existing file keeps its permissions; a link keeps its target."""
+    if cause := why_protected(path, is_state):
+        raise InputError(f"cannot write {path}: {cause}")
     try:
         if Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(data)  # a pipe or a device must not be replaced
@@ -23,6 +27,7 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
+@tidy_exit()
 def _replace(target: Path, data: bytes) -> None:
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:

@@ -48,7 +48,7 @@ def load(path: Location) -> Learner | ContinuousLearner | Mixer:
 def write_state(path: Location, state: object) -> None:
     if Path(path).exists() and not Path(path).is_file():
         raise InputError(f"cannot write {path}: it is not a plain file")
-    write_bytes(path, dumps(state))
+    write_bytes(path, dumps(state), is_state=True)
 
 
 def read_state(path: Location) -> object:

@@ -16,6 +16,7 @@ from charset_normalizer import from_bytes
 from regretless._io.delimited import read_delimited
 from regretless._io.frame import Frame, Request
 from regretless._io.jsonlines import read_json_lines
+from regretless._jobs.signals import tidy_exit
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _PARQUET = b"PAR1\x15"
@@ -47,7 +48,7 @@ def read_bytes(path: str | Path, request: Request) -> bytes:
 def parse_frame(data: bytes, request: Request) -> Frame:
     if data.startswith(_PARQUET):
         try:
-            with tempfile.TemporaryDirectory() as folder:  # DuckDB reads only files
+            with tidy_exit(), tempfile.TemporaryDirectory() as folder:  # DuckDB reads only files
                 copy = Path(folder, "input.parquet")
                 copy.write_bytes(data)
                 return _read_parquet(copy, request)

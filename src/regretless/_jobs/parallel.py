@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
@@ -14,6 +15,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from regretless._errors import InputError
+from regretless._jobs.signals import tidy_exit
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -118,14 +120,26 @@ def _submit(
 def _processes(workers: int) -> Iterator[_Pool]:
     others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("spawn")
-    ignore_ctrl_c = signal.SIGINT, signal.SIG_IGN
-    with ProcessPoolExecutor(workers, context, signal.signal, ignore_ctrl_c) as pool:
+    with tidy_exit(), ProcessPoolExecutor(workers, context, _follow_parent) as pool:
         try:
             yield pool, workers
         except BaseException:
             for child in set(multiprocessing.active_children()) - others:
-                child.terminate()
+                child.kill()
             raise
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+
+    def watch() -> None:
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
