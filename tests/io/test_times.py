@@ -24,6 +24,27 @@ def table(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("start", "tick"),
+    [
+        ("170000000000000000", 1),
+        ("1700000000.00000000", 1e-9),
+        ("2024-01-31T09:30:00.00000000", 1e-9),
+    ],
+)
+def test_times_finer_than_a_double_keep_their_order(table, start, tick):
+    times = table(*(f"{start}{last}" for last in "1224")).times("when")
+    assert times == pytest.approx(np.array([0, 1, 1, 3]) * tick, rel=1e-6)
+    with pytest.raises(InputError, match=r"row 3.* is earlier than"):
+        table(f"{start}2", f"{start}1").times("when")
+
+
+def test_nanoseconds_stay_apart_over_decades(table):
+    late = 17 * 10**17
+    times = table(10**18, late, late + 1, late + 1, late + 2, late + 1000).times("when")
+    assert np.sign(np.diff(times)).tolist() == [1, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
     ("text", "hours"),
     [
         *((text, 0) for text in ("2024-01-31", "2024/1/31", "20240131", "31.1.24", "01-31-2024")),

@@ -64,11 +64,71 @@ def test_parquet_types(tmp_path):
         table.numbers("id")
 
 
-@pytest.mark.parametrize("name", ["a*.pq", "a?.pq", "a[1].pq", "it's.pq", "{a1,b}.pq"])
+@pytest.mark.parametrize(
+    "name", ["a*.pq", "a?.pq", "a[1].pq", "it's.pq", "{a1,b}.pq", "a\\[1].pq", "\udce9.pq"]
+)
 def test_a_parquet_name_is_not_a_pattern(tmp_path, name):
     parquet(tmp_path / "a1.pq", "SELECT 1 AS p")
     path = parquet(tmp_path / name, "SELECT 2 AS p")
     assert read_table(path, ["p"]).numbers("p").tolist() == [2]
+
+
+IDS = [str(10**18 + k) for k in range(4)]
+
+
+@pytest.mark.parametrize("kind", ["DECIMAL(38, 0)", "DECIMAL(38, 9)", "BIGINT", "UBIGINT"])
+def test_long_ids_in_parquet_stay_apart(tmp_path, kind):
+    path = parquet(tmp_path / "log", f"SELECT unnest({[*IDS, '0']} || [NULL])::{kind} AS id")
+    table = read_table(path, ["id"], ReadOptions(decimal=","))
+    codes, names = table.keys("id", allow_missing=True)
+    assert (codes.tolist(), names) == ([0, 1, 2, 3, 4, -1], [*IDS, "0"])
+    np.testing.assert_equal(table.numbers("id", allow_missing=True), [*[1e18] * 4, 0, np.nan])
+
+
+@pytest.mark.parametrize("line", ["{},x", '{{"id": {}}}'])
+def test_long_ids_in_text_stay_apart(tmp_path, line):
+    path = tmp_path / "log"
+    path.write_text("\n".join(map(line.format, IDS)))
+    assert read_table(path, ["1"]).keys("1")[1] == IDS
+
+
+def test_ids_that_the_file_has_rounded_are_named(tmp_path):
+    for path in (
+        parquet(tmp_path / "double", f"SELECT unnest({IDS})::DOUBLE AS id"),
+        parquet(tmp_path / "float", "SELECT 16777217::FLOAT AS id"),
+        workbook(tmp_path / "book", data=[["id"], *([int(each)] for each in IDS)]),
+    ):
+        with pytest.raises(InputError, match=r"column 'id': .* ids this long merge"):
+            read_table(path, ["id"]).keys("id")
+    path = workbook(tmp_path / "book", data=[["id"], [2**53 - 1], *([each] for each in IDS)])
+    assert read_table(path, ["id"]).keys("id")[1] == [str(2**53 - 1), *IDS]
+    (tmp_path / "saved.csv").write_text("id,x\n1e+05,1\n1.23457E+18,2\n")
+    table = read_table(tmp_path / "saved.csv", ["id"])
+    table.keys("id")
+    assert "'1.23457E+18', which have been rounded" in table.notices[0]
+
+
+def test_parquet_names_are_those_in_the_file(tmp_path):
+    polars = pytest.importorskip("polars")
+    names = {"Price": [1], "s": [{"price": [0], "b": 0}], "price": [2], "price_1": [3], "": [4]}
+    polars.DataFrame(names).write_parquet(tmp_path / "log")
+    table = read_table(tmp_path / "log", [])
+    assert table.columns == ["Price", "s", "price", "price_1", "5"]
+    assert [table.numbers(col)[0] for col in ("Price", "price", "price_1", "5")] == [1, 2, 3, 4]
+    with pytest.raises(InputError, match="columns 1 and 3 are each named 'PRICE'"):
+        table.numbers("PRICE")
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "parquet", "xlsx"])
+@pytest.mark.parametrize("piece", ["word ", "12345", "1    ", "     "])
+def test_a_cell_may_be_of_any_length(tmp_path, form, piece):
+    path, note = tmp_path / "log", f"1{piece * 40_000}x"
+    if form == "xlsx":
+        workbook(path, data=[["note", "p"], [note, 2]])
+    else:
+        duckdb.execute(f"COPY (SELECT '{note}' AS note, 2 AS p) TO '{path}' (FORMAT {form})")
+    assert read_table(path, ["p"]).numbers("p").tolist() == [2]
+    assert read_table(path, ["note"]).keys("note")[1] == [note]
 
 
 def test_parquet_that_is_gzipped_or_empty(tmp_path):

@@ -23,7 +23,7 @@ _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _WORDS |= {word[0]: value for word, value in _WORDS.items()}  # as databases export them
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł)"
 _AMOUNT = re.compile(
-    rf"([-+]?)\s*(?:({_CURRENCY})\s*([-+]?))?([\d.,].*?)\s*({_CURRENCY})?", re.DOTALL
+    rf"([-+]?)\s*(?:({_CURRENCY})\s*([-+]?))?([\d.,](?:.*?\S)??)\s*+({_CURRENCY})?", re.DOTALL
 )
 
 

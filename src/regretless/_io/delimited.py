@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,17 @@ _ONE_COLUMN = "\x1f"  # a separator that splits nothing
 _DELIMITERS = ("\t", ";", "|", ",", " ", _ONE_COLUMN)  # the earlier wins a tie
 
 
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """The csv module stops at 131,072 characters, by a setting that the whole process shares."""
+    usual = csv.field_size_limit(2**31 - 1)  # the most that Windows takes
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_cells_of_any_length()
 def read_delimited(text: Iterator[str], request: Request) -> Frame:
     """Read lines that each end in a line feed."""
     sample = list(islice(text, 2 * SAMPLE_ROWS))

@@ -62,6 +62,7 @@ class Column:
     index: Ints | None = None  # if given, row r holds values[index[r]]
     typed: Bools | None = None  # the text cells that the file itself calls numbers
     precision: type[np.floating] = np.float64  # of the numbers, as the file stored them
+    floating: bool = False  # whether the typed cells were stored as doubles, and not as digits
 
     def spread(self, per_value: NDArray[Any]) -> NDArray[Any]:
         """Turn an array with one entry for each value into one with an entry for each row."""

@@ -28,7 +28,7 @@ def batch_size(width: int) -> int:
 
 
 def gather(batches: Iterable[Batch], layout: Layout, request: Request, typed: bool) -> Frame:
-    """Read the rows below the header. If ``typed``, some cells may be ``Typed``."""
+    """Read the rows below the header. If ``typed``, some cells may be ``Typed`` doubles."""
     keep = request.positions(layout.header)
     sieve = _Sieve(layout.header)
     line_parts = []
@@ -50,7 +50,7 @@ def gather(batches: Iterable[Batch], layout: Layout, request: Request, typed: bo
     size = sieve.finish(frame)
     for i in keep:
         marked = np.array(flags[i][:size]) if typed else None
-        frame.columns[i] = Column(np.concatenate(texts.pop(i))[:size], typed=marked)
+        frame.columns[i] = Column(np.concatenate(texts.pop(i))[:size], typed=marked, floating=typed)
     return frame
 
 

@@ -50,7 +50,7 @@ def find_series(table: Table, taken: Collection[int]) -> tuple[list[str], list[s
 
 
 def _names(table: Table, col: str) -> list[str]:
-    return table.keys(col, allow_missing=True)[1]
+    return table.spellings(col)[1]
 
 
 def _is_numeric(table: Table, col: str) -> bool:

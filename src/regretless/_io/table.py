@@ -10,6 +10,7 @@ from regretless._io.amounts import read_numbers
 from regretless._io.checked import CheckedRows, complaint
 from regretless._io.distinct import factorize
 from regretless._io.frame import Request
+from regretless._io.keys import read_keys
 from regretless._io.options import ReadOptions
 from regretless._io.source import read_frame
 from regretless._io.times import read_times
@@ -49,7 +50,10 @@ class Table(CheckedRows):
         return self.column(col).precision
 
     def times(self, col: str, day_first: bool | None = None, unit: float = 1) -> Floats:
-        """Return numbers as they are, or dates in ``unit`` seconds since 1970. None may go back."""
+        """Return numbers as they are, or dates in ``unit`` seconds since 1970. None may go back.
+
+        If doubles would merge two distinct times, all are counted from the first.
+        """
         return read_times(self, col, day_first, unit)
 
     def labels(self, col: str, allow_missing: bool = False) -> Floats:
@@ -69,11 +73,11 @@ class Table(CheckedRows):
 
     def keys(self, col: str, allow_missing: bool = False) -> tuple[Ints, list[str]]:
         """Return codes into a list of names, in order of first appearance; -1 is missing."""
-        column = self.column(col)
-        codes, names = factorize(column)
-        if not allow_missing:
-            self.reject(codes < 0, col, lambda row: complaint(column.text(row), "a name"))
-        return codes, names
+        return read_keys(self, col, allow_missing)
+
+    def spellings(self, col: str) -> tuple[Ints, list[str]]:
+        """As ``keys``, but with no check, for cells that are only shown or looked at."""
+        return factorize(self.column(col))
 
     def has_numbers(self, col: str) -> bool:
         """Say whether any cell is a number."""

@@ -1,5 +1,8 @@
 """A column as times: numbers or dates, with one order of day and month, never going back."""
 
+import re
+from decimal import Decimal
+
 import numpy as np
 
 from regretless._io import cells, dates
@@ -10,6 +13,7 @@ from regretless._io.frame import quoted
 from regretless._types import Floats, Ints
 
 _SAMPLE = 200  # distinct cells that are asked whether times are numbers or dates
+_SECONDS = re.compile(r":\d\d[.,]\d{6}(\d+)")  # with more digits than datetime keeps
 
 
 def read_times(rows: CheckedRows, col: str, day_first: bool | None, unit: float) -> Floats:
@@ -22,10 +26,17 @@ def read_times(rows: CheckedRows, col: str, day_first: bool | None, unit: float)
         values = _dates(rows, codes, names, col, day_first) / unit
     elif 2 * sum(map(cells.is_number, names[:_SAMPLE])) > len(names[:_SAMPLE]):
         values = read_numbers(rows, col, allow_missing=False)
+        unit = 1
     else:
         values = _dates(rows, codes, names, col, day_first) / unit
     good = np.flatnonzero(rows.good)
-    for place in np.flatnonzero(np.diff(values[good]) < 0)[:1]:
+    steps = np.diff(values[good])
+    if (tied := (steps == 0) & (np.diff(codes[good]) != 0)).any():
+        lost = np.array([*map(_lost, names), 0.0])[codes[good]] / unit
+        steps[tied] = np.diff(lost)[tied]
+        if steps[tied].any():
+            values[good] = _kept_apart(values[good] - values[good[0]] + (lost - lost[0]), steps)
+    for place in np.flatnonzero(steps < 0)[:1]:
         above, row = good[place : place + 2]
         raise rows.error(
             row,
@@ -34,6 +45,23 @@ def read_times(rows: CheckedRows, col: str, day_first: bool | None, unit: float)
             f"row {rows.line(above)}; sort the rows by time, oldest first",
         )
     return values
+
+
+def _lost(text: str) -> float:
+    """What a time loses in reading: a count of nanoseconds has more digits than a double."""
+    if digits := _SECONDS.search(text):
+        return float(f"0.000000{digits[1]}")
+    try:
+        exact = Decimal(text)
+        return float(exact - Decimal(float(exact)))
+    except (ArithmeticError, ValueError):
+        return 0.0
+
+
+def _kept_apart(times: Floats, steps: Floats) -> Floats:
+    """Raise times from 0 up by their last bits, until they rise wherever ``steps`` does."""
+    rises = np.concatenate([[0], np.cumsum(steps > 0)])
+    return (np.maximum.accumulate(times.view(np.int64) - rises) + rises).view(np.float64)
 
 
 def _dates(

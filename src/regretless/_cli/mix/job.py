@@ -84,7 +84,7 @@ def _compute(
     mixture = mixed(rows)
     ticks = []
     if settings.time is not None:
-        codes, written = table.keys(settings.time, allow_missing=True)
+        codes, written = table.spellings(settings.time)
         ticks = [written[code] for code in codes[rows].tolist()]
     # A row's weights do not depend on its own gains, so a copy of the last row shows the next.
     coming: Floats | None = None
