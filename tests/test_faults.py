@@ -79,7 +79,7 @@ def test_resume_repeats_itself(tmp_path):
     with rl.Tuner(UNIT, store=tmp_path / "tuner.db") as tuner:
         first = drive(tuner, 3)
     with rl.Tuner(UNIT, store=tmp_path / "tuner.db") as tuner:
-        assert first + drive(tuner, 3) == drive(rl.Tuner(UNIT), 6)
+        assert first + drive(tuner, 3) == drive(rl.Tuner(UNIT, seed=tuner.seed), 6)
 
 
 def test_late_feedback(tmp_path):

@@ -87,3 +87,14 @@ def test_help_loads_neither_numpy_nor_numba():
         "assert not {'numpy', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_each_new_store_draws_its_own_seed(cli, write):
+    write("x,y\n0.5,1\n")
+    asked = [cli(f"ask {name} --low 0 --high 1").out for name in ("a.db", "b.db")]
+    for name in ("c.db", "d.db"):
+        cli(f"warm {name} log.csv --x x --value y --low 0 --high 1")
+    seeds = [cli(f"status {name}.db --json").json["seed"] for name in "abcd"]
+    assert len(set(seeds)) == 4
+    assert cli("ask e.db --low 0 --high 1 --seed", str(seeds[0])).out == asked[0] != asked[1]
+    assert cli("ask a.db --low 0 --high 1").out == cli("ask e.db").out

@@ -6,7 +6,7 @@ INTERVAL = [name for name, (space, _) in WORKLOADS.items() if isinstance(space, 
 
 
 def exp3_on_a_cover(space, ends):
-    return rl.InternalExp3(space, ROUNDS, lipschitz=ends[1] - ends[0], loss_range=ends)
+    return rl.InternalExp3(space, ROUNDS, 0, lipschitz=ends[1] - ends[0], loss_range=ends)
 
 
 LEARNERS = [
@@ -22,7 +22,7 @@ LEARNERS = [
     ("FixedShare", lambda space, ends: rl.FixedShare(space, ROUNDS, loss_range=ends), ["table"]),
     (
         "InternalExp3",
-        lambda space, ends: rl.InternalExp3(space, ROUNDS, loss_range=ends),
+        lambda space, ends: rl.InternalExp3(space, ROUNDS, 0, loss_range=ends),
         FINITE + INTERVAL,
     ),
     ("InternalExp3", exp3_on_a_cover, ["slopes", "bowls"]),

@@ -62,7 +62,7 @@ def test_it_is_the_printed_algorithm(space, given):
 
 
 def test_late_outcomes_are_credited_with_their_own_propensities():
-    learner, history, waiting = rl.InternalExp3(rl.Finite(3), 40), [], []
+    learner, history, waiting = rl.InternalExp3(rl.Finite(3), 40, 0), [], []
     for t in range(40):
         waiting.append((learner.ask(), masses(learner, 3)))
         if t >= 3:
@@ -78,7 +78,7 @@ def test_late_outcomes_are_credited_with_their_own_propensities():
 
 def test_a_cell_schedule_carries_the_estimates_over():
     cells = lambda t: 2 if t < 10 else 6  # noqa: E731
-    learner, history = rl.InternalExp3(UNIT, 30, cells=cells), []
+    learner, history = rl.InternalExp3(UNIT, 30, 0, cells=cells), []
     late = learner.ask(), masses(learner, 2)
     for t in range(1, 30):
         decision, p = late if t == 25 else (learner.ask(), masses(learner, cells(t)))
@@ -118,7 +118,7 @@ def test_it_calls_a_loss_only_at_the_action_drawn():
 
 
 def test_draws_follow_the_propensities_and_the_seed():
-    learner = rl.InternalExp3(UNIT, 27, learning_rate=0.1, exploration=0.1)
+    learner = rl.InternalExp3(UNIT, 27, 0, learning_rate=0.1, exploration=0.1)
     rl.replay(learner, [rl.Piecewise([0.4], [0, 1])] * 30)
     xs = np.sort([learner.ask().x for _ in range(4000)])
     assert np.abs(learner.strategy().cdf(xs) - np.arange(4000) / 4000).max() < 0.03
@@ -190,7 +190,7 @@ def test_bad_options_are_refused(space, options):
 
 @pytest.mark.parametrize(("gain", "best"), [(lambda x: 1 - abs(x - 0.1), 0.1), (lambda x: x, 1)])
 def test_it_finds_an_optimum_near_an_edge(gain, best):
-    learner = rl.InternalExp3(UNIT, 1000, maximize=True)
+    learner = rl.InternalExp3(UNIT, 1000, 0, maximize=True)
     for _ in range(1000):
         decision = learner.ask()
         learner.tell(decision.id, gain(decision.x))
@@ -198,7 +198,7 @@ def test_it_finds_an_optimum_near_an_edge(gain, best):
 
 
 def test_a_long_run_stays_finite_and_sure():
-    learner = rl.InternalExp3(rl.Finite(2), 100_000)
+    learner = rl.InternalExp3(rl.Finite(2), 100_000, 0)
     run = rl.replay(learner, np.tile([0.0, 1.0], (100_000, 1)))
     assert learner.strategy().probabilities[0] > 0.99
     assert oracles.figures(run)[1] <= learner.bound().value < 2000

@@ -146,10 +146,11 @@ def test_the_same_old_log_is_learnt_once(path):
     assert sql(path, "SELECT kind FROM events") == [("warm",)]
 
 
-def test_the_frozen_sample_opens_and_continues(path):
+@pytest.mark.parametrize("seed", [3, None])
+def test_the_frozen_sample_opens_and_continues(path, seed):
     shutil.copy(SAMPLE, path)
-    tuner = rl.Tuner(rl.Interval(1, 9), seed=3, store=path)
-    assert (tuner.n_told, tuner.n_open) == (70, 1)
+    tuner = rl.Tuner(rl.Interval(1, 9), seed=seed, store=path)
+    assert (tuner.n_told, tuner.n_open, tuner.seed) == (70, 1, 3)
     log = read_log(path)
     assert log.values == pytest.approx(-np.abs(log.xs[:, 0] - 4))
     assert tuner.recommend() == pytest.approx(4, abs=0.3)
@@ -208,7 +209,7 @@ def test_a_bad_store_is_refused_and_untouched(path, spoil, cause):
      {"mode": "swap"}],
 )  # fmt: skip
 def test_other_settings_are_refused(path, other):
-    rl.Tuner(SPACE, store=path).ask()
+    rl.Tuner(SPACE, seed=0, store=path).ask()
     before = path.read_bytes()
     with pytest.raises(rl.StoreError, match=f"made with {next(iter(other))}"):
         rl.Tuner(**{"space": SPACE, **other}, store=path)
@@ -216,7 +217,8 @@ def test_other_settings_are_refused(path, other):
 
 
 def test_a_full_disk_loses_nothing_and_the_tuner_goes_on(path):
-    tuner, twin = rl.Tuner(SPACE, store=path), rl.Tuner(SPACE)
+    tuner = rl.Tuner(SPACE, store=path)
+    twin = rl.Tuner(SPACE, seed=tuner.seed)
     connection, refused = tuner._books.file.connection, set()
 
     def retried(call, *given):
@@ -239,7 +241,7 @@ def test_a_full_disk_loses_nothing_and_the_tuner_goes_on(path):
 
 @forks
 def test_a_tell_that_returned_survives_kill_9(path):
-    twin, torn = rl.Tuner(SPACE), 0
+    torn = 0
     drive(rl.Tuner(SPACE), 70)  # loads the kernels, which the children inherit
     for attempt in range(12):
         reader, writer = os.pipe()
@@ -267,7 +269,7 @@ def test_a_tell_that_returned_survives_kill_9(path):
         torn += journal.exists()
         assert set(confirmed) <= set(read_log(path).ids.tolist())
     assert torn == 12
-    log = read_log(path)
+    log, twin = read_log(path), rl.Tuner(SPACE, seed=rl.Tuner.open(path).seed)
     told = dict(zip(log.ids.tolist(), log.values, strict=True))
     for id in range(len(told) + log.n_open):
         twin.ask()

@@ -90,7 +90,7 @@ def test_one_action():
 
 
 def test_a_reopened_store_goes_on_as_one_run(tmp_path):
-    options = {"mode": "swap", "value_range": (0, 5), "cells": 4}
+    options = {"mode": "swap", "value_range": (0, 5), "cells": 4, "seed": 0}
     unbroken = rl.Tuner(rl.Interval(0, 5), **options)
     for _ in range(4):
         with rl.Tuner(rl.Interval(0, 5), store=tmp_path / "s.db", **options) as stored:

@@ -144,9 +144,10 @@ def test_an_outcome_outside_the_declared_range_changes_nothing(make, mode):
 @pytest.mark.parametrize(("outcome", "best"), [(lambda x: 1 - abs(x - 0.1), 0.1), (float, 1.0)])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_it_finds_an_optimum_at_or_near_an_edge(outcome, best, sign):
-    tuner = rl.Tuner(UNIT, maximize=sign > 0)
-    drive(tuner, lambda x: sign * outcome(x), 1000)
-    assert tuner.recommend() == pytest.approx(best, abs=0.02)
+    for seed in range(10):
+        tuner = rl.Tuner(UNIT, maximize=sign > 0, seed=seed)
+        drive(tuner, lambda x: sign * outcome(x), 100)
+        assert tuner.recommend() == pytest.approx(best, abs=0.02)
 
 
 def test_a_box_on_a_log_scale():
@@ -157,10 +158,10 @@ def test_a_box_on_a_log_scale():
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
 def test_the_play_does_not_depend_on_units(factor, shift):
-    plain = drive(rl.Tuner(UNIT), lambda x: float(0.2 < x < 0.5), 150)
+    plain = drive(rl.Tuner(UNIT, seed=0), lambda x: float(0.2 < x < 0.5), 150)
     space = rl.Interval(shift, shift + factor)
     moved = drive(
-        rl.Tuner(space), lambda x: shift + factor * (0.2 < (x - shift) / factor < 0.5), 150
+        rl.Tuner(space, seed=0), lambda x: shift + factor * (0.2 < (x - shift) / factor < 0.5), 150
     )
     assert [(d.x - shift) / factor for d in moved] == pytest.approx([d.x for d in plain], abs=1e-6)
     assert [d.propensity * factor for d in moved] == pytest.approx([d.propensity for d in plain])
@@ -203,7 +204,7 @@ def test_the_oldest_open_ask_lapses_past_the_limit(monkeypatch):
 def test_propensities_are_densities_in_the_users_units(log_scale):
     # The mean of 1 / density over the draws in a region is its volume.
     policy = Fixed([[0, 0], [0.25, 0]], [[0.25, 1], [1, 1]], [0.6, 0.4])
-    engine = Engine(Settings(rl.Box([2, 10], [8, 30]), log_scale=log_scale), policy)
+    engine = Engine(Settings(rl.Box([2, 10], [8, 30]), seed=0, log_scale=log_scale), policy)
     drawn = [engine.draw(id)[1] for id in range(20_000)]
     assert np.mean([1 / d.propensity for d in drawn]) == pytest.approx(120, rel=0.03)
     corner = [(d.x[0] < 3 and d.x[1] < 15) / d.propensity for d in drawn]
@@ -212,7 +213,7 @@ def test_propensities_are_densities_in_the_users_units(log_scale):
 
 def test_an_action_without_mass_is_never_drawn():
     atoms = [[0], [1], [2], [3]]
-    engine = Engine(Settings(rl.Finite(4)), Fixed(atoms, atoms, [0, 0.3, 0.7, 0]))
+    engine = Engine(Settings(rl.Finite(4), seed=0), Fixed(atoms, atoms, [0, 0.3, 0.7, 0]))
     drawn = [engine.draw(id)[1] for id in range(5000)]
     assert {(d.x, d.propensity) for d in drawn} == {(1, 0.3), (2, 0.7)}
     assert np.mean([d.x == 1 for d in drawn]) == pytest.approx(0.3, abs=0.02)

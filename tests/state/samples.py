@@ -25,7 +25,7 @@ MAKERS = {
     "DEPoM": lambda: rl.DEPoM(rl.Ball([0, 0], 1), 30, eps=0.7),
     "FixedShare": lambda: rl.FixedShare(rl.Box([0, 0], [1, 1]), cells=9),
     "Hedge": lambda: rl.Hedge(UNIT, cells=8),
-    "InternalExp3": lambda: rl.InternalExp3(THREE, 30),
+    "InternalExp3": lambda: rl.InternalExp3(THREE, 30, seed=0),
     "QuantileHedge": lambda: rl.QuantileHedge(THREE),
     "StoltzLugosi": lambda: rl.StoltzLugosi(THREE),
     "Swap": lambda: rl.Swap(UNIT),

@@ -66,7 +66,8 @@ def play_learners(
 
     ``learner`` is a name, one of our classes, or a function from a space to a new learner. Under
     "bandit" feedback that is anything with ``ask`` and ``tell``. It is told the loss, or the scaled
-    payoff if its ``maximize`` is true, and a function must give each player a seed of its own.
+    payoff if its ``maximize`` is true. ``seed`` does not reach a learner that a function makes: for
+    a run that repeats, the function gives each player a different seed.
 
     Given a ``gap`` (``coarse``, if so asked), play is checked whenever the rounds have doubled,
     and ends as soon as it is met.

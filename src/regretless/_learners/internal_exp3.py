@@ -43,9 +43,10 @@ class InternalExp3(Learner):
     than the outcomes learnt. With ``maximize``, told values are gains that lie in ``loss_range``;
     ``update`` and ``replay`` still take losses, which are the gains negated. Those two draw an
     action and learn from the loss there alone, exactly as ``ask`` and ``tell`` would.
+    The same ``seed`` gives the same draws; without one, each learner's are its own.
 
     >>> from regretless import Interval
-    >>> learner = InternalExp3(Interval(0, 1), horizon=125)
+    >>> learner = InternalExp3(Interval(0, 1), horizon=125, seed=0)
     >>> for _ in range(125):
     ...     decision = learner.ask()
     ...     learner.tell(decision.id, 0.0 if 0.6 < decision.x < 0.8 else 1.0)
@@ -59,7 +60,7 @@ class InternalExp3(Learner):
         self,
         space: Space,
         horizon: int,
-        seed: int = 0,
+        seed: int | None = None,
         *,
         lipschitz: float | None = None,
         eps: float | None = None,
@@ -71,7 +72,7 @@ class InternalExp3(Learner):
     ) -> None:
         super().__init__(space)
         horizon = count(horizon, "horizon")
-        self._key = random_key(count(seed, "seed", least=0))
+        self._key = random_key(seed)
         self._told_range = told = LossRange(loss_range)
         self._sign = -1.0 if boolean(maximize, "maximize") else 1.0
         self._range = LossRange((-told.high, 0.0 - told.low)) if maximize else told

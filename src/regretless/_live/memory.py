@@ -12,8 +12,8 @@ from regretless._types import Floats
 
 class Memory:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.engine = Engine(settings, new_policy(settings))
+        self.settings = settings.seeded()
+        self.engine = Engine(self.settings, new_policy(settings))
         self.asks: Asks[Asked] = Asks()
 
     def current(self) -> tuple[Engine, int]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 
 import numpy as np
 
 from regretless._core.spaces import Box, Finite, Interval, dimensions
 from regretless._errors import InputError
+from regretless._learners.asks import own_seed
 from regretless._limits import MAX_TUNER_DIMENSIONS
 from regretless._live.scale import Scale
 from regretless._validation import count, numbers, within_limit
@@ -19,11 +20,14 @@ _SPACES = {kind.__name__: kind for kind in (Finite, Interval, Box)}
 
 @dataclass(frozen=True)
 class Settings:
-    """``choices`` name the actions of a ``Finite`` for the command line, and affect nothing."""
+    """``choices`` name the actions of a ``Finite`` for the command line, and affect nothing.
+
+    A ``seed`` of None leaves it open: a new tuner draws one, and any stored one is accepted.
+    """
 
     space: Finite | Interval | Box
     maximize: bool = True
-    seed: int = 0
+    seed: int | None = None
     log_scale: bool = False
     mode: str = "default"
     cells: int | None = None
@@ -41,7 +45,9 @@ class Settings:
             clean[name] = bool(clean[name])
         if self.mode not in MODES:
             raise InputError(f"mode must be one of {', '.join(MODES)}; not {self.mode!r}")
-        clean.update(seed=count(self.seed, "seed", least=0), choices=tuple(self.choices))
+        clean["choices"] = tuple(self.choices)
+        if self.seed is not None:
+            clean["seed"] = count(self.seed, "seed", least=0)
         if self.value_range is not None:
             ends = numbers(self.value_range, "value_range", ndim=1).tolist()
             if len(ends) != 2 or not ends[0] < ends[1]:
@@ -59,6 +65,10 @@ class Settings:
     def scale(self) -> Scale:
         return Scale(self.space, self.log_scale)
 
+    def seeded(self) -> Settings:
+        """The settings that a new tuner keeps."""
+        return replace(self, seed=own_seed(self.seed))
+
     def to_json(self) -> str:
         return json.dumps({"kind": type(self.space).__name__, **asdict(self)})
 
@@ -68,5 +78,6 @@ class Settings:
         return cls(_SPACES[stored.pop("kind")](**stored.pop("space")), **stored)
 
     def differences(self, wanted: Settings) -> list[str]:
+        free = {"choices", "seed"} if wanted.seed is None else {"choices"}
         pairs = [(f.name, getattr(self, f.name), getattr(wanted, f.name)) for f in fields(self)]
-        return [f"{name} {a!r}, not {b!r}" for name, a, b in pairs if a != b and name != "choices"]
+        return [f"{name} {a!r}, not {b!r}" for name, a, b in pairs if a != b and name not in free]

@@ -96,7 +96,7 @@ class StoreFile:
             if empty:
                 with self.transaction(write=True):
                     if self._empty():  # or another process was quicker
-                        self._create(wanted)
+                        self._create(wanted.seeded())
         with self.transaction(write=False):
             self._identify(self.connection)
             settings = Settings.from_json(self.row("settings", 0)[1])

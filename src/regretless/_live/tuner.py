@@ -30,6 +30,9 @@ class Tuner:
     ``store``, the path of an SQLite file, each call is on disk before it returns, and opening the
     file again continues the run. Threads may share a tuner, and processes a store.
 
+    The same ``seed`` gives the same draws. Without one, a new tuner draws its own and keeps it,
+    and an existing store goes on with the one that it has.
+
     ``log_scale`` searches the logarithm of each axis. ``value_range`` refuses outcomes outside it.
     The ``mode`` sets the promise:
 
@@ -40,7 +43,7 @@ class Tuner:
     The last two need every outcome in ``value_range``, by default (0, 1), and cut each axis into
     ``cells`` equal parts.
 
-    >>> with Tuner(Interval(0, 10)) as tuner:
+    >>> with Tuner(Interval(0, 10), seed=0) as tuner:
     ...     for _ in range(300):
     ...         decision = tuner.ask()
     ...         tuner.tell(decision.id, -abs(decision.x - 3))
@@ -52,7 +55,7 @@ class Tuner:
         self,
         space: Finite | Interval | Box,
         maximize: bool = True,
-        seed: int = 0,
+        seed: int | None = None,
         store: str | os.PathLike[str] | None = None,
         *,
         log_scale: bool = False,
@@ -80,6 +83,13 @@ class Tuner:
     @property
     def space(self) -> Finite | Interval | Box:
         return self._books.settings.space
+
+    @property
+    def seed(self) -> int:
+        """The seed given or drawn. A new tuner with it repeats this one's draws."""
+        seed = self._books.settings.seed
+        assert seed is not None
+        return seed
 
     @property
     def n_told(self) -> int:

@@ -36,7 +36,10 @@ def _design(
     cells: Annotated[
         int | None, _making("--cells", "Equal parts of each range, in the two other modes.", "N")
     ] = None,
-    seed: Annotated[int | None, _making("--seed", "Fixes the random draws.", "N")] = None,
+    seed: Annotated[
+        int | None,
+        _making("--seed", "Fixes the random draws. By default a store draws its own.", "N"),
+    ] = None,
 ) -> dict[str, Any]:
     """The settings that were given, under the names that ``Settings`` has for them."""
     from regretless._cli.live import job
