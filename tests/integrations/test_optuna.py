@@ -11,6 +11,7 @@ import pytest
 from optuna.trial import TrialState
 
 import regretless as rl
+from regretless.integrations import optuna as integration
 from regretless.integrations.optuna import RegretlessSampler
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -130,3 +131,71 @@ def test_a_missing_optuna_is_explained(monkeypatch):
     monkeypatch.delitem(sys.modules, "regretless.integrations.optuna")
     with pytest.raises(ImportError, match=r"regretless\[optuna\]"):
         importlib.import_module("regretless.integrations.optuna")
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
+@pytest.mark.parametrize("limits", [{"low": 7}, {"low": 7, "slack": -1000}])
+def test_constraints_are_met_more_often_than_at_random(direction, sign, limits):
+    def objective(trial):
+        x = trial.suggest_float("x", 0, 10)
+        for name, least in limits.items():
+            trial.set_constraint(name, least - x)
+        return sign * x
+
+    studies = [run(objective, 50, RegretlessSampler(k), direction=direction) for k in range(6)]
+    assert np.mean([late(study, "x", 50) >= 7 for study in studies]) > 0.55  # at random, 0.3
+    assert np.median([study.best_params["x"] for study in studies]) < 7.1
+
+
+def training(trial):
+    error = bowl(trial)
+    for step in range(9):
+        trial.report(error + 1 / (step + 1), step)
+        if trial.should_prune():
+            raise optuna.TrialPruned
+    return error
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Each tuner that is made, and so has to learn the whole study."""
+    made, make = [], integration.new_policy
+    monkeypatch.setattr(integration, "new_policy", lambda each: made.append(each) or make(each))
+    return made
+
+
+@pytest.mark.parametrize("pruner", ["Median", "SuccessiveHalving", "Hyperband"])
+def test_no_pruner_adds_rebuilds(builds, pruner):
+    run(bowl, 150)
+    plain = len(builds)
+    study = run(training, 150, pruner=getattr(optuna.pruners, f"{pruner}Pruner")(), study_name="s")
+    assert len(builds) - plain == plain < 25
+    assert np.median(abs(late(study, "x0", 50) - 1.3)) < 0.5
+
+
+def test_trials_that_finish_in_reverse_add_no_rebuilds(builds):
+    study = optuna.create_study(sampler=RegretlessSampler(0))
+    for trial, value in [(trial, bowl(trial)) for trial in [study.ask() for _ in range(60)]][::-1]:
+        study.tell(trial, value)
+        bowl(study.ask())
+    assert len(builds) < 25
+
+
+@pytest.mark.filterwarnings("ignore:Choices for a categorical")
+def test_choices_that_cannot_be_hashed():
+    study = run(lambda trial: sum(trial.suggest_categorical("layers", [[8], [8, 8]])), 20)
+    assert study.best_params == {"layers": [8]}
+
+
+def test_workers_with_copies_of_a_sampler_never_share_a_draw():
+    study, asked = run(bowl, 17), set()
+    for data in [pickle.dumps(study.sampler)] * 4:
+        study.sampler = pickle.loads(data)
+        asked.add(bowl(study.ask()))
+    assert len(asked) == 4
+
+
+def test_without_a_seed_each_study_has_its_own_draws():
+    shared = RegretlessSampler()
+    samplers = [shared, shared, RegretlessSampler()]
+    assert len(np.unique([late(run(bowl, 5, each), "x0") for each in samplers])) == 15

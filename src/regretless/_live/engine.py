@@ -42,6 +42,9 @@ class Engine:
         self._block: tuple[int, list[list[float]]] = (-1, [])
         self._summed: tuple[Play | None, Sequence[float]] = (None, ())
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_summed": (None, ())}  # a memoryview cannot be copied
+
     @property
     def counts(self) -> tuple[int, int, int, int]:
         """Outcomes told, failed trials, rows of old logs, and outcomes told after a newer ask."""

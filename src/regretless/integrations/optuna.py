@@ -23,13 +23,17 @@ from optuna.trial import FrozenTrial, TrialState
 
 from regretless._core.spaces import Box, Finite, Interval
 from regretless._errors import InputError
-from regretless._live.tuner import Tuner
+from regretless._learners.asks import own_seed
+from regretless._live.engine import Engine
+from regretless._live.modes import new_policy
+from regretless._live.settings import Settings
 from regretless._validation import count
 from regretless.integrations._axes import Category, Number
 
 __all__ = ["RegretlessSampler"]
 
 _JOINT = 3  # the most parameters that a tuner takes
+_LEARNT = (TrialState.COMPLETE, TrialState.PRUNED)
 _RERANK_GROWTH = 1.2  # so each trial is learnt about six times, however long the study
 
 Parameters = tuple[tuple[str, BaseDistribution], ...]
@@ -41,7 +45,8 @@ class RegretlessSampler(BaseSampler):
 
     The numeric parameters that all complete trials share go three to a tuner, in the order of
     their suggestion. Every other parameter has a tuner of its own, which learns from the trials
-    that used it. Pruned trials rank below complete ones, and failed trials are ignored.
+    that used it. Pruned trials rank below complete ones, and those that break a constraint last.
+    Failed trials are ignored.
 
     >>> import optuna
     >>> study = optuna.create_study(sampler=RegretlessSampler(seed=0))
@@ -51,7 +56,7 @@ class RegretlessSampler(BaseSampler):
     """
 
     def __init__(self, seed: int | None = None) -> None:
-        self._seed = _new_seed() if seed is None else count(seed, "seed", least=0)
+        self._seed = None if seed is None else count(seed, "seed", least=0)
         self._history = _History(None)
         self._reseeded_in: int | None = None
         self._lock = threading.Lock()
@@ -64,7 +69,9 @@ class RegretlessSampler(BaseSampler):
                 f"RegretlessSampler takes one objective, but this study has {len(study.directions)}"
             )
         with self._lock:
-            trials = study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED))
+            # HyperbandPruner passes a subclass that shows only this trial's bracket. Like Optuna's
+            # TPE, we learn from the whole study.
+            trials = Study.get_trials(study, deepcopy=False)
             # Names can repeat across storages, so the first trial's start helps to tell them apart.
             identity = study.study_name, study.direction, [t.datetime_start for t in trials[:1]]
             if identity != self._history.identity:
@@ -97,22 +104,17 @@ class RegretlessSampler(BaseSampler):
         """Make this copy differ from others. Threads share one, so once a process is enough."""
         with self._lock:
             if self._reseeded_in != os.getpid():
-                self._seed, self._reseeded_in = _new_seed(), os.getpid()
+                self._seed, self._reseeded_in = None, os.getpid()
                 self._history.groups.clear()
 
     def _suggest(self, parameters: Parameters, trial: FrozenTrial) -> dict[str, Any]:
         with self._lock:
-            history = self._history
-            if parameters not in history.groups:
-                # With the trial's number in it, a resumed study does not repeat its first draws.
-                words = [
-                    self._seed,
-                    trial.number,
-                    *ascii([name for name, _ in parameters]).encode(),
-                ]
-                seed = int(np.random.SeedSequence(words).generate_state(1)[0])
-                history.groups[parameters] = _Group(parameters, seed)
-            return history.groups[parameters].suggest(history.scored)
+            groups, key = self._history.groups, ascii(parameters)  # choices may be unhashable
+            if key not in groups:
+                words = [own_seed(self._seed), *ascii([name for name, _ in parameters]).encode()]
+                seed = int(np.random.SeedSequence(words).generate_state(1, np.uint64)[0])
+                groups[key] = _Group(parameters, seed)
+            return groups[key].suggest(self._history.scored, trial.number)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
@@ -122,10 +124,6 @@ class RegretlessSampler(BaseSampler):
         vars(self).update(state, _lock=threading.Lock())
 
 
-def _new_seed() -> int:
-    return int.from_bytes(os.urandom(8))
-
-
 class _History:
     """A study's finished trials, each scored by its rank, and the tuners that learn from them."""
 
@@ -133,12 +131,12 @@ class _History:
         self.identity = identity
         self.shared: dict[str, BaseDistribution] | None = None
         self.scored: list[tuple[dict[str, Any], float]] = []
-        self.groups: dict[Parameters, _Group] = {}
+        self.groups: dict[str, _Group] = {}
         self._standings: dict[int, tuple[dict[str, Any], Standing]] = {}
         self._ranked: list[Standing] = []
 
     def extend(self, trials: list[FrozenTrial], maximize: bool) -> None:
-        new = [trial for trial in trials if trial.number not in self._standings]
+        new = [t for t in trials if t.number not in self._standings and t.state in _LEARNT]
         for trial in new:
             self._standings[trial.number] = trial.params, _standing(trial, maximize)
             if trial.state == TrialState.COMPLETE:
@@ -166,7 +164,10 @@ class _History:
 
 
 def _standing(trial: FrozenTrial, maximize: bool) -> Standing:
-    """Lower is better: complete trials by value, then pruned ones by how far they got."""
+    """Lower is better: complete trials by value, pruned ones by step, infeasible by violation."""
+    constraints = getattr(trial, "constraints", {})  # trials have them from Optuna 5 on
+    if violation := sum(max(each, 0.0) for each in constraints.values()):
+        return math.inf, violation
     stage, value = -math.inf, trial.value
     if trial.state == TrialState.PRUNED:
         step = trial.last_step
@@ -189,10 +190,12 @@ class _Group:
             self._axes = {name: Number(each) for name, each in parameters}
             n = len(parameters)
             space = Interval(0, 1) if n == 1 else Box([0] * n, [1] * n)
-        self._tuner = Tuner(space, maximize=False, seed=seed)
+        settings = Settings(space, maximize=False, seed=seed)
+        self._engine = Engine(settings, new_policy(settings))
         self._learnt = 0
 
-    def suggest(self, scored: list[tuple[dict[str, Any], float]]) -> dict[str, Any]:
+    def suggest(self, scored: list[tuple[dict[str, Any], float]], number: int) -> dict[str, Any]:
+        """The trial's ``number`` picks the draw, so workers and resumed runs never share one."""
         # A trial may have been fixed by the user or run elsewhere, so the tuner learns from what
         # the study recorded, not from its own asks.
         points, scores = [], []
@@ -203,9 +206,8 @@ class _Group:
                     points.append(point)
                     scores.append(score)
         if points:
-            self._tuner.warm_start(np.array(points), scores)
+            self._engine.warm(np.array(points, float), np.array(scores))
         self._learnt = len(scored)
-        decision = self._tuner.ask()
-        self._tuner.fail(decision.id)
+        _, decision = self._engine.draw(number)
         places = zip(self._axes.items(), np.atleast_1d(decision.x), strict=True)
         return {name: axis.value(place) for (name, axis), place in places}
