@@ -2,12 +2,21 @@
 
 Each world has 200 generated logs of 10,000 rounds, by an epsilon-greedy learner on four actions
 with 0/1 gains. A log is covered if all three intervals hold, and also the external one from
-propensities alone. Widths and errors are means, a round. Times are for a million rows
-of ten actions.
+propensities alone. Widths and errors are means, a round.
+
+"No regret" is 400 logs whose outcomes ignore the action, audited from propensities alone, with the
+actions and the range taken from the log. Regret is claimed if its lower end is above 0.
+
+"Times the normal width" is for 150,000 prices drawn evenly, in ten bins, from propensities alone:
+the widest ratio of any bin in five logs. The normal interval is for one bin, has no guarantee, and
+is from importance-weighted outcomes less their mean. Ours hold for all bins at once. "Unlisted"
+gives the bins as ten actions that the audit must find in the log.
+
+Times are for a million rows of ten actions.
 """
 
 import numpy as np
-from audit_logs import WORLDS, logs
+from audit_logs import NO_REGRET, OUTCOMES, WORLDS, logs, normal_widths
 from harness import Row, seconds
 
 import regretless as rl
@@ -26,6 +35,28 @@ def trial(actions, plays, gains):
     return [(f.low <= x <= f.high, f.high - f.low, f.value - x, x) for f, x in pairs]
 
 
+def no_regret(name, make):
+    found = [rl.audit(*make(np.random.default_rng(seed))) for seed in range(400)]
+    held = np.mean([all(a.gain.low <= 0 <= a.gain.high for a in f.alternatives) for f in found])
+    claimed = np.mean([f.external.low > 0 for f in found])
+    detail = f"every action's interval holds in {held:.1%}"
+    return Row(f"no regret, {name}: regret claimed", claimed, at_most=0.05, detail=detail)
+
+
+def widths(name, draw, rounds=150_000):
+    ratios = []
+    for rng in map(np.random.default_rng, range(5)):
+        prices = rng.uniform(1, 50, rounds)
+        bins, outcomes = ((prices - 1) / 4.9).astype(int), draw(rng, prices)
+        binned = rl.audit(prices, outcomes, np.full(rounds, 1 / 49), space=rl.Interval(1, 50))
+        unlisted = rl.audit(bins, outcomes, np.full(rounds, 0.1))
+        ours = [[a.gain.high - a.gain.low for a in f.alternatives] for f in (binned, unlisted)]
+        ratios.append(ours / normal_widths(bins, outcomes, 10))
+    (worst, worst_unlisted), mean = np.max(ratios, axis=(0, 2)), np.mean(ratios, axis=(0, 2))[0]
+    detail = f"the mean bin {mean:.2f}; unlisted, the widest {worst_unlisted:.2f}"
+    return Row(f"{name}: times the normal width", worst, at_most=3, detail=detail)
+
+
 def rows():
     for world in WORLDS:
         results = np.array([trial(*log) for log in zip(*logs(world, 200, ROUNDS, 1), strict=True)])
@@ -34,6 +65,8 @@ def rows():
         for kind, (_, width, error, true) in zip(kinds, results.mean(axis=0) / ROUNDS, strict=True):
             detail = f"true regret {true:.3f}; the estimate's bias {error:+.3f}"
             yield Row(f"{world}: width, {kind}", width, detail=detail)
+    yield from (no_regret(*each) for each in NO_REGRET.items())
+    yield from (widths(*each) for each in OUTCOMES.items())
     rng, plays = np.random.default_rng(0), np.full((1_000_000, 10), 0.1)
     actions, gains = rng.integers(10, size=len(plays)), rng.random(len(plays))
     yield Row("seconds, whole", seconds(lambda: rl.audit(actions, gains, probabilities=plays), 1))

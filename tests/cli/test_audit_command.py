@@ -1,4 +1,6 @@
+import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,7 +28,8 @@ def test_names_the_habit(cli, log, tmp_path):
 def test_json_from_propensities_alone(cli, log):
     found = json.loads(cli("audit", log, FLAGS, "--minimize --json").out)
     assert found["regret"]["swap"] is None
-    assert found["regret"]["external"]["low"] < 1000 < found["regret"]["external"]["high"]
+    external, possible = found["regret"]["external"], found["total"] - 1000  # each costs at least 1
+    assert 0 < external["low"] < external["value"] == external["high"] == possible
     assert found["habit"]["target"] == "<b>"
 
 
@@ -102,3 +105,62 @@ def test_an_exported_log_agrees_with_its_store(cli, tmp_path):
     exported = json.loads(cli("audit", table, flags).out)["regret"]
     stored = json.loads(cli("audit", store, "--json").out)["regret"]
     assert exported["swap"] == pytest.approx(stored["swap"])
+
+
+CHOICES = [
+    "=cmd",
+    "'=cmd",
+    "''=cmd",
+    "'tis",
+    "'",
+    "@a",
+    "-x",
+    "-2",
+    "NA",
+    "'NA",
+    "1.1",
+    "1.10",
+    'a";b',
+]
+
+
+def test_names_survive_an_export(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("ask s.db", ["--choices=" + ",".join(CHOICES)])
+    with rl.Tuner.open("s.db") as tuner:
+        for decision in [tuner.ask() for _ in range(80)]:
+            tuner.tell(decision.id, decision.x)
+    cli("status s.db --export log.csv")
+    rows = list(csv.reader(Path("log.csv").read_text().splitlines()))
+    assert {cell for row in rows for cell in row if cell[0] in "=+-@"} == {"-2"}
+    flags = "--action action --outcome outcome --propensity propensity --json"
+    stored, listed, bare = (
+        {each["action"]: each["chosen"] for each in cli("audit", source).json["alternatives"]}
+        for source in ("s.db --json", f"log.csv {flags} --probabilities p_", f"log.csv {flags}")
+    )
+    assert list(stored) == CHOICES
+    assert listed == stored
+    assert bare == {name: count for name, count in stored.items() if count}
+
+
+def test_another_systems_apostrophes_are_kept(cli, write):
+    file = write("x,y,p\n'=a,1,0.5\n'b,0,0.5\n")
+    found = cli("audit", file, "--action x --outcome y --propensity p --json").json
+    assert [each["action"] for each in found["alternatives"]] == ["'=a", "'b"]
+
+
+def test_the_text_gives_each_actions_interval(cli, log):
+    lines = cli("audit", log, FLAGS).out.splitlines()
+    rows = {line.split()[0]: line.split() for line in lines if line.endswith(("better", "worse"))}
+    for each in cli("audit", log, FLAGS, "--json").json["alternatives"]:
+        value, low, _, high, verdict = rows[each["action"]][3:]
+        shown = [float(cell.replace(",", "")) for cell in (value, low, high)]
+        assert shown == pytest.approx(list(each["gain"].values()), abs=0.01)
+        assert verdict == ("better" if each["action"] == "1.50" else "worse")
+
+
+def test_a_store_of_warm_rows_says_what_to_do(cli, write):
+    cli("warm s.db", write("x,y\n1,2\n3,4\n"), "--x x --value y --low 0 --high 5")
+    result = cli("audit s.db")
+    assert result.status == 2
+    assert "ask and tell first. Rows from a warm start have no propensities" in result.err

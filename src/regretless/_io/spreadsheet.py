@@ -5,16 +5,36 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
+from regretless._io.cells import MISSING
+
+DECISION_COLUMNS = ("id", "action", "outcome", "propensity")  # those of a store's export
 _FORMULA = re.compile(r"(?![+-]\d*\.?\d+(?:[eE][+-]?\d+)?$)(?:\s*[=+\-@]|[\t\r])")
 
 
 def inert(text: str) -> str:
-    """Put an apostrophe before text that would be taken for a formula.
+    """Put an apostrophe before text that would be taken for a formula, or for a missing cell.
 
-    >>> inert("=1+1"), inert("-2.5")
-    ("'=1+1", '-2.5')
+    Text that looks as if this had been done gets one more, so that ``original`` can undo it.
+
+    >>> inert("=1+1"), inert("'=1+1"), inert("NA"), inert("-2.5"), inert("'tis")
+    ("'=1+1", "''=1+1", "'NA", '-2.5', "'tis")
     """
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if _guarded(text) else text
+
+
+def original(text: str) -> str:
+    """Undo ``inert``."""
+    return text.removeprefix("'") if _guarded(text) else text
+
+
+def is_export(header: Iterable[str]) -> bool:
+    """Say whether a table is a store's export. Another's apostrophes are its own text."""
+    return set(DECISION_COLUMNS) <= set(header)
+
+
+def _guarded(text: str) -> bool:
+    bare = text.lstrip("'")
+    return bool(bare and (bare in MISSING or _FORMULA.match(bare)))
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:

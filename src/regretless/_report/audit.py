@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from regretless._jobs.audit.findings import Audit, Estimate
+from regretless._jobs.audit.findings import Alternative, Audit, Estimate
 from regretless._report.text import Grid, amount, counted, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-_SHOWN = 20  # alternatives, the most chosen first
+_SHOWN = 40  # alternatives in the terminal and on the chart
 _LABEL = 28  # characters of a name on the chart
 
 
@@ -50,12 +51,17 @@ def regret_table(found: Audit) -> Grid:
     return Grid(["Regret", "Estimate", _level(found), "Per round", "Against"], rows, (0, 4))
 
 
+def actions(found: Audit) -> list[str | Grid]:
+    """Each action's gain and interval, for the terminal."""
+    more = " --json and --report list them all." * (len(found.alternatives) > _SHOWN)
+    return [_caption(found) + more, _action_table(found, _shown(found))]
+
+
 def page(name: str, found: Audit, notices: list[str]) -> str:
     from regretless._report.figures import BLUE, GREY, draw, label
     from regretless._report.page import Figure, Paragraph, Section, render
 
-    most_chosen = sorted(found.alternatives, key=lambda each: -each.chosen)[:_SHOWN]
-    shown = [each for each in found.alternatives if each in most_chosen]
+    shown = _shown(found)
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.subplots()
@@ -69,23 +75,48 @@ def page(name: str, found: Audit, notices: list[str]) -> str:
         axes.set_ylim(len(shown) - 0.5, -0.5)
         label(axes.xaxis, "gain over what was done")
 
-    caption = f"The gain from choosing one action in every round, with its {_level(found)}."
-    if len(shown) < len(found.alternatives):
-        caption += f" These are the {_SHOWN} most chosen of {len(found.alternatives):,} actions."
-    rows = [
-        [each.action, f"{each.chosen:,}", f"{each.effective:,.0f}", *_cells(found, each.gain)]
-        for each in shown
-    ]
-    table = Grid(["Action", "Chosen", "Effective outcomes", "Gain", _level(found)], rows)
-    chart = Figure(draw(paint, 1.0 + 0.28 * len(shown)), caption)
+    chart = Figure(draw(paint, 1.0 + 0.28 * len(shown)), _caption(found))
     blocks = [
         Section("Regret", [Paragraph(habit(found)), regret_table(found)]),
-        Section("Each action as a fixed choice", [chart, table]),
+        Section("Each action as a fixed choice", [chart, _action_table(found, found.alternatives)]),
         Section("What this log cannot show", [*map(Paragraph, found.caveats)]),
     ]
     if notices:
         blocks.append(Section("About the data", [*map(Paragraph, notices)]))
     return render(f"Audit of {name}", overview(found), blocks)
+
+
+def _verdict(gain: Estimate) -> str:
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else ""
+
+
+def _shown(found: Audit) -> list[Alternative]:
+    """In the log's order. Those shown to be better are kept first, then the most chosen."""
+    ranked = sorted(found.alternatives, key=lambda each: (each.gain.low <= 0, -each.chosen))
+    kept = set(ranked[:_SHOWN])
+    return [each for each in found.alternatives if each in kept]
+
+
+def _caption(found: Audit) -> str:
+    caption = "The gain over what was done, had one action been chosen in every round."
+    if len(found.alternatives) > _SHOWN:
+        caption += f" These are {_SHOWN} of {len(found.alternatives):,} actions."
+    return caption
+
+
+def _action_table(found: Audit, shown: Sequence[Alternative]) -> Grid:
+    header = ["Action", "Chosen", "Effective outcomes", "Gain", _level(found), "Verdict"]
+    rows = [
+        [
+            each.action,
+            f"{each.chosen:,}",
+            f"{each.effective:,.0f}",
+            *_cells(found, each.gain),
+            _verdict(each.gain),
+        ]
+        for each in shown
+    ]
+    return Grid(header, rows, (0, 5))
 
 
 def _level(found: Audit) -> str:

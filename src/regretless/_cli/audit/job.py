@@ -32,6 +32,7 @@ def run(file: str, settings: Settings) -> None:
         output.show_json(found.to_dict())
         return
     output.show(report.overview(found), "", report.regret_table(found), "", report.habit(found), "")
+    output.show(*report.actions(found), "")
     output.show("What this log cannot show:", *(f"- {caveat}" for caveat in found.caveats))
 
 

@@ -12,10 +12,10 @@ from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._io import cells
 from regretless._io.frame import fold, listing, quoted
+from regretless._io.spreadsheet import is_export, original
 from regretless._io.table import Table, read_table
 from regretless._jobs.audit.decisions import (
     DEFAULT_BINS,
-    UNLISTED,
     binned,
     check_size,
     from_arrays,
@@ -75,10 +75,11 @@ def audit_table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
         space,
         bins,
     )
-    notes = [*decisions.notes, *[UNLISTED] * (labels is not None and not columns)]
+    notes = [*decisions.notes]
     if table.skipped:
         notes.append("Rows were skipped. If bad rows favour some actions, the figures are biased.")
-    decisions = replace(decisions, names=labels or decisions.names, notes=notes)
+    declared = labels is None or bool(columns)
+    decisions = replace(decisions, names=labels or decisions.names, notes=notes, declared=declared)
     return estimate(decisions, not settings.minimize, ends, settings.confidence), table.notices
 
 
@@ -103,6 +104,12 @@ def _outcomes(table: Table, col: str) -> Floats:
 def _labels(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[str]]:
     """Codes into the ``listed`` actions or, if there are none, into those found, in order."""
     codes, names = table.keys(action)
+    exported = is_export(table.frame.header)
+    if exported and set(names) <= set(listed or names):
+        # A store's choices differ as text, even those such as 1.1 and 1.10.
+        labels = listed or sorted(names, key=_meaning)
+        exact = {name: place for place, name in enumerate(labels)}
+        return np.array([*(exact[name] for name in names), -1])[codes], [*map(original, labels)]
     spellings = {_meaning(name): name for name in listed or reversed(names)}
     if listed and len(spellings) < len(listed):
         raise InputError(f"{table.name}: two probability columns name the same action")
@@ -116,7 +123,7 @@ def _labels(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[st
         if place >= 0 and first.setdefault(place, name) != name:
             table.note(f"took spellings such as {listing([first[place], name])} as one action")
             break
-    return np.array([*found, -1])[codes], labels
+    return np.array([*found, -1])[codes], [*map(original, labels)] if exported else labels
 
 
 def _meaning(name: str) -> tuple[float, str]:

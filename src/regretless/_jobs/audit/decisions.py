@@ -17,7 +17,6 @@ from regretless._types import Bools, Floats, Ints
 from regretless._validation import count, numbers, within_limit
 
 DEFAULT_BINS = 10
-UNLISTED = "Only the actions that appear in the log are compared."
 _ROUNDING = 0.01  # the relative error allowed in logged probabilities
 _NAMED = 5
 _FEWER = "If the action is a continuous number, audit it in a few bins."
@@ -28,6 +27,7 @@ class Decisions:
     """``chances`` is the probability of each action taken, or its density times its bin's width.
 
     ``plays`` holds each round's distribution, if known. ``notes`` are caveats about the source.
+    The names are ``declared`` unless they were collected from the actions that appear.
     """
 
     names: Sequence[str]
@@ -36,6 +36,7 @@ class Decisions:
     chances: Floats
     plays: Floats | None
     notes: Sequence[str] = ()
+    declared: bool = True
 
 
 def listed(names: Sequence[str]) -> str:
@@ -145,9 +146,8 @@ def from_arrays(
         return Decisions(names, codes, values, plays[np.arange(len(plays)), codes], plays, notes)
     if odds is None:
         raise InputError("an audit needs propensities or probabilities")
-    if space is None and labels is None:
-        notes.append(UNLISTED)
-    return Decisions(names, codes, values, odds * (width or 1.0), None, notes)
+    declared = space is not None or labels is not None
+    return Decisions(names, codes, values, odds * (width or 1.0), None, notes, declared)
 
 
 def _labelled(

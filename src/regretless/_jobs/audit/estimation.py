@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from regretless._errors import InputError
 from regretless._jobs.audit.decisions import Decisions, listed
 from regretless._jobs.audit.findings import Alternative, Audit, Estimate, Habit
-from regretless._kernels.audit import bet
+from regretless._jobs.audit.intervals import steady_play, swap_intervals
+from regretless._kernels.audit import weighted_sums
 from regretless._types import Bools, Floats
 from regretless._validation import number, numbers
 
@@ -26,42 +26,55 @@ def estimate(
     least, most = _range(log.outcomes, outcome_range)
     unit = most - least
     gains = (log.outcomes - least if maximize else most - log.outcomes) / unit
-    halves, lows, highs = (unit * each for each in _pairs(log, gains, 1 - confidence))
-    chosen = np.bincount(log.actions, minlength=len(log.names))
+    n = len(log.names)
+    chosen = np.bincount(log.actions, minlength=n)
     random = bool((np.abs(log.chances - 1) > 1e-9).any())
     judged = (chosen > 0) & random
-    effective = _effective(log)
-    # A few lucky outcomes set a rare action's baseline in both halves, so it may not be picked.
+    weights, squares = _weights(log)
+    effective = weights**2 / squares.clip(1e-300)
+    # A few lucky outcomes set a rare action's mean in both halves, so it may not be picked.
     trusted = judged & (effective >= min(_FEW, effective.max() / 2))
-    allowed = trusted | np.eye(len(lows), len(trusted), dtype=bool) & (log.plays is not None)
-    values, held_out = halves.sum(axis=0), _held_out(halves, allowed)
+    # Nothing could have done worse than the worst outcome in every round, or better than the best.
+    earned = np.bincount(log.actions, gains, n)
+    worst, best = -unit * earned, unit * (chosen - earned)
+    lows, highs = (unit * each for each in swap_intervals(log, gains, 1 - confidence))
+    halves = unit * _halves(log, gains)
+    values = halves.sum(axis=0).clip(lows, highs)
+    allowed = trusted | np.eye(len(lows), n, dtype=bool) & (log.plays is not None)
+    held_out = np.minimum(_held_out(halves, allowed), np.where(allowed, values, -np.inf).max(1))
 
-    def figure(value: float, low: float, high: float, known: bool = random) -> Estimate:
-        return Estimate(
-            float(np.clip(value, low, high)) if known else None, float(low), float(high)
-        )
+    def figure(
+        value: float, low: float, high: float, known: bool = random, source: int = -1
+    ) -> Estimate:
+        limits = (worst.sum(), best.sum()) if source < 0 else (worst[source], best[source])
+        ends = np.clip([np.clip(value, low, high), low, high], *limits) + 0.0
+        return Estimate(float(ends[0]) if known else None, float(ends[1]), float(ends[2]))
 
     def pair(source: int, target: int) -> Estimate:
         at = source, target
-        return figure(values[at], lows[at], highs[at], judged[target])
+        return figure(values[at], lows[at], highs[at], judged[target], source)
 
     internal = swap = habit = None
     external = figure(held_out[-1], lows[-1].max(), highs[-1].max())
     sources = [-1]
     if log.plays is not None:
-        sources = list(range(len(log.names)))
+        sources = np.flatnonzero(best > 0).tolist() or [0]
         floors, ceilings = lows[:-1].max(axis=1), highs[:-1].max(axis=1)
+        floor = max(floors.sum(), external.low)
         one = _held_out(halves[:, :-1].reshape(2, 1, -1), allowed[:-1].ravel())[0]
-        internal = figure(one, floors.max(), ceilings.max())
-        summed = max(held_out[:-1].sum(), internal.value or 0.0, external.value or 0.0)
-        swap = figure(summed, max(floors.sum(), external.low), ceilings.sum())
+        one = np.clip(one, floors.max(), ceilings.max())
+        swap = figure(max(held_out[:-1].sum(), one, external.value or 0.0), floor, ceilings.sum())
+        # Swap regret is a sum of n swaps, so the best of them has at least its share.
+        internal = figure(
+            max(one, (swap.value or 0.0) / n), max(floors.max(), swap.low / n), ceilings.max()
+        )
     # Rank by the lower end where that shows anything: a rare action's estimate is mostly noise.
     evidence = np.where(judged, lows[sources], 0.0)
     if evidence.max() <= 0:
-        evidence = np.where(trusted, values[sources].clip(lows[sources], highs[sources]), 0.0)
+        evidence = np.where(trusted, values[sources], 0.0)
     if evidence.max() > 0:
-        row, target = divmod(int(evidence.argmax()), len(log.names))
-        source = None if log.plays is None else log.names[row]
+        row, target = divmod(int(evidence.argmax()), n)
+        source = None if log.plays is None else log.names[sources[row]]
         habit = Habit(source, log.names[target], pair(sources[row], target))
     alternatives = tuple(
         Alternative(name, int(chosen[b]), float(effective[b]), pair(-1, b))
@@ -93,42 +106,32 @@ def _range(outcomes: Floats, declared: tuple[float, float] | None) -> tuple[floa
     return float(ends[0]), float(ends[1])
 
 
-def _pairs(log: Decisions, gains: Floats, risk: float) -> tuple[Floats, Floats, Floats]:
-    """Each (source, target)'s gain in two random halves of the log, and its interval's ends."""
+def _halves(log: Decisions, gains: Floats) -> Floats:
+    """Each swap's estimated gain by (half of the log, source, target), with "any action" last.
+
+    The source's rounds are credited with the target's weighted mean, so that the two halves total
+    a gain that is possible.
+    """
     rounds, n = len(gains), len(log.names)
     plays = np.empty((rounds, 0)) if log.plays is None else log.plays
     folds = np.random.default_rng(0).integers(2, size=rounds)
-    stakes: Floats = 0.5 ** np.arange(1, math.ceil(math.log2(rounds * n) / 2) + 3, dtype=np.float64)
-    pairs = n if log.plays is None else n * n
-    price = math.log(2 * pairs * len(stakes) / risk)
-    masses = np.append(plays.sum(axis=0), rounds)[:, None]
+    weights, weighted = weighted_sums(log.actions, gains, log.chances, plays, folds, n).swapaxes(
+        2, 3
+    )
 
-    def floor(outcomes: Floats) -> tuple[Floats, Floats]:
-        wealth, sums = bet(log.actions, outcomes, log.chances, plays, folds, stakes, n)
-        return np.maximum(_least_mean(wealth - price, stakes), -masses), sums
+    def in_source(each: Floats | None) -> Floats:
+        own = np.bincount(folds * n + log.actions, each, 2 * n).reshape(2, n)
+        others = own.sum(axis=1, keepdims=True) - own
+        pairs = own[:, : plays.shape[1], None] * (1 - np.eye(plays.shape[1], n))
+        return np.concatenate([pairs, others[:, None]], axis=1)
 
-    lows, halves = floor(gains)
-    highs = -floor(1 - gains)[0]
-    if log.plays is not None:
-        np.fill_diagonal(lows[:-1], 0.0)
-        np.fill_diagonal(highs[:-1], 0.0)
-        lows[-1] = np.maximum(lows[-1], lows[:-1].sum(axis=0))
-        highs[-1] = np.minimum(highs[-1], highs[:-1].sum(axis=0))
-    # The ends cross only if the intervals have failed, as wrong propensities can make them.
-    return halves, np.minimum(lows, highs), np.maximum(lows, highs)
-
-
-def _least_mean(wealth: Floats, stakes: Floats) -> Floats:
-    """The m at which exp(wealth - stake m), summed over the stakes, falls to 1.
-
-    The sum's logarithm is convex, so Newton's steps rise towards m and each is a valid bound.
-    """
-    least: Floats = (wealth / stakes).max(axis=2)
-    for _ in range(3):
-        terms = np.exp(wealth - stakes * least[..., None])
-        total = terms.sum(axis=2)
-        least += np.log(total) * total / (terms @ stakes)
-    return least
+    counts, earned = in_source(None), in_source(gains)
+    # A target never drawn when the source had a chance is credited with what the source earned.
+    means = earned.sum(axis=0) / counts.sum(axis=0).clip(1)
+    np.divide(weighted.sum(axis=0), weights.sum(axis=0), out=means, where=weights.any(axis=0))
+    halves: Floats = (weighted - weights * means) - (earned - counts * means)
+    halves[:, np.arange(plays.shape[1]), np.arange(plays.shape[1])] = 0.0
+    return halves
 
 
 def _held_out(halves: Floats, allowed: Bools) -> Floats:
@@ -138,17 +141,14 @@ def _held_out(halves: Floats, allowed: Bools) -> Floats:
     return scores
 
 
-def _weights(log: Decisions, power: int) -> Floats:
-    return np.bincount(log.actions, log.chances.clip(1e-100) ** -power, len(log.names)).astype(
-        float
-    )
+def _weights(log: Decisions) -> tuple[Floats, Floats]:
+    """Each action's sum of importance weights, and of their squares."""
+    weights, n = 1 / log.chances.clip(1e-100), len(log.names)
+    sums, squares = (np.bincount(log.actions, each, n) for each in (weights, weights * weights))
+    return sums.astype(np.float64), squares.astype(np.float64)
 
 
-def _effective(log: Decisions) -> Floats:
-    return np.asarray(_weights(log, 1) ** 2 / _weights(log, 2).clip(1e-300))
-
-
-def _caveats(log: Decisions, effective: Floats, random: bool, declared: bool) -> Iterator[str]:
+def _caveats(log: Decisions, effective: Floats, random: bool, ranged: bool) -> Iterator[str]:
     def named(which: Bools) -> str:
         return listed([log.names[b] for b in np.flatnonzero(which).tolist()])
 
@@ -160,8 +160,9 @@ def _caveats(log: Decisions, effective: Floats, random: bool, declared: bool) ->
     else:
         if log.plays is None:
             # An action's weights add up, on average, to the rounds in which it had a chance.
-            shortfall = len(log.actions) - _weights(log, 1)
-            absent, seem = shortfall > 4 * np.sqrt(_weights(log, 2)), "Apparently no"
+            weights, squares = _weights(log)
+            shortfall = len(log.actions) - weights
+            absent, seem = shortfall > 4 * np.sqrt(squares), "Apparently no"
         else:
             absent, seem = (log.plays == 0).any(axis=0), "No"
         if absent.any():
@@ -176,7 +177,15 @@ def _caveats(log: Decisions, effective: Floats, random: bool, declared: bool) ->
             )
     if log.plays is None:
         yield "Internal and swap regret need each round's whole distribution, which this log lacks."
-    if not declared:
+        if random and steady_play(log) is None:
+            yield (
+                "The propensities do not add up to one fixed distribution, so an action's chance "
+                "is unknown in the rounds that passed it over. Logging whole distributions would "
+                "narrow the intervals, most of all if good or bad outcomes are rare."
+            )
+    if not log.declared:
+        yield "Only the actions that appear in the log are compared."
+    if not ranged:
         yield (
             "The outcomes' range is taken from the log. The intervals assume that no action could "
             "have had an outcome beyond it; declare the range if one could."

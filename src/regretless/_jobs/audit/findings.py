@@ -8,7 +8,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its interval. ``value`` is None where the log supports no estimate."""
+    """A figure and its interval. ``value`` is None where the log supports no estimate.
+
+    ``low <= value <= high``, and each is a gain that the outcomes' range makes possible.
+    """
 
     value: float | None
     low: float

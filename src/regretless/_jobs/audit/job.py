@@ -39,14 +39,16 @@ def audit(
     ``maximize`` is False, or the store says so.
 
     With y the outcome and p the distribution, swapping a for b gains the sum over rounds of the
-    mean of (1[b drawn] p[a] / p[b] - 1[a drawn]) y. All the intervals hold at once with probability
-    ``confidence``, at any length of log and however the system or its opponents adapted, if every
+    mean of (1[b drawn] p[a] / p[b] - 1[a drawn]) y, capped at what the log's outcomes leave
+    possible. ``alternatives`` has the gain of always choosing each action. All the intervals hold
+    at once with probability ``confidence``, however short the log, whichever actions appear in it,
+    and however the system or its opponents adapted, if the propensities are true and every
     possible outcome lies in ``outcome_range``. By default that is a store's, or the log's own.
 
     >>> import numpy as np
     >>> actions = np.random.default_rng(0).integers(2, size=2000)
     >>> found = audit(actions, actions, probabilities=np.full((2000, 2), 0.5), labels=[0, 1])
-    >>> found.swap.low < 1000 <= found.swap.high, found.habit.source, found.habit.target
+    >>> 800 < found.swap.low < 1000, found.habit.source, found.habit.target
     (True, '0', '1')
 
     docs/audit.md has the method.

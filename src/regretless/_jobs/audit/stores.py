@@ -21,6 +21,12 @@ _SIDES = (8, 4, 3)  # bins along each axis by default, in one, two and three dim
 def from_store(path: str | os.PathLike[str], bins: int | None) -> tuple[Decisions, Log]:
     log = read_log(path)
     rounds, d = log.points.shape
+    if not rounds:
+        raise InputError(
+            "the store has no decision with an outcome: ask and tell first. Rows from a warm start "
+            "have no propensities, so they cannot be audited here; if their own log has them, "
+            "audit that (--action, --outcome and --propensity)"
+        )
     notes = []
     if isinstance(log.space, Finite):
         if bins is not None:
