@@ -141,6 +141,7 @@ def test_names_survive_an_export(cli, tmp_path, monkeypatch):
     assert list(stored) == CHOICES
     assert listed == stored
     assert bare == {name: count for name, count in stored.items() if count}
+    assert cli("warm s.db log.csv --x action --value outcome").out == "Learnt from 80 rows.\n"
 
 
 def test_another_systems_apostrophes_are_kept(cli, write):
@@ -164,3 +165,5 @@ def test_a_store_of_warm_rows_says_what_to_do(cli, write):
     result = cli("audit s.db")
     assert result.status == 2
     assert "ask and tell first. Rows from a warm start have no propensities" in result.err
+    cli("status s.db --report page.html")
+    assert "regretless audit" not in Path("page.html").read_text(encoding="utf-8")

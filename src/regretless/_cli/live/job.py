@@ -101,6 +101,7 @@ def warm(
 def _old_log(
     settings: Settings, file: str, xs: list[str], value: str, reading: ReadOptions
 ) -> tuple[Floats, Floats]:
+    from regretless._io.spreadsheet import is_export, original
     from regretless._io.table import read_table
 
     if len(xs) != dimensions(settings.space):
@@ -108,6 +109,7 @@ def _old_log(
     table = read_table(file, [*xs, value], reading)
     if settings.choices:
         codes, names = table.keys(xs[0])
+        names = [*map(original, names)] if is_export(table.frame.header) else names
         tried = np.array([*(_place(settings.choices, name) for name in names), -1.0])[codes, None]
     else:
         tried = np.column_stack([table.numbers(x) for x in xs])

@@ -93,13 +93,16 @@ def _centred(actions: Ints, plays: Floats, sources: int, risk: float) -> Callabl
     mantissas, exponents = np.frexp(BOLDEST * plays[0].clip(halvings[-1]))
     stakes = np.minimum(mantissas[:, None] * halvings, 0.5)
     favoured = np.arange(len(halvings)) == np.minimum(-exponents, len(halvings) - 1)[:, None]
-    weights = np.empty((sources + 1, *stakes.shape))
-    weights[:-1] = 1 / (max(sources * (sources - 1), 1) * len(halvings))
-    weights[-1] = (_FAVOURED * favoured + (1 - _FAVOURED) / len(halvings)) / len(stakes)
-    priors = np.log(risk * weights)
-    return lambda gains: _least_mean(
-        centred_bets(actions, gains, plays, stakes, sources).reshape(priors.shape) + priors, stakes
-    )
+    singles = (_FAVOURED * favoured + (1 - _FAVOURED) / len(halvings)) / len(stakes)
+    pairs = max(sources * (sources - 1), 1) * len(halvings)
+
+    def floor(gains: Floats) -> Floats:
+        wealth = centred_bets(actions, gains, plays, stakes, sources).reshape(-1, *stakes.shape)
+        wealth[:-1] += math.log(risk / pairs)
+        wealth[-1] += np.log(risk * singles)
+        return _least_mean(wealth, stakes)
+
+    return floor
 
 
 def _halvings(rounds: int) -> Floats:

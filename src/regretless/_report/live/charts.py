@@ -26,10 +26,10 @@ def page(found: Status) -> str:
     if len(found.log.values):
         blocks.append(Section("What was tried, and what comes next", _choices(found)))
         blocks.append(Section("Outcomes", [_outcomes(found)]))
+        note = "This page shows what happened. For an estimate of the regret, run regretless audit."
+        blocks.append(Paragraph(note, note=True))
     else:
         blocks.append(Paragraph("No ask has been told yet."))
-    note = "This page shows what happened. For an estimate of the regret, run regretless audit."
-    blocks.append(Paragraph(note, note=True))
     return render(Path(found.name).name, summary.description(found.log.settings), blocks)
 
 
