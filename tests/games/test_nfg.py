@@ -170,6 +170,23 @@ def test_a_damaged_file_gives_a_game_or_one_clear_error(read):
 LABELS = st.text(st.sampled_from('"\\{}, \n\t') | st.characters(exclude_categories=["Cc", "Cs"]))
 
 
+def test_labels_are_written_as_gambit_can_read_them(path):
+    """Gambit 17 reads this text, and refuses or changes each of the labels as it stands."""
+    labels = ("C:\\", r"a\\b", r"a\"b", " two  words\n")
+    rl.write_nfg(rl.Game([[1, 2, 3, 4]], title=r"\alpha", actions=[labels]), path)
+    text = path.read_text()
+    assert text.startswith(r'NFG 1 R "\alpha"')
+    assert r'{ "C:\_" "a\_\b" "a\_\"b" "two words" }' in text
+    assert rl.read_nfg(path).actions == (labels,)
+    path.write_text(text.replace("two words", "edited"))
+    assert rl.read_nfg(path).actions[0][-1] == "edited"
+
+
+def test_a_quote_after_backslashes(read):
+    assert read(r'NFG 1 R "a\\" b" { "p" } { 1 } 0').title == r"a\" b"  # as Gambit splits it
+    assert read(r'NFG 1 R "a\\" { "p" } { 1 } 0').title == "a\\"  # as Gambit writes it
+
+
 @given(st.data(), st.lists(st.integers(1, 3), min_size=1, max_size=3))
 def test_the_round_trip_keeps_every_bit_and_label(path, data, counts):
     payoffs = data.draw(arrays(float, (len(counts), *counts), elements=st.floats(-1e100, 1e100)))

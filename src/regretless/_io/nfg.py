@@ -1,8 +1,6 @@
 """Gambit's strategic game files, as "Game representation formats" in its manual defines them."""
 
 import math
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +8,13 @@ import numpy as np
 from regretless._errors import InputError, LimitError
 from regretless._games.game import Game, check_game
 from regretless._io.atomic import write_text
-from regretless._io.frame import Request, quoted
-from regretless._io.nfg_scanner import Scanner, in_quotes
+from regretless._io.frame import Request
+from regretless._io.nfg_labels import comment_for, in_quotes, restored
+from regretless._io.nfg_scanner import Scanner
 from regretless._io.options import ReadOptions
 from regretless._io.source import read_bytes, text_lines
 from regretless._limits import MAX_PAYOFFS, MAX_PLAYERS
 from regretless._types import Floats
-
-# What would not survive as text: control characters but tab and line feed, and lone surrogates.
-_UNWRITABLE = re.compile("[\x00-\x08\r\x0e-\x19\ud800-\udfff]")
 
 
 def read_nfg(path: str | Path) -> Game:
@@ -27,7 +23,17 @@ def read_nfg(path: str | Path) -> Game:
     A malformed file raises ``InputError`` with its line. ``write_nfg`` has an example.
     """
     name = "standard input" if str(path) == "-" else str(path)
-    scanner = Scanner(_text(path, name), name)
+    text = _text(path, name)
+    try:
+        return _game(Scanner(text, name, paired_backslashes=False))
+    except InputError:
+        if r'\\"' not in text:
+            raise
+    # Gambit doubles a label's last backslash when it writes, though it cannot read that back.
+    return _game(Scanner(text, name, paired_backslashes=True))
+
+
+def _game(scanner: Scanner) -> Game:
     if scanner.token == "EFG":
         raise scanner.error("this is a game tree (.efg); export its strategic form from Gambit")
     scanner.expect("NFG", "to open a Gambit .nfg file")
@@ -37,8 +43,8 @@ def read_nfg(path: str | Path) -> Game:
     title = scanner.label("the title")
     players = scanner.labels("players")
     counts, actions = _strategies(scanner, len(players))
-    if scanner.at_label:
-        scanner.label("a comment")
+    comment = scanner.label("a comment") if scanner.at_label else ""
+    [title], players, *actions = restored([[title], players, *actions], comment)
 
     if scanner.token == "{":
         rows = _by_outcome(scanner, counts)
@@ -46,7 +52,7 @@ def read_nfg(path: str | Path) -> Game:
         rows = _body(scanner, counts, len(players), "payoffs")
     # The player changes fastest in the file, then the first player's strategy, and so on.
     payoffs = rows.reshape(*reversed(counts), len(players)).T
-    return Game(payoffs, title=title, players=players, actions=actions)
+    return Game(payoffs, title=title, players=players, actions=actions or None)
 
 
 def write_nfg(game: Game, path: str | Path) -> None:
@@ -63,13 +69,15 @@ def write_nfg(game: Game, path: str | Path) -> None:
         raise InputError(
             "an .nfg file holds a finite game, and this one has a continuum of actions"
         )
+    lists = [[game.title], game.players, *(labels or () for labels in game.actions)]
+    title, players, *actions = (" ".join(map(in_quotes, labels)) for labels in lists)
     lines = [
-        f"NFG 1 R {_labels([game.title])} {{ {_labels(game.players)} }}",
+        f"NFG 1 R {title} {{ {players} }}",
         "",
         "{",
-        *(f"{{ {_labels(labels or ())} }}" for labels in game.actions),
+        *(f"{{ {labels} }}" for labels in actions),
         "}",
-        '""',
+        f'"{comment_for(lists)}"',
         "",
     ]
     rows = game._array.T.reshape(-1, math.prod(game._array.shape[:2]))
@@ -81,12 +89,6 @@ def _decimal(value: float) -> str:
     return repr(value).removesuffix(".0").replace("e+", "e")
 
 
-def _labels(labels: Sequence[str]) -> str:
-    for label in filter(_UNWRITABLE.search, labels):
-        raise InputError(f"an .nfg file cannot hold the control character in {quoted(label)}")
-    return " ".join(map(in_quotes, labels))
-
-
 def _text(path: str | Path, name: str) -> str:
     request = Request(name, [], ReadOptions(), keep_all=False)
     data = read_bytes(path, request)
@@ -96,7 +98,7 @@ def _text(path: str | Path, name: str) -> str:
         raise request.error("this is not text (UTF-8, UTF-16 or Windows-1252)") from None
 
 
-def _strategies(scanner: Scanner, players: int) -> tuple[list[int], list[list[str]] | None]:
+def _strategies(scanner: Scanner, players: int) -> tuple[list[int], list[list[str]]]:
     """Each player's number of strategies and, if the file gives them, their labels."""
     opening = scanner.place
     scanner.expect("{", "before the strategies")
@@ -117,7 +119,7 @@ def _strategies(scanner: Scanner, players: int) -> tuple[list[int], list[list[st
     elif (payoffs := players * math.prod(map(float, sizes))) > MAX_PAYOFFS:
         cause = f"this game has {payoffs:,.12g} payoffs, past the limit of {MAX_PAYOFFS:,}"
     else:
-        return list(map(int, sizes)), labels or None
+        return list(map(int, sizes)), labels
     raise LimitError(str(scanner.error(cause, opening)))
 
 

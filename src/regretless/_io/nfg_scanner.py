@@ -10,7 +10,9 @@ from regretless._io.frame import quoted
 from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Floats
 
-_TOKEN = re.compile(r'[\s,]*+("(?:[^"\\]++|\\.)*+"|[{}"]|[^\s,{}"]++|\Z)', re.DOTALL)
+_TOKEN = r'[\s,]*+("(?:[^"\\]++|%s)*+"|[{}"]|[^\s,{}"]++|\Z)'
+_AS_GAMBIT_READS = re.compile(_TOKEN % r'\\++"?+')  # no quote after a backslash ends a label
+_AS_GAMBIT_WRITES = re.compile(_TOKEN % r"\\.", re.DOTALL)  # backslashes come in pairs
 _STRETCH = re.compile(r'[^{}"]{0,100000}+[^\s,{}"]*+')  # never ends inside a number
 _NOT_DECIMAL = re.compile(r"[^0-9eE+\-.\s]")
 _FRACTION = re.compile(r"([+-]?[0-9]+)/([0-9]+)")
@@ -18,17 +20,12 @@ _FRACTION = re.compile(r"([+-]?[0-9]+)/([0-9]+)")
 _BEFORE_QUOTE = re.compile(r'(?<!\\)(\\*+)("|\Z)')
 
 
-def in_quotes(label: str) -> str:
-    """Return the token that ``Scanner.label`` reads as ``label``."""
-    escaped = _BEFORE_QUOTE.sub(lambda run: 2 * run[1] + (run[2] and '\\"'), label)
-    return f'"{escaped}"'
-
-
 class Scanner:
     """A place in the text. ``token`` is what comes next, and is empty at the end."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, paired_backslashes: bool) -> None:
         self._text, self._name = text, name
+        self._tokens = _AS_GAMBIT_WRITES if paired_backslashes else _AS_GAMBIT_READS
         self._move_to(0)
 
     def error(self, cause: str, place: int | None = None) -> InputError:
@@ -85,7 +82,7 @@ class Scanner:
 
     def place_after(self, place: int, tokens: int) -> int:
         """Where the token begins that lies this many further on than ``place``."""
-        for index, match in enumerate(_TOKEN.finditer(self._text, place)):
+        for index, match in enumerate(self._tokens.finditer(self._text, place)):
             if index == tokens:
                 return match.start(1)
         return len(self._text)
@@ -109,7 +106,7 @@ class Scanner:
         return values
 
     def _move_to(self, place: int) -> None:
-        match = _TOKEN.match(self._text, place)
+        match = self._tokens.match(self._text, place)
         assert match
         self.token: str = match[1]
         self.place, self._end = match.span(1)
