@@ -1,6 +1,7 @@
 """The default solver, and each method that it races, against a gap computed by plain loops."""
 
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -147,3 +148,24 @@ def test_very_many_actions_are_refused_unless_there_is_a_pure_equilibrium():
     with pytest.raises(rl.LimitError, match="10,000 actions"):
         self_play(pennies, 1e-4, Clock())
     assert self_play(pennies[[0, 0]], 1e-4, Clock()).status == "solved"
+
+
+@pytest.mark.parametrize("shape", [(7, 5), (3, 4, 2), (6,)])
+def test_the_best_pure_joint_action_is_found_across_blocks(shape, monkeypatch):
+    monkeypatch.setattr("regretless._games.entrants.BLOCK", 10)
+    for seed in range(20):
+        arena = Arena(np.random.default_rng(seed).random((len(shape), *shape)))
+        gaps = [arena.gap(Candidate(np.array([cell]), np.ones(1))) for cell in range(arena.cells)]
+        assert gaps[arena.best_pure.cells[0]] == min(gaps) == arena.gap(arena.best_pure)
+
+
+@pytest.mark.parametrize("name", ["bertrand", "second_price"])
+def test_a_pure_equilibrium_takes_the_stated_memory(name):
+    tracemalloc.start()
+    try:
+        found = rl.solve(getattr(rl.games, name)(points=2000))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert found.status == "solved"
+    assert peak < 2.5 * found.game.payoffs.nbytes

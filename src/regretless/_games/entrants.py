@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from regretless._games.finite import Joint
+from regretless._games.gaps import BLOCK, table_gaps
 from regretless._kernels import descent, pivoting
 from regretless._kernels import self_play as kernels
 from regretless._types import Floats, Ints
@@ -33,22 +36,20 @@ class Arena:
         self.shape = table.shape[1:]
         self.sizes = np.array(self.shape)
         self.cells = table[0].size
-        self.payoffs = np.empty((len(table), self.cells))
-        worst, safest = np.zeros(self.shape), []
-        for player, own in enumerate(table):
-            shortfalls = own - own.max(axis=player, keepdims=True)
-            np.minimum(worst, shortfalls, out=worst)
-            moved = np.moveaxis(shortfalls, player, -1)
-            self.payoffs[player].reshape(moved.shape)[...] = moved
-            means = self.payoffs[player].reshape(-1, self.shape[player]).mean(axis=0)
-            safest.append(int(np.argmax(means >= means.max() - _TIE)))
-        # A weakly dominant action is a best reply to uniform play, so those replies win a tie.
-        cell, preferred = worst.argmax(), np.ravel_multi_index(safest, self.shape)
-        if worst.flat[preferred] >= worst.flat[cell] - _ROUNDING:
-            cell = preferred
-        self.best_pure = Candidate(np.array([cell]), np.ones(1))
+        self._table = table
+        self.best_pure = _best_pure(table)
         self.check_work = sum(self.shape) + kernels.LOOP * len(table)
         """The work of ``gap`` for each cell."""
+
+    @cached_property
+    def payoffs(self) -> Floats:
+        """As large as the table, so it is not made if a pure equilibrium ends the search."""
+        payoffs = np.empty((len(self._table), self.cells))
+        for player, own in enumerate(self._table):
+            moved = np.moveaxis(own, player, -1)
+            best = moved.max(axis=-1, keepdims=True)
+            np.subtract(moved, best, out=payoffs[player].reshape(moved.shape))
+        return payoffs
 
     def gap(self, candidate: Candidate) -> float:
         if candidate.known_gap is not None:
@@ -71,6 +72,33 @@ class Arena:
         cells, weights = np.empty(count, np.int64), np.empty(count)
         kernels.product(mixes, self.sizes, len(mixes), cells, weights)
         return Candidate(cells, weights, kernels.independent_gap(self.payoffs, self.sizes, mixes))
+
+
+def _best_pure(table: Floats) -> Candidate:
+    """The joint action with the least gap, found a block at a time."""
+    shape = table.shape[1:]
+    step = max(1, BLOCK // table[0, 0].size)
+    first_best = table[0].max(axis=0)
+    totals = [np.zeros(n) for n in shape]
+    least, cell = np.inf, 0
+    for start in range(0, shape[0], step):
+        block = table[:, start : start + step]
+        gaps = np.zeros(block.shape[1:])
+        for player, own in enumerate(block):
+            gains = (own.max(axis=player, keepdims=True) if player else first_best) - own
+            np.maximum(gaps, gains, out=gaps)
+            rows = gains.reshape(math.prod(gains.shape[:player]), gains.shape[player], -1)
+            first = 0 if player else start
+            totals[player][first : first + rows.shape[1]] += rows.sum(axis=(0, 2))
+        if gaps.min() < least:
+            least, cell = float(gaps.min()), start * gaps[0].size + int(gaps.argmin())
+    # A weakly dominant action is a best reply to uniform play, so those replies win a tie.
+    means = (total * len(total) / table[0].size for total in totals)
+    safest = [int(np.argmax(mean <= mean.min() + _TIE)) for mean in means]
+    gap = float(table_gaps(table, Joint(np.array([safest]), np.ones(1)))[0].max())
+    if gap <= least + _ROUNDING:
+        least, cell = gap, int(np.ravel_multi_index(safest, shape))
+    return Candidate(np.array([cell]), np.ones(1), least)
 
 
 class Matching:

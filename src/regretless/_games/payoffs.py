@@ -27,7 +27,7 @@ def check_size(counts: Sequence[int], advice: str = "") -> None:
         advice = "Use fewer players or actions."
         if size < 10**15:
             actions = " x ".join(map(str, counts))
-            advice = f"A game with {actions} actions takes {size * 8 / 1e9:,.1f} GB. {advice}"
+            advice = f"The table for {actions} actions takes {size * 8 / 1e9:,.1f} GB. {advice}"
     within_limit(size, MAX_PAYOFFS, "payoffs", advice)
 
 
