@@ -96,6 +96,53 @@ def test_ctrl_c_ends_quietly(tmp_path):
     assert process.returncode == 130
 
 
+# A command, or each of its workers, enters a call that does not return to Python.
+STUCK = """
+import hashlib, os, signal, sys
+from regretless._cli import app, main
+from regretless._jobs import parallel
+
+def stuck(_):
+    os.write(1, b"begun\\n")
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+
+if __name__ == "__main__":
+    for each in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    workers = int(sys.argv[1])
+    app.run = (lambda _: list(parallel.spread(stuck, [0, 1], [1, 1], 2))) if workers else stuck
+    sys.exit(main.main([]))
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize(
+    ("workers", "name", "status"),
+    [
+        (0, "SIGINT", 130),
+        (0, "SIGTERM", -15),
+        (2, "SIGINT", 130),
+        (2, "SIGTERM", 143),
+        (2, "SIGHUP", 129),
+        (2, "SIGKILL", -9),
+    ],
+)
+def test_a_signal_ends_every_process_even_in_compiled_code(write, workers, name, status):
+    command = [sys.executable, write(STUCK, "stuck.py"), str(workers)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        try:
+            assert all(process.stdout.readline() for _ in range(workers or 1))
+            process.send_signal(getattr(signal, name))
+            _, err = process.communicate(timeout=60)  # ends when no process holds the pipes
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert process.returncode == status
+    assert not err or name == "SIGKILL"
+
+
 def test_ctrl_c_inside_compiled_code_ends_quietly(cli, write, monkeypatch):
     def interrupted(*_, **__):
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Sequence
 
-_INTERRUPTED = 130
+from regretless._cli.interrupts import INTERRUPTED, prompt_ctrl_c
 
 
 def main(args: Sequence[str] | None = None) -> int:
@@ -28,14 +28,15 @@ def main(args: Sequence[str] | None = None) -> int:
         from regretless._cli.app import run
 
         try:
-            return run(args)
+            with prompt_ctrl_c():
+                return run(args)
         finally:
             for timer in repeats:
                 timer.cancel()
                 timer.join()
     except (KeyboardInterrupt, Exception) as error:
         if repeats or _interrupted(error):
-            return _INTERRUPTED
+            return INTERRUPTED
         raise
     finally:
         sys.unraisablehook = usual_hook

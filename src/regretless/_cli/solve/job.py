@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from regretless._cli import output
+from regretless._cli.interrupts import spare_next_ctrl_c
 from regretless._cli.paths import check_outputs
 from regretless._cli.solve.catalogue import load
 from regretless._cli.solve.command import Method, Parameters
@@ -38,6 +39,7 @@ def run(
         write_nfg(game, write)
         output.notice(f"wrote {write}")
 
+    spare_next_ctrl_c()
     with compile_notice(), _gap_so_far(method.gap) as progress:
         results = _solve(game, method, progress)
     title = game.title or ("The game" if source == "-" else source)
