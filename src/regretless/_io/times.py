@@ -61,7 +61,8 @@ def _lost(text: str) -> float:
 def _kept_apart(times: Floats, steps: Floats) -> Floats:
     """Raise times from 0 up by their last bits, until they rise wherever ``steps`` does."""
     rises = np.concatenate([[0], np.cumsum(steps > 0)])
-    return (np.maximum.accumulate(times.view(np.int64) - rises) + rises).view(np.float64)
+    bits: Ints = np.maximum.accumulate(times.view(np.int64) - rises) + rises
+    return bits.view(np.float64)
 
 
 def _dates(
