@@ -53,7 +53,6 @@ def test_parquet_types(tmp_path):
     table = read_table(path, [])
     for col in "dfct":
         assert table.numbers(col).tolist() == [19.99, 5, 5]
-    assert [table.dtype(col) for col in "dfct"] == [np.float64, np.float32, np.float64, np.float64]
     assert table.labels("y").tolist() == [1, 0, 1]
     codes, names = table.keys('it\'s "k"', allow_missing=True)
     assert (codes.tolist(), names) == ([0, -1, 1], ["z", "007"])

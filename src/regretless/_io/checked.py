@@ -8,7 +8,7 @@ import numpy as np
 from regretless._errors import InputError
 from regretless._io import cells
 from regretless._io.frame import Column, Frame, Request, quoted
-from regretless._types import Bools
+from regretless._types import Bools, Ints
 
 
 class CheckedRows:
@@ -66,6 +66,11 @@ class CheckedRows:
     def line(self, row: int) -> int:
         """Return the number that the user sees beside a row."""
         return int(self.frame.lines[row])
+
+    def lines(self) -> Ints:
+        """Return ``line`` of every row."""
+        lines = self.frame.lines
+        return np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
 
     def note(self, notice: str) -> None:
         self._notices.append(notice)

@@ -45,10 +45,6 @@ class Table(CheckedRows):
         """Return finite numbers (0 for a bad cell) and, if allowed, NaN for a missing one."""
         return read_numbers(self, col, allow_missing)
 
-    def dtype(self, col: str) -> type[np.floating]:
-        """Return the precision that the file stored. Casting ``numbers`` to it undoes the read."""
-        return self.column(col).precision
-
     def times(self, col: str, day_first: bool | None = None, unit: float = 1) -> Floats:
         """Return numbers as they are, or dates in ``unit`` seconds since 1970. None may go back.
 

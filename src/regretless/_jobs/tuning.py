@@ -13,6 +13,7 @@ from regretless._core.spaces import Interval
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._learners.base import replay
+from regretless._learners.recommendation import Advice, outliers
 from regretless._learners.swap import Swap
 from regretless._regret.dispersion import Dispersion, dispersion
 from regretless._regret.meter import Regret, Run
@@ -29,6 +30,18 @@ class Choice:
     total: float
 
 
+@dataclass(frozen=True)
+class Change:
+    """A lasting change in the data, after which another value did clearly better.
+
+    ``round`` is about the first after it, counted from 0 in this problem; it is negative if it lies
+    in an earlier run. ``before`` is the value that was best until then.
+    """
+
+    round: int
+    before: float
+
+
 @dataclass(frozen=True, eq=False)
 class Tuning:
     """What ``tune`` found. Totals are revenue, surplus, value or cost, as ``problem.terms`` says.
@@ -38,7 +51,9 @@ class Tuning:
     every past round. Regrets are payoff missed, or cost that could have been saved.
 
     Every figure covers the ``rounds`` of this problem only. The recommendation also draws on the
-    ``earlier_rounds`` that ``learner`` had seen before.
+    ``earlier_rounds`` that ``learner`` had seen before. After a ``change`` it rests on the rounds
+    since. ``outliers`` are the few rounds, counted from 0, to which the best fixed value owes its
+    lead over the recommendation.
     """
 
     rounds: int
@@ -52,6 +67,8 @@ class Tuning:
     range_from_data: bool
     dispersion: Dispersion
     earlier_rounds: int
+    change: Change | None
+    outliers: tuple[int, ...]
     learner: Swap = field(repr=False)
     problem: Problem = field(repr=False)
     run: Run = field(repr=False)
@@ -64,7 +81,8 @@ class Tuning:
     @property
     def drifted(self) -> bool:
         """Whether the recommendation suits only the latest rounds, as it does in a sorted log."""
-        if self.earlier_rounds:  # it may rightly rest on rounds that these totals leave out
+        # It may rightly rest on earlier rounds, which these totals leave out.
+        if self.earlier_rounds or self.change is None:
             return False
         return abs(self.best_fixed.total - self.recommendation_total) > self.uniform_regret / 2 > 0
 
@@ -98,6 +116,8 @@ class Tuning:
                 for name in ("beta", "pile", "place", "piled_up")
             },
             "drifted": self.drifted,
+            "change": self.change and asdict(self.change),
+            "outliers": list(self.outliers),
         }
 
 
@@ -129,7 +149,8 @@ def tune(
     learner = Swap(space) if learner is None else learner
     trial = copy.deepcopy(learner)
     run = replay(trial, problem, progress=progress)
-    recommendation = float(trial.recommend())
+    recommendation, latest, before = trial._advice() or Advice(float(trial.recommend()))
+    best = float(run.best_fixed.action)
 
     def payoff(loss: float) -> float:
         return 0.0 - loss if problem.terms.maximize else loss
@@ -142,13 +163,15 @@ def tune(
         recommendation=recommendation,
         recommendation_total=total_on(Support.atoms(np.array([[recommendation]]))),
         total=payoff(run.total_loss),
-        best_fixed=Choice(float(run.best_fixed.action), payoff(run.best_fixed.total_loss)),
+        best_fixed=Choice(best, payoff(run.best_fixed.total_loss)),
         uniform_total=total_on(Support.cells(np.array([space.lo, space.hi]))),
         regret=run.regret,
         space=space,
         range_from_data=from_data,
         dispersion=dispersion(problem, space),
         earlier_rounds=learner.rounds,
+        change=None if before is None else Change(run.rounds - latest, before),
+        outliers=outliers(problem, space, best, recommendation),
         learner=learner,
         problem=problem,
         run=run,

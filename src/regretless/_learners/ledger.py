@@ -12,6 +12,7 @@ from regretless._core.batches import Batch, PiecewiseBatch
 from regretless._core.spaces import Continuum, Interval, dimensions, grid, grid_side, neighbours
 from regretless._core.support import Support
 from regretless._kernels.sweep import accumulate, add_rows, first_lowest, interpolate, sweep
+from regretless._learners.history import History, Sample
 from regretless._types import Floats, Ints
 
 _BASE_POINTS = {1: 51, 2: 25}  # always in play
@@ -57,6 +58,7 @@ class Ledger:
         self._waiting: list[tuple[PiecewiseBatch, Floats]] = []
         self._waiting_pieces = 0
         self._called = False
+        self._history: History | None = History()
 
     @property
     def full(self) -> bool:
@@ -92,7 +94,12 @@ class Ledger:
         else:
             accumulate(self.table, losses, plays)
             accumulate(self.recent_losses, losses, np.ones((len(losses), 1)))
-            self._called = True
+            self._called, self._history = True, None
+
+    def sample(self) -> Sample | None:
+        """Past rounds, if all were piecewise and any are kept."""
+        waiting = [losses for losses, _ in self._waiting]
+        return self._history.sample(waiting) if self._history else None
 
     def settle(self) -> None:
         """Bring the table up to date with the piecewise losses recorded since the last time."""
@@ -100,7 +107,10 @@ class Ledger:
             return
         assert isinstance(self.space, Interval)
         batches, plays = zip(*self._waiting, strict=True)
-        changes = PiecewiseBatch._joined(batches)._changes(self.space).ascending()
+        losses = PiecewiseBatch._joined(batches)
+        if self._history:
+            self._history.add(losses, self.space)
+        changes = losses._changes(self.space).ascending()
         knots = changes.knots(self.targets[:, 0])
         self._move_to(knots)
         sweep(knots, *changes, np.concatenate(plays), 0, self.table)

@@ -50,8 +50,8 @@ def scout(ledger: Ledger, spread: Spread) -> tuple[Floats, Ints]:
     return np.array(list(found)), np.array(list(found.values()), np.int64)
 
 
-def recommendation(ledger: Ledger, spread: Spread) -> Floats:
-    """The best fixed action, unless the latest rounds clearly favour another."""
+def best_target(ledger: Ledger, spread: Spread) -> Floats:
+    """The best fixed action, unless the latest rounds clearly favour another. For callables."""
     curves = np.column_stack([ledger.table.sum(axis=1), ledger.recent_losses])
     slack = TIE * np.ptp(curves, axis=0)
     curves[ledger.untried] = curves.max(axis=0)

@@ -9,13 +9,14 @@ import numpy as np
 
 from regretless._core.batches import Batch
 from regretless._core.plays import Block, Stored
-from regretless._core.spaces import Finite, Space
+from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._learners.base import Bound, Learner
 from regretless._learners.ledger import Ledger
 from regretless._learners.matcher import Matcher
-from regretless._learners.scouting import TIE, recommendation, scout
+from regretless._learners.recommendation import Advice, advise, lowest
+from regretless._learners.scouting import TIE, best_target, scout
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Action
 from regretless._validation import within_limit
@@ -61,15 +62,34 @@ class Swap(Learner):
     def recommend(self) -> Action:
         """One action for a user who cannot randomise.
 
-        On a continuum it is the best fixed action so far, unless the latest rounds clearly favour
-        another; so it follows drift. On a ``Finite`` it is the most probable action.
+        For piecewise losses it is the best fixed action since the last clear change, with the few
+        most lucrative rounds capped. For callables it is the best fixed action, unless the latest
+        rounds clearly favour another. On a ``Finite`` it is the most probable action.
         """
         if self._ledger is None:
             return int(self._matcher.p.argmax())
-        ledger = copy.deepcopy(self._ledger)  # asking must not change later play
-        ledger.settle()
+        if advice := self._advice():
+            return advice.action
         spread = self._matcher.spread(self._rounds)
-        return self._space._action(recommendation(ledger, spread))
+        return self._space._action(best_target(self._settled(), spread))
+
+    def _advice(self) -> Advice | None:
+        sample = self._ledger and self._ledger.sample()
+        if not sample:
+            return None
+        assert isinstance(self._space, Interval)
+        overall = None
+        if len(sample.losses) < self._rounds:
+            ledger, right = self._settled(), bool(sample.losses._right.all())
+            overall = lowest(ledger.targets[:, 0], ledger.table.sum(axis=1), right)
+        return advise(sample, self._space, overall)
+
+    def _settled(self) -> Ledger:
+        """A copy, since asking must not change later play."""
+        ledger = copy.deepcopy(self._ledger)
+        assert ledger is not None
+        ledger.settle()
+        return ledger
 
     def bound(self) -> Bound | None:
         """On a ``Finite``: n D sqrt(t), where D is the largest spread of one round's losses."""

@@ -55,10 +55,11 @@ CLASSES = {
     "Copies": Saved("_learners.copies:Copies", "_learners"),
     "Finite": Saved("_core.spaces:Finite"),
     "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
+    "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
     "Interval": Saved("_core.spaces:Interval"),
     "Ledger": Saved("_learners.ledger:Ledger", "space targets sources table played recent "
                     "recent_losses jumpy untried _grid _base _steps _waiting _waiting_pieces "
-                    "_called"),
+                    "_called _history"),
     "LossRange": Saved("_learners.loss_range:LossRange", "low high width"),
     "Matcher": Saved("_learners.matcher:Matcher", "p trend _rates _outflow _spreads _foresight"),
     "MixEngine": Saved("_jobs.mixing.engine:Engine", "experts loss learner gradient members state"),

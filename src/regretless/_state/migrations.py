@@ -15,4 +15,12 @@ the later steps as it loads. So steps are never edited or removed.
 from collections.abc import Callable
 from typing import Any
 
-MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {}
+from regretless._state.classes import layout
+
+
+def _start_history(fields: dict[str, Any]) -> None:
+    """The ledger's sums still speak for the earlier rounds."""
+    fields["_history"] = layout("History").cls()
+
+
+MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {"Ledger": [_start_history]}

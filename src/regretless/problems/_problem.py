@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from regretless._core.batches import PiecewiseBatch
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
-from regretless._types import Floats
+from regretless._types import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class Problem(PiecewiseBatch):
     ``low`` and ``high`` enclose the actions worth trying, and ``from_data`` tells for each of the
     two whether it was read off the records.
     """
+
+    _lines: Ints | None = None
+    """The row of a file that each round comes from."""
 
     def __init__(
         self,

@@ -38,4 +38,13 @@ def threshold(
     low, top = float(score.min()), float(score.max())
     high = top + 1e-6 * (top - low or abs(top) or 1.0)
     terms = Terms("threshold", "cost", "case", maximize=False)
-    return Problem(losses, terms, low, max(high, float(np.nextafter(top, np.inf))), (True, True))
+    return Problem(losses, terms, low, max(high, _above(top)), (True, True))
+
+
+def _above(top: float) -> float:
+    """The next number after ``top``, in single precision if it may have come from that."""
+    with np.errstate(over="ignore"):
+        single = np.float32(top)
+    if top in (float(single), float(str(single))):
+        return float(np.nextafter(single, np.float32(np.inf)))
+    return float(np.nextafter(top, np.inf))

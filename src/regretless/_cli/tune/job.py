@@ -18,7 +18,7 @@ from regretless._io.frame import quoted
 from regretless._report.tuning.summary import Summary, group_legend, group_table
 
 _SOME_GROUPS_FAILED = 3
-_FAILURES_NAMED = 10
+_GROUPS_NAMED = 10
 
 
 def run(
@@ -43,9 +43,13 @@ def run(
             settings = kept.state.completing(settings)
         learners = None if kept is None else kept.state.learners
         results = tune_groups(log, settings, learners)
-    log.notices.extend(_failure_notices(results.failures))
-    notices = [*log.notices, *_range_notice(results.summaries, settings)]
-    notices += _drift_notice(results.summaries, settings)
+    summaries = results.summaries
+    failures = {key: f"was not tuned: {cause}" for key, cause in results.failures.items()}
+    log.notices.extend(_findings(failures, settings, " "))
+    log.notices.extend(_findings({key: each.outliers for key, each in summaries.items()}, settings))
+    notices = [*log.notices, *_range_notice(summaries, settings)]
+    if settings.by is not None or settings.json:  # the text of one log says this itself
+        notices += _findings({key: each.change for key, each in summaries.items()}, settings)
     page = "" if settings.report is None else _page(log, settings, results, rule)
     if kept is not None:
         kept.check_unchanged()
@@ -69,14 +73,6 @@ def run(
         raise typer.Exit(_SOME_GROUPS_FAILED)
 
 
-def _failure_notices(failures: dict[str, str]) -> list[str]:
-    lines = [f"group {quoted(key)} was not tuned: {cause}" for key, cause in failures.items()]
-    if len(lines) > _FAILURES_NAMED:
-        more = len(lines) - _FAILURES_NAMED
-        lines[_FAILURES_NAMED:] = [f"nor were {more:,} more groups; --json lists them all"]
-    return lines
-
-
 def _range_notice(summaries: dict[str, Summary], settings: Settings) -> list[str]:
     first = next((each for each in summaries.values() if each.range_from_data), None)
     if first is None:
@@ -87,16 +83,16 @@ def _range_notice(summaries: dict[str, Summary], settings: Settings) -> list[str
     return [f"{subject} is taken from the data; --low and --high set it"]
 
 
-def _drift_notice(summaries: dict[str, Summary], settings: Settings) -> list[str]:
-    """The plain text of one log says this itself."""
-    drifted = [key for key, summary in summaries.items() if summary.drifted]
-    if not drifted or (settings.by is None and not settings.json):
-        return []
-    where = f"in {len(drifted):,} of the groups, such as {quoted(drifted[0])}, " * bool(settings.by)
-    return [
-        f"{where}the recommendation suits only the latest rows; if the rows are not in time "
-        "order, use the best fixed value"
+def _findings(found: dict[str, str], settings: Settings, joint: str = ": ") -> list[str]:
+    """A sentence for each of the first few groups that have one."""
+    lines = [
+        text if settings.by is None else f"group {quoted(key)}{joint}{text}"
+        for key, text in found.items()
+        if text
     ]
+    if (more := len(lines) - _GROUPS_NAMED) > 0:
+        lines[_GROUPS_NAMED:] = [f"the same holds in {more:,} more groups; --json lists them all"]
+    return lines
 
 
 def _page(log: Log, settings: Settings, results: Results, rule: str) -> str:

@@ -41,10 +41,17 @@ def reserve(file: str, auction: str, bid: str, bidder: str | None, settings: Set
     table.require(bids >= 0, bid, "a bid cannot be negative")
     known = np.full(len(table), -1) if bidder is None else table.keys(bidder, allow_missing=True)[0]
     bidders = np.where(known < 0, np.nan, known)
+
+    def top_bids(rows: Ints) -> Ints:
+        _, firsts, auction = np.unique(auctions[rows], return_index=True, return_inverse=True)
+        order = np.lexsort((-bids[rows], firsts[auction]))
+        return rows[order[np.flatnonzero(np.diff(auction[order], prepend=-1))]]
+
     return _split(
         table,
         settings,
         lambda rows: problems.reserve_price(auctions[rows], bids[rows], bidders[rows]),
+        top_bids,
     )
 
 
@@ -108,7 +115,12 @@ def _read(file: str, columns: Sequence[str | None], settings: Settings) -> Table
     return read_table(file, [c for c in (*columns, settings.by) if c is not None], settings.reading)
 
 
-def _split(table: Table, settings: Settings, build: Callable[[Ints], Problem]) -> Log:
+def _split(
+    table: Table,
+    settings: Settings,
+    build: Callable[[Ints], Problem],
+    one_a_round: Callable[[Ints], Ints] = lambda rows: rows,
+) -> Log:
     """Call ``build`` with each group's good rows, in the order of the file."""
     if settings.by is None:
         codes, names = np.zeros(len(table), np.int64), [""]
@@ -119,6 +131,9 @@ def _split(table: Table, settings: Settings, build: Callable[[Ints], Problem]) -
     ordered = good[np.argsort(codes[good], kind="stable")]
     parts = np.split(ordered, np.flatnonzero(np.diff(codes[ordered])) + 1)
     groups = {names[codes[rows[0]]]: build(rows) for rows in parts}
+    lines = table.lines()
+    for problem, rows in zip(groups.values(), parts, strict=True):
+        problem._lines = lines[one_a_round(rows)]
     notices = table.notices
     if lost := [name for name in names if name not in groups]:
         notices.append(f"{table.name}: groups with no good row are left out: {listing(lost)}")

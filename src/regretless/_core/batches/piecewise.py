@@ -121,6 +121,19 @@ class PiecewiseBatch(Batch):
         part._right, part._swept = self._right[start:stop], None
         return part
 
+    def _where(self, kept: Bools) -> PiecewiseBatch:
+        """A copy of the rounds that are ``kept``."""
+        offsets, starts, values, slopes = self._arrays
+        counts = np.diff(offsets)
+        pieces = kept.repeat(counts + 1)
+        return PiecewiseBatch(
+            np.append(0, counts[kept].cumsum()),
+            starts[kept.repeat(counts)],
+            values[pieces],
+            slopes[pieces],
+            self._right[kept],
+        )
+
     def _detached(self) -> PiecewiseBatch:
         offsets, starts, values, slopes = self._arrays
         return PiecewiseBatch(
@@ -185,9 +198,10 @@ class PiecewiseBatch(Batch):
                 points = np.nextafter(ends, -np.inf)
         return Best(points[:, None], least)
 
-    def _curve(self, space: Interval) -> tuple[Floats, Floats]:
+    def _curve(self, space: Interval, weights: Floats | None = None) -> tuple[Floats, Floats]:
         """The summed loss, exactly: knots, and its value at each."""
+        weights = np.ones(len(self)) if weights is None else weights
         changes, knots = self._sorted(space)
-        table = np.full((len(knots), 1), self._baseline(space).sum())
-        sweep(knots, *changes, np.ones((len(self), 1)), 0, table)
+        table = np.full((len(knots), 1), (self._baseline(space) * weights).sum())
+        sweep(knots, *changes, weights.reshape(-1, 1), 0, table)
         return knots, table[:, 0]

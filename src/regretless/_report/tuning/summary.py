@@ -1,6 +1,6 @@
 """A tuning in the user's words and units. The terminal and the page both print from this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,7 +30,8 @@ class Summary:
     outcome: str
     swap: str
     caveats: tuple[str, ...]
-    drifted: bool
+    change: str
+    outliers: str
 
     def totals(self) -> Grid:
         """What each way of choosing would have made over the whole log."""
@@ -91,12 +92,8 @@ def summarize(tuning: Tuning) -> Summary:
             f"External regret is negative: learning did better than any fixed {terms.parameter}, "
             "which only counts if the rows are in time order."
         )
-    if tuning.drifted:
-        caveats.append(
-            f"The next {terms.parameter} suits the latest rows, and is poor for the log as a "
-            f"whole. Rows are read as time order: if they are sorted in some other way, use the "
-            f"best fixed {terms.parameter}, {action(best.action)}."
-        )
+    if change := _change(tuning, action):
+        caveats.insert(0, change)
     if (jumps := tuning.dispersion).piled_up and jumps.place is not None:
         caveats.append(
             f"Jumps pile up: the {terms.payoff} of {percent(jumps.pile / jumps.rounds)} of "
@@ -119,7 +116,8 @@ def summarize(tuning: Tuning) -> Summary:
         outcome=_outcome(tuning, money),
         swap=swap,
         caveats=tuple(caveats),
-        drifted=tuning.drifted,
+        change=change,
+        outliers=_outliers(tuning, action),
     )
 
 
@@ -153,6 +151,42 @@ def group_legend(terms: Terms) -> str:
     )
 
 
+def _change(tuning: Tuning, action: Callable[..., str]) -> str:
+    if tuning.change is None:
+        return ""
+    terms, first = tuning.problem.terms, tuning.change.round
+    name, since = terms.parameter, counted(tuning.rounds - first, terms.round)
+    when = f"at about {_rounds(tuning, [first])}" if first >= 0 else "in an earlier run"
+    doubt = (
+        f" It is poor for the log as a whole. Rows are read as time order: if they are sorted in "
+        f"some other way, use the best fixed {name}, {action(tuning.best_fixed.action)}."
+    )
+    return (
+        f"The data changed {when}: the best {name} moved from about "
+        f"{action(tuning.change.before, about=True)} to {action(tuning.recommendation)}. The next "
+        f"{name} rests on the {since} since then.{doubt * tuning.drifted}"
+    )
+
+
+def _outliers(tuning: Tuning, action: Callable[..., str]) -> str:
+    if not tuning.outliers:
+        return ""
+    name = tuning.problem.terms.parameter
+    return (
+        f"the best fixed {name}, {action(tuning.best_fixed.action)}, rests on "
+        f"{_rounds(tuning, tuning.outliers)} alone, so the next {name} does not follow it; check "
+        "for a mistake there"
+    )
+
+
+def _rounds(tuning: Tuning, rounds: Sequence[int]) -> str:
+    """Name rounds by their rows in the file, if they came from one."""
+    lines = tuning.problem._lines
+    noun = tuning.problem.terms.round if lines is None else "row"
+    numbers = [t + 1 if lines is None else lines[t] for t in rounds]
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+
+
 def _outcome(tuning: Tuning, money: Callable[[float], str]) -> str:
     terms, best = tuning.problem.terms, tuning.best_fixed.total
     opening = f"Over {counted(tuning.rounds, terms.round)}, learning online would have"
@@ -177,13 +211,21 @@ def _action_writer(tuning: Tuning) -> Callable[..., str]:
     def total(action: float) -> float:
         return float(np.interp(action, knots, totals))
 
+    def piece(action: float) -> int:
+        return int(np.searchsorted(breaks, action, "right"))
+
+    def single(action: float) -> float:
+        with np.errstate(over="ignore"):
+            return float(np.float32(action))
+
     def write(action: float, about: bool = False) -> str:
-        piece, exact = np.searchsorted(breaks, action, "right"), total(action)
+        own, exact = piece(action), total(action)
         return shortest(
             action,
             lambda rounded: bool(
                 knots[0] <= rounded <= knots[-1]
-                and np.searchsorted(breaks, rounded, "right") == piece
+                and piece(rounded) == own
+                and (piece(single(rounded)) == own or piece(single(action)) != own)
                 and rounded not in breaks  # which side of a tie wins may depend on rounding
                 and (about or abs(total(rounded) - exact) <= _SAME_TOTAL * abs(exact))
             ),
