@@ -1,5 +1,6 @@
 """Ctrl-C ends a command within a second, even in a compiled loop, where Python cannot act on it."""
 
+import gc
 import os
 import signal
 import socket
@@ -41,6 +42,7 @@ def spare_next_ctrl_c() -> None:
 def _watch(reader: socket.socket, done: threading.Event) -> None:
     with reader:
         while number := reader.recv(1):
+            gc.freeze()  # the collections at exit would take most of the time to stop
             if number[0] != signal.SIGINT:
                 continue
             if _spared.is_set():
