@@ -11,10 +11,11 @@ def check_outputs(paths: Mapping[str, str | None], inputs: Sequence[str]) -> Non
     """Check the path of each flag that was given, and that no two name one file."""
     flags: dict[str, str] = {}
     for flag, path in paths.items():
+        if path and (first := flags.setdefault(os.path.realpath(path), flag)) != flag:
+            raise InputError(f"{first} and {flag} name the same file")
+    for flag, path in paths.items():
         if path is not None:
             check_output(path, flag, inputs)
-            if (first := flags.setdefault(os.path.realpath(path), flag)) != flag:
-                raise InputError(f"{first} and {flag} name the same file")
 
 
 def check_output(path: str, flag: str, inputs: Iterable[str]) -> None:
