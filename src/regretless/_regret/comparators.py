@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._kernels.scans import extend_sequences
+from regretless._kernels.turns import in_turns
 from regretless._limits import MAX_SHIFTING_WORK
+from regretless._types import Floats
 from regretless._validation import count, positive, within_limit
 
 
@@ -42,7 +45,14 @@ def shifting_loss(space: Space, losses: Batch, switches: int) -> float:
         raise InputError("shifting regret needs arrays or piecewise losses, not callables")
     work = len(losses) * len(points) * (switches + 1)
     within_limit(work, MAX_SHIFTING_WORK, "steps (rounds x actions x switches) of shifting regret")
-    least = np.zeros((switches + 1, len(points)))
-    for _, strip in losses._strips(len(points)):
-        extend_sequences(least, strip._over(Support.atoms(points)))
+    strips = (strip._over(Support.atoms(points)) for _, strip in losses._strips(len(points)))
+    return least_shifting(strips, len(points), switches)
+
+
+def least_shifting(tables: Iterable[Floats], actions: int, switches: int) -> float:
+    """The same for consecutive tables of losses, with a row a round and a column an action."""
+    least = np.zeros((switches + 1, actions))
+    for table in tables:
+        for _, rounds in in_turns(table, least.size):
+            extend_sequences(least, rounds)
     return float(least[-1].min())

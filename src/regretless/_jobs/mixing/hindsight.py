@@ -15,9 +15,8 @@ import numpy as np
 from regretless._errors import InputError
 from regretless._jobs.mixing.convex import Kinked, Logarithmic, Shape, Square, best_mix
 from regretless._jobs.mixing.losses import Loss
-from regretless._kernels.scans import extend_sequences
 from regretless._limits import MAX_SHIFTING_WORK
-from regretless._regret.comparators import quantile_rank
+from regretless._regret.comparators import least_shifting, quantile_rank
 from regretless._types import Floats, Ints
 from regretless._validation import count, within_limit
 
@@ -122,9 +121,7 @@ def _least_switching(losses: Floats, switches: int) -> float:
         return float(losses.min(axis=1).sum())
     work = losses.size * (switches + 1)
     within_limit(work, MAX_SHIFTING_WORK, "steps (rounds x experts x switches)")
-    least = np.zeros((switches + 1, losses.shape[1]))
-    extend_sequences(least, losses)
-    return float(least[-1].min())
+    return least_shifting([losses], losses.shape[1], switches)
 
 
 def _convex(loss: Loss, table: Floats, outcomes: Floats, totals: Floats) -> tuple[Floats, float]:
