@@ -27,3 +27,17 @@ def test_which_columns_are_series(tmp_path, name, cell, kept, notice):
     assert series == [name] * kept + ["a"]
     assert notice in "".join(notices)
     assert bool(notices) != kept
+
+
+@pytest.mark.parametrize(
+    ("name", "band"),
+    [
+        *((name, True) for name in ("a-lo-90", "A_upper", "a_p10", "lower_a", "Hi 95", "b-hi-80")),
+        *((name, False) for name in ("high", "b_low", "a_2", "a_long", "solo90", "y_high")),
+    ],
+)
+def test_which_columns_are_bands(tmp_path, name, band):
+    path = tmp_path / "log.csv"
+    path.write_text(f"a,{name},y\n1.5,2.5,2\n")
+    series, notices = find_series(read_table(path, ["y"], keep_all=True), [2])
+    assert (series, len(notices)) == (["a"] + [name] * (not band), band)

@@ -22,6 +22,7 @@ class Request:
     columns: Sequence[str]
     options: ReadOptions
     keep_all: bool
+    hints: Sequence[str] = ()  # names that help to find the header, but need not be in it
 
     def error(self, cause: str, row: int | None = None) -> InputError:
         where = self.name if row is None else f"{self.name}, row {row}"

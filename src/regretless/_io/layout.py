@@ -33,7 +33,8 @@ def find_layout(rows: Sequence[Row], lines: Sequence[int], request: Request) -> 
         return None
     width = Counter(len(rows[i]) for i in reversed(used)).most_common(1)[0][0]
     # A number is never looked for as a name: any data row might hold it.
-    names = {fold(col) for col in request.columns if not is_position(col)}
+    asked = [*request.columns, *request.hints]
+    names = {fold(col) for col in asked if not is_position(col)}
     if request.options.header is False:
         names = set()
     hits = {i: len(names.intersection(map(fold, rows[i]))) if names else 0 for i in used}
@@ -50,7 +51,7 @@ def find_layout(rows: Sequence[Row], lines: Sequence[int], request: Request) -> 
     if titles := [lines[i] for i in used if i < top]:
         notices.append(f"passed over text above the table ({rows_phrase(titles)})")
     if has_header is None:
-        has_header = bool(found) or _is_header(first, below, request.columns)
+        has_header = bool(found) or _is_header(first, below, asked)
         if has_header and not found:
             notices.append(f"took row {lines[top]} as the header; --no-header reads it as data")
         elif not has_header:  # names may be numbers too, such as years or ticker codes

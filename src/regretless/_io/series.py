@@ -8,6 +8,7 @@ import numpy as np
 from regretless._io import cells, dates
 from regretless._io.frame import fold, listing, quoted
 from regretless._io.table import Table
+from regretless._types import Ints
 
 # Whole names only: last_week and same_day are forecasts.
 _LABEL = re.compile(
@@ -15,6 +16,12 @@ _LABEL = re.compile(
     r"|period|date|time|timestamp|year|quarter|month|week|weekday|day|hour"
 )
 _INDEX = re.compile(r"unnamed: 0(?:\.\d+)?|__index_level_\d+__")  # as pandas writes them
+# The end of an interval, or a quantile: A-lo-90, yhat_lower, A_p10, upper_A, Lo 80.
+_END = r"(?:lo|hi|low|high|lower|upper|lwr|upr|lb|ub)(?:[-_. ]?(?:bound|ci|pi))?"
+_LEVEL = r"[-_. ]?\d+(?:\.\d+)?%?"
+_EDGE = rf"(?:{_END}(?:{_LEVEL})?|(?:q|p|ql|quantile){_LEVEL})"
+_BESIDE = re.compile(rf"(.+?)[-_. ]{_EDGE}"), re.compile(rf"{_EDGE}[-_. ](.+)")
+_ALONE = re.compile(r"(?:.*[-_. ])?(?:lo|hi|lower|upper)[-_. ]?[5-9]\d(?:\.\d+)?%?|lower|upper")
 _SAMPLE = 50
 _LONG_COUNT = 20  # a shorter run of 1, 2, 3 may be chance
 
@@ -32,6 +39,9 @@ def find_series(table: Table, taken: Collection[int]) -> tuple[list[str], list[s
         elif table.heading(col) != "" or _names(table, col):  # else a trailing separator
             wordy.append(col)
 
+    bands = _bands(table, series)
+    series = [col for col in series if col not in bands]
+
     def named(columns: list[str]) -> str:
         return listing([table.heading(col) or f"column {col}" for col in columns])
 
@@ -41,12 +51,37 @@ def find_series(table: Table, taken: Collection[int]) -> tuple[list[str], list[s
         notices.append(f"left out, as holding {amount} numbers: {named(wordy)}")
     if labels:
         notices.append(f"left out, as a row number, an id or a time: {named(labels)}")
+    if bands:
+        notices.append(
+            f"left out, as the ends of intervals: {named(list(bands))}; --experts can list them"
+        )
     notices += [
         f"the dates in column {quoted(col)} run backwards, but rows are taken as oldest first"
         for col in wordy
         if _runs_backwards(_names(table, col))
     ]
     return series, [f"{table.name}: {notice}" for notice in notices]
+
+
+def _bands(table: Table, series: list[str]) -> dict[str, str]:
+    """The columns whose names make them a band around a forecast, unless all of them do."""
+    names = {col: fold(table.heading(col) or "") for col in series}
+    known = set(names.values())
+    bands = {
+        col: name
+        for col, name in names.items()
+        if _ALONE.fullmatch(name)
+        or any((found := form.fullmatch(name)) and found[1] in known for form in _BESIDE)
+    }
+    return bands if len(bands) < len(series) else {}
+
+
+def repeated_dates(table: Table, col: str) -> Ints | None:
+    """A code for each row's date, or -1, if the column holds dates and most of them recur."""
+    if not dates.is_moment(table.text(0, col)) or cells.is_number(table.text(0, col)):
+        return None
+    codes, names = table.keys(col, allow_missing=True)
+    return codes if 3 * len(names) <= 2 * len(codes) else None
 
 
 def _names(table: Table, col: str) -> list[str]:

@@ -25,13 +25,14 @@ def read_table(
     options: ReadOptions = _DEFAULTS,
     *,
     keep_all: bool = False,
+    hints: Sequence[str] = (),
 ) -> "Table":
     """Read ``columns`` (names or 1-based positions) from a file, or from standard input ("-").
 
     With ``keep_all`` the other columns can be read too; ``Table.columns`` lists them.
     """
     name = "standard input" if str(path) == "-" else str(path)
-    request = Request(name, columns, options, keep_all or not columns)
+    request = Request(name, columns, options, keep_all or not columns, hints)
     return Table(read_frame(path, request), request)
 
 

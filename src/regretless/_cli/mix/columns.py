@@ -8,18 +8,21 @@ import numpy as np
 from regretless._cli.mix.command import Settings
 from regretless._errors import InputError
 from regretless._io.frame import listing, quoted
-from regretless._io.series import find_series
+from regretless._io.series import find_series, repeated_dates
 from regretless._io.table import Table, read_table
-from regretless._types import Floats
+from regretless._types import Floats, Ints
 
 _LABELS = re.compile(r"(?:.*[ _])?(?:id|index|row|date|time|timestamp|year|week|day)")
 _FAR = 10  # times the best column's mean error, and the rows needed to say so
+_SAMPLE = 2000  # rows
 
 
 def open_table(file: str, settings: Settings) -> tuple[Table, list[str], list[str]]:
     """Return the table, its experts' columns, and notices of the columns left out."""
     others = [col for col in (settings.outcome, settings.time) if col is not None]
-    table = read_table(file, others, settings.reading, keep_all=True)
+    listed = settings.experts or []
+    hints = [*listed, *(col for each in listed for col in each.split(","))]
+    table = read_table(file, others, settings.reading, keep_all=True, hints=hints)
     by_place = {table.position(col): col for col in table.columns}
     taken = [table.position(col) for col in others]
     if len(set(taken)) < len(taken):
@@ -76,17 +79,53 @@ def strangers(
             f"{name}: taken as a forecast, but looks like a row number, an id or a time: "
             f"{listing(suspects)}; if so, name it with --time, or list the others with --experts"
         )
-    if outcomes is None:
+    if outcomes is None or len(scored := np.flatnonzero(~np.isnan(outcomes))) < _FAR:
         return
-    errors = np.ma.masked_invalid(np.abs(forecasts - outcomes[:, None]))
-    nearest, typical = errors.min(axis=0), errors.mean(axis=0).min()
-    spread = np.ma.masked_invalid(outcomes).std()
-    far = np.flatnonzero(np.ma.filled((nearest > _FAR * typical) & (nearest > spread), False))
-    if len(far) and len(outcomes) >= _FAR:
+    sample = scored[:: 1 + len(scored) // _SAMPLE]
+    if far := [experts[i] for i in _far(forecasts[sample], outcomes[sample])]:
         yield (
             f"{name}: taken as a forecast, but never near the outcome: "
-            f"{listing([experts[i] for i in far])}; --experts lists the columns to use"
+            f"{listing(far)}; --experts lists the columns to use"
         )
+
+
+def _far(forecasts: Floats, outcomes: Floats) -> list[int]:
+    """The columns far from the outcome, or of another size, in all but a few odd rows."""
+    truth = _usual(outcomes)
+    errors, dwarfed = {}, set()
+    for i in np.flatnonzero(~np.isnan(forecasts).all(axis=0)).tolist():
+        errors[i], sizes = _usual(abs(forecasts[:, i] - outcomes)), _usual(abs(forecasts[:, i]))
+        if _FAR * sizes.max() < _usual(abs(outcomes)).min():
+            dwarfed.add(i)
+    near = max(_FAR * min(each.mean() for each in errors.values()), truth.std())
+    return [i for i in errors if i in dwarfed or errors[i].min() > near]
+
+
+def _usual(values: Floats) -> Floats:
+    """Those present, less a tenth at each end."""
+    ordered = np.sort(values[~np.isnan(values)])
+    odd = (len(ordered) + 5) // 10
+    return ordered[odd : len(ordered) - odd]
+
+
+def leaks(table: Table, rows: Ints, outcomes: Floats, times: Floats | None) -> Iterator[str]:
+    """Point out a column of dates which shows that an outcome is met again after it is learned."""
+    clock = np.arange(len(rows)) if times is None else times
+    for col in table.columns:
+        if (codes := repeated_dates(table, col)) is None:
+            continue
+        order = np.lexsort((outcomes, codes[rows]))
+        dates, values = codes[rows][order], outcomes[order]
+        again = (dates[1:] >= 0) & (np.diff(dates) == 0) & (np.diff(values) == 0)
+        # Outcomes that are often equal anyway, such as yes and no, show nothing.
+        varied = len(np.unique(values)) > max(2, len(np.unique(dates)) / 2)
+        if varied and 3 * np.count_nonzero(again & (np.diff(clock[order]) != 0)) >= len(rows):
+            yield (
+                f"{table.name}: rows repeat a date in column {quoted(col)} and its outcome, so the "
+                "mix may learn an outcome before it forecasts it; sort by that column and name it "
+                "with --time"
+            )
+            return
 
 
 def _may_be_label(col: str, values: Floats) -> bool:
