@@ -21,7 +21,7 @@ TOPICS = {
     "[Tuning from a log](tune.md)": "tune Tuning problems",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision audit Audit",
     "[Games](games.md)": "Game solve value_range check Equilibrium read_nfg write_nfg games",
-    "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer",
+    "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer WildCell",
     "[Continuous time](continuous-time.md)": "ContinuousHedge ContinuousQuantile simulate",
     "[Saving](saving.md)": "save load",
     "Errors": "InputError LimitError StoreError",
@@ -36,6 +36,7 @@ RETURNED = {
     "Equilibrium",
     "Mixture",
     "Problem",
+    "WildCell",
 }
 
 

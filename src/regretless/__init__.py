@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from regretless._jobs.mixing.mixer import Mixer as Mixer
     from regretless._jobs.mixing.mixture import Mixture as Mixture
     from regretless._jobs.mixing.mixture import mix as mix
+    from regretless._jobs.mixing.wild import WildCell as WildCell
     from regretless._jobs.simulation import simulate as simulate
     from regretless._jobs.tuning import Tuning as Tuning
     from regretless._jobs.tuning import tune as tune
@@ -92,6 +93,7 @@ _HOMES = {
     "Tuning": "_jobs.tuning",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
+    "WildCell": "_jobs.mixing.wild",
     "adversaries": "adversaries",
     "audit": "_jobs.audit.job",
     "check": "_games.checker",

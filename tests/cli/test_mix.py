@@ -2,6 +2,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import regretless as rl
@@ -10,6 +11,7 @@ from regretless._jobs.mixing.engine import LEARNERS
 DEMAND = Path(__file__).parents[2] / "examples" / "demand.csv"
 SMALL = "day,a,b,y\n2024-01-01,10,20,12\n2024-01-02,11,,13\n2024-01-02,9,19,11\n2024-01-05,8,18,\n"
 TABLE, OUTCOMES = [[10, 20], [11, None], [9, 19], [8, 18]], [12, 13, 11, None]
+TIMES = [0, 1, 1, 4]
 
 
 def rows_of(path):
@@ -20,15 +22,16 @@ def rows_of(path):
     ("flags", "options"),
     [
         ("", {}),
+        ("--no-screen", {"screen": False}),
         ("--quantile 0.9", {"loss": "pinball", "quantile": 0.9}),
         ("--loss percentage --delay 1", {"loss": "percentage", "delay": 1}),
         ("--learner mlpol --no-gradient", {"learner": "mlpol", "gradient": False}),
-        ("--learner continuous-hedge", {"learner": "continuous-hedge", "times": [0, 1, 1, 4]}),
+        ("--learner continuous-hedge", {"learner": "continuous-hedge"}),
     ],
 )
 def test_json_and_csv_agree_with_the_library(cli, write, flags, options):
     found = cli("mix", write(SMALL), "--outcome y --time day --json --out o.csv", flags).json
-    mixture = rl.mix(TABLE, OUTCOMES, **options)
+    mixture = rl.mix(TABLE, OUTCOMES, times=TIMES, **options)
     assert (found["rounds"], found["rmse"]) == (3, pytest.approx(mixture.rmse))
     assert found["forecasts"] == [
         {"row": 5, "time": "2024-01-05", "forecast": pytest.approx(mixture.predictions[-1])}
@@ -134,3 +137,70 @@ def test_the_example_and_the_help(cli):
     assert len(found["forecasts"]) == 2
     shown = cli("mix --help").out
     assert all(name in shown for name in LEARNERS)
+
+
+def test_rows_of_one_time_do_not_learn_from_each_other(cli, write):
+    outcomes = np.random.default_rng(0).normal(size=100)
+    file = write("t,a,b,y\n" + "".join(f"{t},-1,1,{y}\n" * 4 for t, y in enumerate(outcomes)))
+    assert cli("mix", file, "--outcome y --time t --json").json["rmse"] > 0.98 * outcomes.std()
+
+
+def test_next_weights_have_learned_the_last_time(cli, write):
+    found = cli("mix", write("t,a,b\n" + "1,1,0\n" * 5), "--gains --time t --json").json
+    assert (found["weights"]["a"], found["next_weights"]["a"]) == (0.5, 1)
+
+
+@pytest.mark.usefixtures("write")
+def test_an_outcome_that_recurs_is_pointed_out_until_its_date_is_the_time(cli, shared_data):
+    file = shared_data / "forecasts" / "cross_validation.csv"
+    for flags in ("", "--time cutoff"):
+        assert "rows repeat a date in column 'ds'" in cli("mix", file, "--outcome y", flags).err
+    pd.read_csv(file).sort_values("ds").to_csv("sorted.csv", index=False)
+    result = cli("mix sorted.csv --outcome y --time ds --learner mlpol --out o.csv")
+    assert "repeat" not in result.err
+    weights = pd.read_csv("o.csv").groupby("time")["weight_Naive"]
+    assert (weights.max() - weights.min()).max() == 0
+
+
+@pytest.mark.parametrize("column", ["weather", "demand"])
+@pytest.mark.usefixtures("write")
+def test_a_wild_cell_is_named_everywhere(cli, column):
+    frame = pd.read_csv(DEMAND)
+    frame.loc[99, column] = 99999
+    frame.to_csv("dirty.csv", index=False)
+    result = cli("mix dirty.csv --outcome demand --time date --json --report p.html")
+    assert result.json["wild"] == [{"row": 101, "column": column, "value": 99999}]
+    for text in (result.err, *result.json["notices"], Path("p.html").read_text(encoding="utf-8")):
+        assert "was set aside: 99999 in row 101" in text
+    assert cli("mix dirty.csv --outcome demand --json --no-screen").json["wild"] == []
+
+
+def test_bands_are_left_out_unless_listed(cli, write):
+    file = write("A,A-lo-90,A-hi-90,B,y\n5,3,7,6,5\n6,4,8,5,7\n")
+    result = cli("mix", file, "--outcome y --json")
+    assert list(result.json["weights"]) == ["A", "B"]
+    assert "the ends of intervals: 'A-lo-90', 'A-hi-90'" in result.err
+    assert len(cli("mix", file, "--outcome y --experts A,A-lo-90 --json").json["weights"]) == 2
+
+
+@pytest.mark.parametrize("rows", [12, 200])
+@pytest.mark.parametrize("odd", ["2,1000,2", "2,1000,1e9", "2,1e9,1000", "1000,1000,1000"])
+def test_the_warning_of_a_stranger_survives_an_odd_row(cli, write, odd, rows):
+    cells = np.random.default_rng(0).normal(1000, 20, (rows, 2))
+    lines = [f"{t % 3 + 1},{a},{y}" for t, (a, y) in enumerate(cells)]
+    lines[5] = odd
+    result = cli("mix", write("\n".join(["horizon,a,y", *lines])), "--outcome y")
+    assert "never near the outcome: 'horizon';" in result.err
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "names"),
+    [
+        ("Returns,,as of,May\na,b,c,d\n", "--experts a,b", ["a", "b"]),
+        ("7203,6758,9984,8306\n", "--experts 7203,6758", ["7203", "6758"]),
+        ('"a,b",c,d,e\n', "--experts a,b --experts c", ["a,b", "c"]),
+    ],
+)
+def test_the_experts_names_find_the_header(cli, write, text, flags, names):
+    result = cli("mix", write(text + "1,2,3,4\n" * 5), "--gains --json", flags)
+    assert (list(result.json["weights"]), result.json["rounds"]) == (names, 5)

@@ -10,6 +10,8 @@ import pytest
 import regretless as rl
 from regretless._jobs.mixing.engine import LEARNERS
 from regretless._jobs.mixing.losses import Loss
+from regretless._kernels import turns
+from regretless._regret import comparators
 
 every_learner = pytest.mark.parametrize("learner", LEARNERS)
 
@@ -148,3 +150,30 @@ def test_a_fault_names_its_row(row, outcome, options):
 def test_a_table_of_the_wrong_kind_is_named(forecasts, options, message):
     with pytest.raises(rl.InputError, match=message):
         rl.mix(forecasts, [6.0], **options)
+
+
+@every_learner
+@pytest.mark.parametrize("delay", [0, 1, 6])
+def test_rows_of_one_time_are_all_predicted_before_any_is_learned(learner, delay):
+    (x, y), times = table(0), np.arange(80) // 4
+    options = {"learner": learner, "delay": delay, "times": times}
+    mixture = rl.mix(x, y, **options)
+    changed = rl.mix(x, np.append(y[:40], -y[40:]), **options)
+    unaffected = max(44, 41 + delay)
+    assert (mixture.weights[:unaffected] == changed.weights[:unaffected]).all()
+    assert (mixture.weights[unaffected:] != changed.weights[unaffected:]).any()
+    assert rl.mix(x, y, learner=learner, times=times).bound() is None
+
+
+@pytest.mark.parametrize("learner", ["default", "swap"])
+def test_work_done_in_many_turns_gives_the_same_numbers(learner, monkeypatch):
+    x, y = table()
+    y[3], x[50, 1] = 1e6, 1e6
+    whole = rl.mix(x, y, learner=learner, delay=2)
+    least, calls = whole.hindsight().best_switching, []
+    extend = comparators.extend_sequences
+    monkeypatch.setattr(comparators, "extend_sequences", lambda *a: calls.append(extend(*a)))
+    monkeypatch.setattr(turns, "_TURN", 1)
+    parts = rl.mix(x, y, learner=learner, delay=2)
+    assert (parts.weights == whole.weights).all()
+    assert (parts.wild, parts.hindsight().best_switching, len(calls)) == (whole.wild, least, 80)

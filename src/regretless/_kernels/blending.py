@@ -1,9 +1,8 @@
 """MLpol, and the default mixer, which strays from MLpol only as far as its budget covers.
 
-Its *proposal* is MLpol over two MLpols and two least-squares fits on the simplex. Step t predicts
-row t, if there is one, and then learns row t - ``delay``. ``notes`` is a ring that keeps each row
-until it is learned: a line for each member, with its weights and then its forecast, and a last line
-for the part of the budget that the row has at stake.
+Its *proposal* is MLpol over two MLpols and two least-squares fits on the simplex. ``notes`` is a
+ring that keeps each row until it is learned: a line for each member, with its weights and then its
+forecast, and a last line for the part of the budget that the row has at stake.
 """
 
 import math
@@ -13,8 +12,18 @@ from typing import cast
 import numpy as np
 
 from regretless._kernels.jit import kernel
-from regretless._kernels.scoring import LOSSES, exposure, parabola, severity, slope, value
-from regretless._types import Floats
+from regretless._kernels.mixing_rows import Lesson, Rows
+from regretless._kernels.scoring import (
+    LOG,
+    LOSSES,
+    eased,
+    exposure,
+    parabola,
+    severity,
+    slope,
+    value,
+)
+from regretless._types import Floats, Ints
 
 TOP = 2
 """The lines of ``regrets`` and ``squares``: MLpol, the forgetful MLpol, and MLpol over members."""
@@ -119,22 +128,26 @@ def _read(forecasts: Floats, t: int, cells: Floats, awake: Floats) -> tuple[floa
 @kernel
 def blend(
     state: tuple[Floats, ...],
-    loss: tuple[int, float, bool],
-    rows: tuple[Floats, ...],
-    steps: tuple[int, int, int],
+    lesson: Lesson,
+    rows: Rows,
+    steps: Ints,
 ) -> None:
-    """Run steps first to last. With one member this is MLpol; with two, the fits are left out."""
+    """Run the steps. With one member this is MLpol; with two, the fits are left out."""
     regrets, squares, tallies, grams, fits, pulls = state
-    kind, level, gradient = loss
-    forecasts, outcomes, _, notes, weights, predictions = rows
-    first, last, delay = steps
+    kind, level, gradient, widest = lesson
+    forecasts, outcomes, skipped = rows.forecasts, rows.outcomes, rows.skipped
+    notes, weights, predictions = rows.notes, rows.weights, rows.predictions
     n, members = forecasts.shape[1], notes.shape[1] - 1
     cells, awake, new, shares = np.empty(n), np.empty(n), np.empty(max(n, 4)), np.zeros(4)
     guarded, low, high = members > 1 and kind < LOSSES, 0.0, 0.0
-    for step in range(first, last):
-        if step < len(forecasts):
-            t, slot = step, step % len(notes) if delay else 0
+    read = _index(len(forecasts))
+    for step in steps:
+        t = _index(step if step >= 0 else ~step)
+        slot = t % _index(len(notes)) if len(notes) > 1 else _index(0)
+        if t != read:
             low, high = _read(forecasts, t, cells, awake)
+            read = t
+        if step >= 0:
             for k in range(members):
                 total = said = 0.0
                 peak = tallies[PEAKS + min(k, TOP)] + 1e-300
@@ -183,16 +196,14 @@ def blend(
                 if members > TOP:
                     weight += shares[2] * notes[slot, 2, i] + shares[3] * notes[slot, 3, i]
                 weights[t, i] = weight
-
-        t = step - delay
-        if t < 0:
             continue
-        slot, outcome = t % len(notes) if delay else 0, outcomes[t]
+
+        if skipped[t]:  # its stake covers what it may have cost, and is not given back
+            continue
+        outcome = outcomes[t]
         tallies[BUDGET] += notes[slot, members, n + STAKE]
         if math.isnan(outcome):
             continue
-        if delay:
-            low, high = _read(forecasts, t, cells, awake)
         if kind >= LOSSES:  # a Mixer is told these cells only now
             for k in range(members):
                 said = 0.0
@@ -204,6 +215,8 @@ def blend(
             said = notes[slot, k, n + SAID]
             if gradient:
                 tilt = slope(kind, level, said, outcome)
+                if kind == LOG:
+                    tilt = eased(tilt, high - low, widest)
                 for i in range(n):
                     new[i] = awake[i] * tilt * (said - cells[i])
             else:
@@ -222,6 +235,8 @@ def blend(
             move += notes[slot, k, n + STAKE] * (notes[slot, k, n + SAID] - base)
         proposal = base + move
         tilt = slope(kind, level, proposal, outcome)
+        if kind == LOG:
+            tilt = eased(tilt, high - low, widest)
         tie = _TIE * (high - low) + 1e-14 * abs(base)
         for k in range(members):
             gap = notes[slot, k, n + SAID] - base - move

@@ -1,6 +1,6 @@
 """The library's weight rules as mixers, each on a scale taken from the rows already learned.
 
-Steps are as in ``blending``. A row's *spread* is its greatest loss less its least.
+A row's *spread* is its greatest loss less its least.
 """
 
 import math
@@ -10,9 +10,10 @@ import numpy as np
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE, weigh
 from regretless._kernels.jit import kernel, scratch
 from regretless._kernels.matching import match_regrets
-from regretless._kernels.scoring import combine, slope, value
+from regretless._kernels.mixing_rows import Lesson, Rows
+from regretless._kernels.scoring import combine, eased, slope, value
 from regretless._kernels.sharing import share_weights
-from regretless._types import Floats
+from regretless._types import Floats, Ints
 
 TIMED_HEDGE, SHARE, SWAP = range(4, 7)
 """Rules beyond those of ``expert_weights``."""
@@ -63,20 +64,20 @@ def _share(log_p: Floats, tallies: Floats, losses: Floats, plays: Floats) -> Non
 def follow(
     rule: int,
     state: tuple[Floats, ...],
-    loss: tuple[int, float, bool],
-    rows: tuple[Floats, ...],
-    steps: tuple[int, int, int],
+    lesson: Lesson,
+    rows: Rows,
+    steps: Ints,
 ) -> None:
-    """Run steps first to last under one rule."""
+    """Run the steps under one rule."""
     scores, tallies, rates, outflow, trend, spreads = state
-    kind, level, gradient = loss
-    forecasts, outcomes, times, _, weights, predictions = rows
-    first, last, delay = steps
+    kind, level, gradient, widest = lesson
+    forecasts, outcomes, times = rows.forecasts, rows.outcomes, rows.times
+    skipped, weights, predictions = rows.skipped, rows.weights, rows.predictions
     n = forecasts.shape[1]
     packed, p = scratch(n), scratch(n)
     losses, plays = scratch(n).reshape(1, n), scratch(n).reshape(1, n)
-    for step in range(first, last):
-        if step < len(forecasts):
+    for step in steps:
+        if step >= 0:
             t, awake = step, 0
             for i in range(n):
                 if not math.isnan(forecasts[t, i]):
@@ -89,9 +90,10 @@ def follow(
                     awake -= 1
                     weights[t, i] = p[awake]
             predictions[t] = combine(weights, forecasts, t)
+            continue
 
-        t = step - delay
-        if t < 0 or math.isnan(outcomes[t]):
+        t = ~step
+        if skipped[t] or math.isnan(outcomes[t]):
             continue
         tilt = slope(kind, level, predictions[t], outcomes[t])
         mean, low, high = 0.0, math.inf, -math.inf
@@ -105,8 +107,9 @@ def follow(
         if not high > low:
             continue
         if tallies[UNIT] == 0:
-            tallies[UNIT] = high - low
+            tallies[UNIT] = min(high - low, widest)
         unit = max(tallies[UNIT], (high - low) / WIDEST)
+        unit /= eased(1.0, high - low, widest) if gradient else 1.0
         spread = (high - low) / unit
         for i in range(n):  # an expert asleep is taken to have lost what the mix did
             losses[0, i] = 0.0 if math.isnan(forecasts[t, i]) else (p[i] - mean) / unit

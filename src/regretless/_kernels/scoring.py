@@ -8,6 +8,7 @@ from regretless._types import Floats
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG, LOSSES, GAINS = range(7)
 
 FLOOR = 1e-9  # below this chance of what happened, the log loss goes on along its tangent
+WORST_SURPRISE = 1 - math.log(FLOOR)
 _TINY = 1e-100
 
 
@@ -48,6 +49,12 @@ def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     if kind == PINBALL:
         return 1 - level if error > 0 else -level
     return math.copysign(1.0 if kind == ABSOLUTE else 1 / outcome, error)
+
+
+@kernel
+def eased(tilt: float, spread: float, widest: float) -> float:
+    """The slope, lessened until its tangent rises at most ``widest`` over the forecasts' spread."""
+    return math.copysign(widest / spread, tilt) if abs(tilt) * spread > widest else tilt
 
 
 @kernel

@@ -15,6 +15,8 @@ the later steps as it loads. So steps are never edited or removed.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from regretless._state.classes import layout
 
 
@@ -23,4 +25,25 @@ def _start_history(fields: dict[str, Any]) -> None:
     fields["_history"] = layout("History").cls()
 
 
-MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {"Ledger": [_start_history]}
+def _add_mix_screen(fields: dict[str, Any]) -> None:
+    """The screen warms up on the rows to come."""
+    n, screen = fields["experts"], None
+    if fields["loss"].name != "brier":
+        screen = layout("MixScreen").cls(np.zeros(9), np.zeros(n, bool), np.zeros((9, 6 + n)))
+    fields.update(screen=screen, found={}, forgotten=0)
+
+
+def _name_mixer_rows(fields: dict[str, Any]) -> None:
+    for row, (forecasts, outcomes, times, *written) in fields["_open"].items():
+        unscreened = np.full((1, 3), np.nan), np.zeros(forecasts.shape, bool), np.zeros(1, bool)
+        fields["_open"][row] = layout("MixRows").cls(
+            forecasts, outcomes, times, *unscreened, *written
+        )
+    fields["_held"] = None
+
+
+MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
+    "Ledger": [_start_history],
+    "MixEngine": [_add_mix_screen],
+    "Mixer": [_name_mixer_rows],
+}

@@ -16,7 +16,10 @@ class Settings:
     outcome: Annotated[
         str | None, column("--outcome", "What happened. Rows without it get a forecast.")
     ] = None
-    time: Annotated[str | None, column("--time", "Dates or numbers, oldest first.")] = None
+    time: Annotated[
+        str | None,
+        column("--time", "Dates or numbers, oldest first. Rows of one time are forecast together."),
+    ] = None
     day_first: Annotated[
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read 01/02/24.", show_default=False),
@@ -49,6 +52,9 @@ class Settings:
     ] = "default"
     no_gradient: Annotated[
         bool, typer.Option("--no-gradient", help="Learn from each expert's own loss.")
+    ] = False
+    no_screen: Annotated[
+        bool, typer.Option("--no-screen", help="Learn from every cell, however far out of line.")
     ] = False
     delay: Annotated[int, option("--delay", "H", "Outcomes arrive H rows late.", 0)] = 0
     switches: Annotated[

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regretless._cli import output
-from regretless._cli.mix.columns import open_table, read_cells, strangers
+from regretless._cli.mix.columns import leaks, open_table, read_cells, strangers
 from regretless._cli.mix.command import Settings
 from regretless._cli.paths import check_outputs
 from regretless._cli.waiting import compile_notice
@@ -15,9 +15,10 @@ from regretless._jobs.mixing.hindsight import hindsight
 from regretless._jobs.mixing.inputs import RowError
 from regretless._jobs.mixing.losses import Loss
 from regretless._jobs.mixing.mixture import Mixture, mix
+from regretless._jobs.mixing.wild import describe
 from regretless._report.mixing import export, summary
 from regretless._report.text import counted
-from regretless._types import Floats
+from regretless._types import Floats, Ints
 
 
 def run(file: str, settings: Settings) -> None:
@@ -26,6 +27,7 @@ def run(file: str, settings: Settings) -> None:
     with compile_notice():
         result, remarks = _compute(table, experts, settings)
         notices += remarks
+        about_data = tuple(notices)
         texts = {}  # all are made before any is written
         if settings.out is not None:
             texts[settings.out] = export.table(result)
@@ -39,7 +41,7 @@ def run(file: str, settings: Settings) -> None:
     for notice in notices:
         output.notice(notice)
     if settings.json:
-        output.show_json(export.to_dict(result))
+        output.show_json(export.to_dict(result, about_data))
     else:
         output.show(*summary.lines(result))
 
@@ -59,13 +61,16 @@ def _compute(
     forecasts, outcomes = read_cells(table, experts, settings)
     times = None if settings.time is None else table.times(settings.time, settings.day_first)
     rows = np.flatnonzero(table.good)
+    times = None if times is None else times[rows]
     notices = table.notices
     if not settings.experts:
         notices += strangers(
             table.name, experts, forecasts[rows], None if outcomes is None else outcomes[rows]
         )
+    if outcomes is not None:
+        notices += leaks(table, rows, outcomes[rows], times)
 
-    def mixed(rows: np.ndarray) -> Mixture:
+    def mixed(rows: Ints, times: Floats | None) -> Mixture:
         try:
             return mix(
                 forecasts[rows],
@@ -75,13 +80,14 @@ def _compute(
                 learner=settings.learner,
                 gradient=not settings.no_gradient,
                 delay=settings.delay,
-                times=None if times is None else times[rows],
+                times=times,
                 names=experts,
+                screen=not settings.no_screen,
             )
         except RowError as error:
             raise table.error(rows[error.row], None, error.cause) from None
 
-    mixture = mixed(rows)
+    mixture = mixed(rows, times)
     ticks = []
     if settings.time is not None:
         codes, written = table.spellings(settings.time)
@@ -89,7 +95,8 @@ def _compute(
     # A row's weights do not depend on its own gains, so a copy of the last row shows the next.
     coming: Floats | None = None
     if outcomes is None:
-        coming = mixed(np.append(rows, rows[-1])).weights[-1]
+        later = None if times is None else np.append(times, np.nextafter(times[-1], np.inf))
+        coming = mixed(np.append(rows, rows[-1]), later).weights[-1]
     result = summary.Result(
         file=table.name,
         outcome=settings.outcome,
@@ -99,6 +106,10 @@ def _compute(
         ticks=ticks,
         next_weights=coming,
     )
+    for sentence in describe(
+        mixture.wild, mixture.loss, result.lines.__getitem__, settings.outcome
+    ):
+        notices.append(f"{table.name}: {sentence}")
     if len(gaps := np.flatnonzero(~mixture.scored[: result.pending.start])):
         notices.append(
             f"{table.name}: nothing is learned from {counted(len(gaps), 'earlier row')} with no "

@@ -15,6 +15,7 @@ from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Bools, Floats
 
 _EPOCH = datetime.datetime(1970, 1, 1)
+_FEW = 100  # cells, which Python checks sooner than NumPy starts
 
 
 class RowError(InputError):
@@ -84,7 +85,7 @@ def _refuse(faulty: Bools, cause: str, first: int) -> None:
 
 def _checked(array: Any, loss: Loss, names: tuple[str | None, ...], first: int) -> Floats:
     table = _floats(array, names, first)
-    if loss.name in ("log", "brier"):
+    if loss.of_probabilities:
         _refuse_outside(table, 0, 1, "a probability must lie in [0, 1]", names, first)
     return table
 
@@ -151,6 +152,25 @@ def read_outcomes(outcomes: Any, loss: Loss, rows: int, first: int = 0) -> Float
     return result
 
 
+def read_row(cells: Any, loss: Loss, names: tuple[str, ...], row: int) -> Floats:
+    """One row of forecasts, as a table. Floats that are all in range are spared the full checks."""
+    plain = cells.tolist() if type(cells) is np.ndarray and cells.size <= _FEW else cells
+    if isinstance(plain, list | tuple) and len(plain) == len(names) <= _FEW:
+        low, high = (0.0, 1.0) if loss.of_probabilities else (-MAX_MAGNITUDE, MAX_MAGNITUDE)
+        if all(type(cell) is float and low <= cell <= high for cell in plain):
+            return np.array([plain])
+    table = cells[None] if isinstance(cells, np.ndarray) else [cells]
+    return read_forecasts(table, loss, names, row)[0]
+
+
+def read_outcome(outcome: Any, loss: Loss, row: int) -> float:
+    """One outcome. A float that every loss accepts is spared the work of an array."""
+    highest = 1 if loss.of_probabilities else MAX_MAGNITUDE
+    if isinstance(outcome, float) and 1 / MAX_MAGNITUDE <= outcome <= highest:
+        return outcome
+    return float(read_outcomes([outcome], loss, 1, row)[0])
+
+
 def _seconds(time: Any) -> Any:
     if isinstance(time, np.datetime64):
         return (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")
@@ -183,3 +203,10 @@ def read_times(times: Any, rows: int, first: int = 0, after: float = -math.inf) 
     cause = "times must be sorted, but this one is earlier than the one before"
     _refuse(np.diff(result, prepend=after) < 0, cause, first)
     return result
+
+
+def read_time(time: Any, row: int, after: float) -> float:
+    """One row's time, which is its number if none is given."""
+    if time is None and after <= row:
+        return float(row)
+    return float(read_times(None if time is None else [time], 1, row, after)[0])

@@ -50,6 +50,11 @@ class Loss:
         return KINDS[self.name] < scoring.LOSSES
 
     @property
+    def of_probabilities(self) -> bool:
+        """True if forecasts and outcomes must lie in [0, 1]."""
+        return self.name in ("log", "brier")
+
+    @property
     def code(self) -> tuple[int, float]:
         """The loss as the kernels take it."""
         return KINDS[self.name], self.quantile or 0.5

@@ -10,12 +10,17 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._jobs.mixing.engine import Engine
-from regretless._jobs.mixing.inputs import read_forecasts, read_names, read_outcomes, read_times
+from regretless._jobs.mixing.inputs import read_names, read_outcome, read_row, read_time
 from regretless._jobs.mixing.losses import Loss
+from regretless._jobs.mixing.wild import WildCell, describe, wild_cells
+from regretless._kernels.mixing_rows import Rows
 from regretless._kernels.scoring import combine
 from regretless._limits import MAX_ACTIONS
-from regretless._types import Floats
+from regretless._types import Floats, Ints
 from regretless._validation import count, within_limit
+
+_PREDICT, _LEARN = np.array([0]), np.array([~0])
+_REMEMBERED = 1000  # wild cells
 
 
 class Mixer:
@@ -23,6 +28,7 @@ class Mixer:
 
     ``experts`` is their number or their names, and the options are as in ``mix``. Several rows may
     be open at once. With loss "gains" or "losses", ``allocate`` takes the place of ``predict``.
+    An outcome is held back while rows are predicted at its own row's ``time``.
 
     >>> mixer = Mixer(["low", "high"])
     >>> mixer.predict([100, 110])
@@ -40,6 +46,7 @@ class Mixer:
         quantile: float | None = None,
         learner: str = "default",
         gradient: bool = True,
+        screen: bool = True,
     ) -> None:
         names = list(experts) if isinstance(experts, Iterable) else None
         if isinstance(experts, str):
@@ -47,9 +54,10 @@ class Mixer:
         size = count(len(names or ()) if isinstance(experts, Iterable) else experts, "experts")
         within_limit(size, MAX_ACTIONS, "experts")
         self.names = read_names(names, size)
-        self._engine = Engine(size, Loss.named(loss, quantile), learner, gradient)
+        self._engine = Engine(size, Loss.named(loss, quantile), learner, gradient, screen)
         self._rows = 0
-        self._open: dict[int, tuple[Floats, ...]] = {}
+        self._open: dict[int, Rows] = {}
+        self._held: dict[int, Rows] | None = None  # closed rows of the latest time, if it was given
         self._weights = np.full(size, 1 / size)
         self._span = (-math.inf, -math.inf)  # the first time and the latest
 
@@ -67,6 +75,16 @@ class Mixer:
     def weights(self) -> Floats:
         """The weights of the latest row."""
         return self._weights.copy()
+
+    @property
+    def wild(self) -> tuple[WildCell, ...]:
+        """The latest 1,000 cells that the screen kept from the learner."""
+        return wild_cells(self._engine.found, self.names)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """A sentence for each column in ``wild``."""
+        return describe(self.wild, self._engine.loss)
 
     def predict(self, forecasts: Any, time: Any = None) -> float:
         """Combine one row: a list, or a mapping by name. Those missing are asleep."""
@@ -92,17 +110,26 @@ class Mixer:
         row = next(iter(self._open), None) if row is None else count(row, "row", least=0)
         if row is None or row not in self._open:
             raise InputError("no row is open" if row is None else f"row {row} is not open")
-        forecasts, outcomes, *_, weights, predictions = rows = self._open[row]
-        if self._engine.loss.needs_outcomes:
-            outcomes[:] = read_outcomes([outcome], self._engine.loss, 1, row)
+        rows, loss = self._open[row], self._engine.loss
+        if loss.needs_outcomes:
+            rows.outcomes[0] = read_outcome(outcome, loss, row)
         elif outcome is not None:
             cells = self._read(outcome, row)
-            if (np.isnan(cells) != np.isnan(forecasts)).any():
+            if (np.isnan(cells) != np.isnan(rows.forecasts)).any():
                 raise InputError(f"row {row} needs a number for just those experts that were awake")
-            forecasts[:], outcomes[0] = cells, 0.0
-            predictions[0] = combine(weights, forecasts, 0)
-        self._engine.run(rows, 1, 2, 1)
+            rows.forecasts[:], rows.outcomes[0] = cells, 0.0
+            rows.predictions[0] = combine(rows.weights, rows.forecasts, 0)
+        if self._held is not None and rows.times[0] == self._span[1] - self._span[0]:
+            self._held[row] = rows
+        else:
+            self._run(rows, _LEARN, row)
         del self._open[row]
+
+    def _run(self, rows: Rows, step: Ints, row: int) -> None:
+        self._engine.run(rows, step, row)
+        found = self._engine.found
+        while len(found) > _REMEMBERED:
+            del found[next(iter(found))]
 
     def _read(self, cells: Any, row: int) -> Floats:
         if isinstance(cells, Mapping) or (
@@ -112,17 +139,22 @@ class Mixer:
             if unknown := given.keys() - set(self.names):
                 raise InputError(f"no expert is named {min(unknown)!r}")
             cells = [given.get(name) for name in self.names]
-        table = cells[None] if isinstance(cells, np.ndarray) else [cells]
-        return read_forecasts(table, self._engine.loss, self.names, row)[0]
+        return read_row(cells, self._engine.loss, self.names, row)
 
     def _begin(self, forecasts: Floats, time: Any) -> float:
-        now = read_times(None if time is None else [time], 1, self._rows, self._span[1])
-        start = self._span[0] if self._rows else float(now[0])
-        rows = self._engine.rows(forecasts, np.full(1, np.nan), now - start, 0)
-        self._engine.run(rows, 0, 1, 1)
-        self._open[self._rows], self._weights = rows, rows[-2][0].copy()
-        self._rows, self._span = self._rows + 1, (start, float(now[0]))
-        return float(rows[-1][0])
+        now = read_time(time, self._rows, self._span[1])
+        if now > self._span[1]:
+            for row, held in (self._held or {}).items():
+                self._run(held, _LEARN, row)
+            self._held = None
+        if time is not None and self._held is None:
+            self._held = {}
+        start = self._span[0] if self._rows else now
+        rows = self._engine.rows(forecasts, np.array([np.nan]), np.array([now - start]), 1)
+        self._run(rows, _PREDICT, self._rows)
+        self._open[self._rows], self._weights = rows, rows.weights[0].copy()
+        self._rows, self._span = self._rows + 1, (start, now)
+        return float(rows.predictions[0])
 
     def __repr__(self) -> str:
         return f"<Mixer of {len(self.names):,} experts after {self._rows:,} rows>"

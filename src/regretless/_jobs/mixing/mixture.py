@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ from regretless._jobs.mixing.engine import Engine
 from regretless._jobs.mixing.hindsight import Hindsight, hindsight
 from regretless._jobs.mixing.inputs import read_forecasts, read_outcomes, read_times
 from regretless._jobs.mixing.losses import Loss
+from regretless._jobs.mixing.wild import WildCell, describe, wild_cells
+from regretless._kernels.mixing_rows import Rows, most_open, schedule
 from regretless._learners.base import Bound
 from regretless._types import Bools, Floats
 from regretless._validation import count
@@ -38,6 +40,17 @@ class Mixture:
     gradient: bool
     delay: int
     _engine: Engine
+    _rows: Rows
+
+    @cached_property
+    def wild(self) -> tuple[WildCell, ...]:
+        """The cells that the screen kept from the learner. Losses still count them as given."""
+        return wild_cells(self._engine.found, self.names)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """A sentence for each column that has a wild cell. Rows count from 0."""
+        return describe(self.wild, self.loss)
 
     @property
     def scored(self) -> Bools:
@@ -63,11 +76,20 @@ class Mixture:
     def bound(self, eps: float | None = None) -> Bound | None:
         """A proved ceiling on regret against the best expert, or the one at quantile ``eps``.
 
-        "hedge" and "quantile" have one, if there is no delay and no expert sleeps in a scored row.
-        It is withheld if the rows' spreads of loss grow about 1e100-fold.
+        "hedge" and "quantile" have one, if there is no delay, no two rows share a time, and no
+        forecast is missing or set aside in a scored row. It is withheld if the rows' spreads of
+        loss grow about 1e100-fold.
         """
         bound = self._engine.bound(eps)
-        return None if self.delay or np.isnan(self.forecasts[self.scored]).any() else bound
+        if bound is None or self.delay or (np.diff(self._rows.times) == 0).any():
+            return None
+        if (np.isnan(self.forecasts) | self._rows.aside)[self.scored].any():
+            return None
+        unlearned = self._rows.skipped | (np.arange(len(self.outcomes)) < self._engine.forgotten)
+        unlearned &= self.scored
+        spreads = np.ptp(self.loss.value(self.forecasts[unlearned], self.outcomes[unlearned]), 1)
+        # One such row can be nearly all of the regret, so its spread is rounded up.
+        return replace(bound, value=bound.value + float(spreads.sum()) * (1 + 1e-12))
 
     def hindsight(self, switches: int = 5) -> Hindsight:
         """What the mean, the best expert, the best mix and the best sequence would have lost."""
@@ -92,12 +114,15 @@ def mix(
     delay: int = 0,
     times: Any = None,
     names: Any = None,
+    screen: bool = True,
 ) -> Mixture:
     """Combine forecasts online: row t's prediction is sum_i weights[t, i] forecasts[t, i].
 
     ``forecasts`` has a row a round and a column an expert. A missing cell puts that expert to sleep
     for the row, and a row with no outcome teaches nothing. Row t's outcome is first used in row
-    t + ``delay`` + 1. ``times``, sorted numbers or dates, drive the continuous-time learners.
+    t + ``delay`` + 1. ``times`` are sorted numbers or dates: rows that share one are all predicted
+    before any is learned. They also drive the continuous-time learners. With ``screen``, a cell far
+    out of line is not learned from, and the result's ``wild`` and ``notices`` name it.
 
     ``loss`` is "square", "absolute", "percentage", "pinball" (at ``quantile``), "log" or "brier";
     or "gains" or "losses" for a table of those, with no outcomes. ``learner`` is "default",
@@ -111,10 +136,10 @@ def mix(
     measure, delay = Loss.named(loss, quantile), count(delay, "delay", least=0)
     table, labels = read_forecasts(forecasts, measure, names)
     truth, clock = read_outcomes(outcomes, measure, len(table)), read_times(times, len(table))
-    engine, wait = Engine(len(labels), measure, learner, gradient), min(delay, len(table))
-    rows = engine.rows(table, truth, clock - clock[0], wait)
-    engine.run(rows, 0, len(table), wait)
-    *_, weights, predictions = rows
+    engine, elapsed = Engine(len(labels), measure, learner, gradient, screen), clock - clock[0]
+    steps = schedule(clock, min(delay, len(table)))
+    rows = engine.rows(table, truth, elapsed, most_open(steps))
+    engine.run(rows, steps)
     given = None if times is None else clock
-    settings = measure, learner, engine.gradient, delay
-    return Mixture(predictions, weights, labels, table, truth, given, *settings, engine)
+    settings = measure, learner, engine.gradient, delay, engine, rows
+    return Mixture(rows.predictions, rows.weights, labels, table, truth, given, *settings)

@@ -1,6 +1,6 @@
 """A mixture for other programs: CSV and JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -26,7 +26,7 @@ def table(result: Result) -> str:
     return csv_text(["row", *["time"] * bool(result.ticks), *values, *weights], rows())
 
 
-def to_dict(result: Result) -> dict[str, Any]:
+def to_dict(result: Result, notices: Sequence[str]) -> dict[str, Any]:
     mixture, coming = result.mixture, result.next_weights
     return {
         "forecasts": [
@@ -49,6 +49,15 @@ def to_dict(result: Result) -> dict[str, Any]:
         "weights": _named(result, mixture.weights[-1]),
         "next_weights": None if coming is None else _named(result, coming),
         "hindsight": result.found and _hindsight(result, result.found),
+        "wild": [
+            {
+                "row": result.lines[cell.row],
+                "column": result.outcome if cell.expert is None else cell.expert,
+                "value": cell.value,
+            }
+            for cell in mixture.wild
+        ],
+        "notices": list(notices),
     }
 
 

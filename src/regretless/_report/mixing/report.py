@@ -18,8 +18,8 @@ _REGRET = (
     "sequence of experts are chosen with every outcome in view."
 )
 _BOUNDS = (
-    "The hedge and quantile learners have a proved bound, if outcomes are not late and no expert "
-    "sleeps."
+    "The hedge and quantile learners have a proved bound, if outcomes are not late, no two rows "
+    "share a time, and no forecast is missing or set aside."
 )
 
 

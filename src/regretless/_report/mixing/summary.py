@@ -22,6 +22,7 @@ _MEASURES = {
     "losses": "total loss",
     "gains": "total gain",
 }
+_WILD = "These figures count every cell as it was given, even those that a notice calls into doubt."
 _STAND_IN = (
     "Where an expert has no forecast, the mix's own stands in for it, so regret against that "
     "expert counts only the rounds in which it was awake."
@@ -100,6 +101,8 @@ def verdict(result: Result) -> list[str]:
 
 def caveats(result: Result) -> list[str]:
     found, notes = result.found, []
+    if result.mixture.wild:
+        notes.append(_WILD)
     if found and found.awake.min() < found.rounds:
         notes.append(_STAND_IN)
     if found and found.convex_error > 1e-6 * max(found.best_convex.loss, found.mean.loss) > 0:
