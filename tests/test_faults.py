@@ -1,6 +1,7 @@
 """Inputs that break similar tools, each with its right answer, through the public names alone."""
 
 import json
+import pickle
 import sys
 
 import numpy as np
@@ -108,23 +109,28 @@ def test_repeated_or_unknown_id():
     assert tuner.n_told == 1
 
 
-def test_slows_with_history():
-    """Calls stand in for time, which a shared machine cannot measure."""
+def test_slows_with_history(monkeypatch):
+    """Python's calls and the size of the state stand in for time, which tests cannot measure.
 
-    def calls():
+    Work inside NumPy or Numba makes no calls, but it can only grow if the state does.
+    """
+    # Reports are remembered up to a limit, which is lowered so that both readings are past it.
+    monkeypatch.setattr("regretless._learners.asks.MAX_REMEMBERED_TELLS", 100)
+
+    def calls_and_bytes():
         events, usual = [], sys.getprofile()
         sys.setprofile(lambda *_: events.append(None))
         try:
             drive(tuner, 1000)
         finally:
             sys.setprofile(usual)
-        return len(events)
+        return np.array([len(events), len(pickle.dumps(tuner))])
 
-    tuner = rl.Tuner(UNIT)
+    tuner = rl.Tuner(UNIT, seed=0)
     drive(tuner, 4000)
-    early = calls()
+    early = calls_and_bytes()
     drive(tuner, 94_000)
-    assert calls() < 1.5 * early
+    assert (calls_and_bytes() < 1.5 * early).all()
 
 
 @pytest.mark.parametrize(("loss", "best"), [(lambda x: np.abs(x - 0.1), 0.1), (lambda x: -x, 1)])

@@ -71,8 +71,9 @@ def test_a_loss_outside_the_range_changes_nothing():
 
 
 @pytest.mark.parametrize("space", [rl.Interval(2, 5), rl.Box([0, 0], [1, 9])])
-def test_finds_the_best_cell(space):
-    policy, rng = SwapBandit(space, (0, 1)), np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_finds_the_best_cell(space, seed):
+    policy, rng = SwapBandit(space, (0, 1)), np.random.default_rng(seed)
     play = policy.play()
     assert (play.highs - play.lows).prod(axis=1).sum() == pytest.approx(1)
     for _ in range(3000):

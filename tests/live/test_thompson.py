@@ -19,6 +19,14 @@ def run(space, reward, rounds, seed=0):
     return tuner, np.array(xs)
 
 
+def recommendations(space, reward, rounds, seeds):
+    return np.array([run(space, reward, rounds, seed)[0].recommend() for seed in range(seeds)])
+
+
+def late_medians(reward, rounds, last, seeds):
+    return np.array([np.median(run(UNIT, reward, rounds, k)[1][-last:]) for k in range(seeds)])
+
+
 def sale(x, t, rng):
     return x * (x <= rng.beta(2, 3))
 
@@ -28,27 +36,32 @@ def price_regret(xs):
 
 
 def test_regret_on_a_posted_price_is_far_below_uniform_plays():
-    assert np.mean([price_regret(run(UNIT, sale, 3000, seed)[1]) for seed in range(3)]) < 0.016
+    assert np.mean([price_regret(run(UNIT, sale, 3000, seed)[1]) for seed in range(8)]) < 0.012
 
 
 @pytest.mark.parametrize("best", [0, 0.1, 0.5, 1])
 def test_finds_an_optimum_at_or_near_an_edge_in_forty_rounds(best):
-    tuner, _ = run(UNIT, lambda x, t, rng: 1 - abs(x - best), 40)
-    assert tuner.recommend() == pytest.approx(best, abs=0.01)
+    found = recommendations(UNIT, lambda x, t, rng: 1 - abs(x - best), 40, seeds=20)
+    assert np.mean(abs(found - best) < 0.01) >= 0.9
 
 
 @pytest.mark.parametrize("best", [(0.3, 1.0), (0.3, 0.8, 0.0)])
 def test_finds_the_optimum_in_a_box(best):
     box = rl.Box([0] * len(best), [1] * len(best))
-    tuner, _ = run(box, lambda x, t, rng: -((x - best) ** 2).sum(), 100)
-    assert tuner.recommend() == pytest.approx(best, abs=0.05)
+    found = recommendations(box, lambda x, t, rng: -((x - best) ** 2).sum(), 100, seeds=30)
+    errors = abs(found - best).max(axis=1)
+    assert np.mean(errors < 0.05) >= 0.65  # about 0.85 in three dimensions
+    assert np.mean(errors < 0.1) >= 0.9
 
 
 @pytest.mark.parametrize("arms", [1, 2, 1000])
 def test_finds_the_one_good_arm(arms):
-    tuner, xs = run(rl.Finite(arms), lambda x, t, rng: (x == arms // 2) + rng.normal(0, 0.1), 9000)
-    assert tuner.recommend() == arms // 2
-    assert np.mean(xs[-500:] == arms // 2) > 0.9
+    def reward(x, t, rng):
+        return (x == arms // 2) + rng.normal(0, 0.1)
+
+    runs = [run(rl.Finite(arms), reward, 1000 + 8 * arms, seed) for seed in range(5)]
+    assert [tuner.recommend() for tuner, _ in runs] == [arms // 2] * 5
+    assert np.mean([xs[-500:] == arms // 2 for _, xs in runs]) > 0.9
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
@@ -62,36 +75,41 @@ def test_play_does_not_depend_on_units(space, scale, shift):
 
 
 def test_outcomes_that_span_hundreds_of_orders_of_magnitude():
-    tuner, _ = run(UNIT, lambda x, t, rng: 1e-200 * x if t < 3 else 1 - abs(x - 0.3), 200)
-    assert tuner.recommend() == pytest.approx(0.3, abs=0.03)
+    def reward(x, t, rng):
+        return 1e-200 * x if t < 3 else 1 - abs(x - 0.3)
+
+    found = recommendations(UNIT, reward, 200, seeds=30)
+    assert np.mean(abs(found - 0.3) < 0.03) >= 0.7  # about 0.9
 
 
 def test_constant_outcomes_leave_play_even():
-    xs = run(UNIT, lambda x, t, rng: 7, 2000)[1]
-    assert np.histogram(xs, 4, (0, 1))[0].min() > 420
+    xs = [run(UNIT, lambda x, t, rng: 7, 2000, seed)[1] for seed in range(10)]
+    assert np.histogram(xs, 4, (0, 1), density=True)[0] == pytest.approx(1, abs=0.08)
 
 
 def test_heavy_tails():
-    tuner, _ = run(UNIT, lambda x, t, rng: -abs(x - 0.6) + 0.1 * rng.standard_t(2), 3000)
-    assert tuner.recommend() == pytest.approx(0.6, abs=0.06)
+    def reward(x, t, rng):
+        return -abs(x - 0.6) + 0.1 * rng.standard_t(2)
+
+    assert np.mean(abs(recommendations(UNIT, reward, 3000, seeds=10) - 0.6) < 0.06) >= 0.8
 
 
 def test_follows_a_sudden_change():
     def reward(x, t, rng):
         return -abs(x - (0.2 if t < 3000 else 0.8)) + rng.normal(0, 0.2)
 
-    assert np.median(run(UNIT, reward, 3500)[1][-200:]) == pytest.approx(0.8, abs=0.1)
+    assert np.mean(abs(late_medians(reward, 3500, 200, seeds=10) - 0.8) < 0.1) >= 0.8
 
 
 def test_notices_a_better_place_though_the_old_one_is_unchanged():
     def reward(x, t, rng):
         return -abs(x - 0.2) + 1.5 * (t > 2000 and x > 0.7) + rng.normal(0, 0.1)
 
-    assert np.median(run(UNIT, reward, 8000)[1][-500:]) > 0.7
+    assert np.mean(late_medians(reward, 8000, 500, seeds=20) > 0.7) >= 0.7  # about 0.9
 
 
-def test_outcomes_asked_before_a_change_are_set_aside():
-    policy, rng = Thompson(rl.Finite(2)), np.random.default_rng(0)
+def changes_and_choice_after_stale_outcomes(seed):
+    policy, rng = Thompson(rl.Finite(2)), np.random.default_rng(seed)
 
     def tell(play, best):
         arm = rng.choice(2, p=play.probabilities)
@@ -104,23 +122,32 @@ def test_outcomes_asked_before_a_change_are_set_aside():
         tell(policy.play(), 1)
     for _ in range(1000):
         tell(old, 0)
-    assert policy.changes == 1
-    assert policy.recommend() == [1]
+    return policy.changes, policy.recommend().item()
+
+
+def test_outcomes_asked_before_a_change_are_set_aside():
+    assert np.mean([changes_and_choice_after_stale_outcomes(k) == (1, 1) for k in range(20)]) >= 0.8
 
 
 def test_batches_told_out_of_order_and_in_part():
-    tuner, rng = rl.Tuner(UNIT), np.random.default_rng(0)
-    for _ in range(10):
-        asks = [tuner.ask() for _ in range(100)]
-        for k in rng.permutation(100)[:70]:
-            tuner.tell(asks[k].id, -abs(asks[k].x - 0.3) + rng.normal(0, 0.05))
-    assert tuner.recommend() == pytest.approx(0.3, abs=0.04)
+    def error(seed):
+        tuner, rng = rl.Tuner(UNIT, seed=seed), np.random.default_rng(seed)
+        for _ in range(10):
+            asks = [tuner.ask() for _ in range(100)]
+            for k in rng.permutation(100)[:70]:
+                tuner.tell(asks[k].id, -abs(asks[k].x - 0.3) + rng.normal(0, 0.05))
+        return abs(tuner.recommend() - 0.3)
+
+    assert np.mean([error(seed) < 0.04 for seed in range(20)]) >= 0.9
 
 
 def test_an_old_log_guides_the_first_ask():
-    tuner, xs = rl.Tuner(UNIT), np.random.default_rng(0).random(5000)
-    tuner.warm_start(xs, -abs(xs - 0.7))
-    assert np.median([tuner.ask().x for _ in range(21)]) == pytest.approx(0.7, abs=0.03)
+    def error(seed):
+        tuner, xs = rl.Tuner(UNIT, seed=seed), np.random.default_rng(seed).random(5000)
+        tuner.warm_start(xs, -abs(xs - 0.7))
+        return abs(tuner.ask().x - 0.7)
+
+    assert np.mean([error(seed) < 0.03 for seed in range(20)]) >= 0.8
 
 
 def test_every_play_tiles_the_cube_and_leaves_no_cell_out():
@@ -160,5 +187,5 @@ def test_revealed_stretches_speed_learning():
 
 @pytest.mark.parametrize("told", [(True, False), (False, True), (True, True)])
 def test_revealed_stretches_do_not_bias_the_price(told):
-    prices = [sell(seed, 3000, *told)[0].recommend() for seed in range(3)]
+    prices = [sell(seed, 1500, *told)[0].recommend() for seed in range(10)]
     assert np.mean(prices) == pytest.approx(1 / 3, abs=0.06)

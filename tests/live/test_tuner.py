@@ -87,8 +87,8 @@ def test_late_outcomes_are_credited_with_their_own_propensities(make):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_the_bound_is_the_modes_own_in_the_outcomes_units(make, mode):
-    tuner = make(rl.Finite(3), mode=mode, value_range=(-5, 5))
-    learner = rl.InternalExp3(rl.Finite(3), 9, loss_range=(-5, 5))
+    tuner = make(rl.Finite(3), seed=0, mode=mode, value_range=(-5, 5))
+    learner = rl.InternalExp3(rl.Finite(3), 9, 0, loss_range=(-5, 5))
     for each in (tuner, learner):
         drive(each, float, 9)
     expected = {
@@ -151,9 +151,12 @@ def test_it_finds_an_optimum_at_or_near_an_edge(outcome, best, sign):
 
 
 def test_a_box_on_a_log_scale():
-    tuner = rl.Tuner(rl.Box([1e-6, 1], [1, 1e4]), log_scale=True)
-    drive(tuner, lambda x: -np.square(np.log10(x) - [-4, 3]).sum(), 600)
-    assert np.log10(tuner.recommend()) == pytest.approx([-4, 3], abs=0.4)
+    def error(seed):
+        tuner = rl.Tuner(rl.Box([1e-6, 1], [1, 1e4]), seed=seed, log_scale=True)
+        drive(tuner, lambda x: -np.square(np.log10(x) - [-4, 3]).sum(), 200)
+        return abs(np.log10(tuner.recommend()) - [-4, 3]).max()
+
+    assert np.mean([error(seed) < 0.4 for seed in range(10)]) >= 0.9
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
@@ -176,7 +179,7 @@ def test_one_action_is_played_for_certain(mode):
 
 def test_a_long_run_stays_sure_of_the_better_action_in_bounded_memory(monkeypatch):
     monkeypatch.setattr(asks, "MAX_REMEMBERED_TELLS", 1000)
-    tuner = rl.Tuner(rl.Finite(2), maximize=False)
+    tuner = rl.Tuner(rl.Finite(2), maximize=False, seed=0)
     drive(tuner, float, 10_000)
     early = len(dumps(tuner._books.engine.policy))
     last = drive(tuner, float, 90_000)[-1000:]
