@@ -1,10 +1,12 @@
-"""Swap regret of `Swap` on Interval(0, 1): posted price, 10,000 rounds, mean of seeds 0 to 4.
+"""Swap regret of `Swap` on Interval(0, 1): posted price, 10,000 rounds, mean of seeds 0 to 4. The
+worst tenth is the mean of the worst 3 runs of 25. All four streams were seen while `Swap`'s
+constants were chosen.
 
 The goals, beyond the targets, are 14, 26, 6 and 48."""
 
 import numpy as np
 import streams
-from harness import Row
+from harness import Row, worst_tenth
 
 import regretless as rl
 
@@ -16,5 +18,8 @@ def rows():
         logs = [stream(np.random.default_rng(seed), 10_000) for seed in range(25)]
         results = (rl.tune(rl.problems.posted_price(log), 0, 1) for log in logs)
         swap, uniform = np.transpose([(r.regret.swap, r.uniform_regret) for r in results])
-        detail = f"20 other seeds: {swap[5:].mean():.1f}; uniform play: {uniform[:5].mean():,.0f}"
+        detail = (
+            f"20 other seeds: {swap[5:].mean():.1f}; worst tenth: {worst_tenth(swap):.1f}; "
+            f"uniform play's external regret: {uniform[:5].mean():,.0f}"
+        )
         yield Row(stream.__name__, swap[:5].mean(), at_most=target, detail=detail)

@@ -1,7 +1,10 @@
-"""The best welfare of a correlated equilibrium, through `rl.solve`, with 201 actions each unless
-stated. The peer is SciPy's HiGHS on the full sparse program: one run in CPU seconds, without the
-time to build its matrix. An error is the distance from its optimum, as a share of welfare's range.
-OpenSpiel's `jpsro._mwce` runs at sizes at which it finishes; a ratio below 1 is a win for it."""
+"""The best or worst welfare of a correlated equilibrium, through `rl.solve`. The peer is SciPy's
+HiGHS on the full sparse program: one run in CPU seconds, without the time to build its matrix.
+
+`solve` adds joint actions as it needs them, so its lead depends on how many the optimum uses, which
+each row gives. It is far ahead where they are few, and level or behind where they are many. An
+error is the distance from HiGHS's optimum, as a share of welfare's range. OpenSpiel's `jpsro._mwce`
+runs at sizes at which it finishes. A ratio below 1 is a win for the peer."""
 
 from functools import partial
 from pathlib import Path
@@ -12,7 +15,14 @@ from harness import Row, process, seconds
 
 import regretless as rl
 
-TARGETS = {"logit": 10, "first-price": 3, "random": 10}
+# The game, each player's actions, which welfare, and the target in times HiGHS.
+CASES = [
+    ("logit", 201, "best", 10),
+    ("first-price", 201, "best", 3),
+    ("random", 201, "best", 10),
+    ("all-pay", 41, "best", 5),
+    ("random", 31, "worst", 1.5),
+]
 OPEN_SPIEL_SIZES = {"logit": 201, "first-price": 21, "all-pay": 21, "random": 21}
 
 
@@ -20,12 +30,21 @@ def solve(table, objective="welfare", time_limit=None):
     return rl.solve(rl.Game(table), objective=objective, time_limit=time_limit)
 
 
-def against_highs(label, table, peer, target=None, objective="welfare"):
-    optimum, theirs = peer
+def described(found, table):
+    used = np.count_nonzero(found.weights > 1e-9)
+    return f"{found.status}, on {used:,} of {table[0].size:,} joint actions"
+
+
+def against_highs(name, size, which, target):
+    table, label = payoffs(name, size), f"{name}, {size} actions, {which} welfare"
+    if which == "best":
+        objective, (optimum, theirs) = "welfare", full_highs_welfare(name, size)
+    else:
+        objective, (optimum, theirs) = "worst-welfare", full_highs(table, -table.sum(axis=0))
     found = solve(table, objective)
-    ours = seconds(partial(solve, table, objective), 3 if target else 1)
-    detail = f"{ours:.3f} against {theirs:.1f} s; {found.status}"
-    yield Row(f"{label}: times faster than HiGHS", theirs / ours, at_least=target, detail=detail)
+    ours = seconds(partial(solve, table, objective))
+    detail = f"{ours:.3f} against {theirs:.1f} s; {described(found, table)}"
+    yield Row(f"{label}: times as fast as HiGHS", theirs / ours, at_least=target, detail=detail)
     error = abs(found.value - abs(optimum)) / np.ptp(table.sum(axis=0))
     yield Row(f"{label}: error", error, at_most=1e-6, detail=f"gap {found.gap:.0e}")
 
@@ -37,28 +56,25 @@ def against_open_spiel(name, size):
     repeats = [np.ones(size, int)] * 2
     theirs = seconds(lambda: answers.append(jpsro._mwce(table, repeats)[0]), 1 + (size > 100))
     ours = seconds(partial(solve, table))
-    apart = abs((answers[0] * table).sum() - solve(table).value)
-    detail = f"{ours:.3f} against {theirs:.3f} s; welfare {apart:.0e} apart"
-    return Row(f"{name}, {size} actions: times faster than OpenSpiel", theirs / ours, detail=detail)
+    found = solve(table)
+    apart = abs((answers[0] * table).sum() - found.value)
+    detail = f"{ours:.3f} against {theirs:.3f} s; {described(found, table)}; {apart:.0e} apart"
+    return Row(f"{name}, {size} actions: times as fast as OpenSpiel", theirs / ours, detail=detail)
 
 
 def rows():
-    for name, target in TARGETS.items():
-        yield from against_highs(name, payoffs(name), full_highs_welfare(name), target)
+    for case in CASES:
+        yield from against_highs(*case)
+    for name in ("logit", "first-price", "random"):
         _, peak = process(Path(__file__), name)
-        yield Row(f"{name}: peak MB", peak, at_most=1000)
-        worst = partial(solve, payoffs(name), "worst-welfare", 10)
-        yield Row(f"{name}, worst welfare: seconds", seconds(worst, 1), detail=worst().status)
-    yield from against_highs(
-        "all-pay, 41 actions", payoffs("all-pay", 41), full_highs_welfare("all-pay", 41)
-    )
-    table = payoffs("random", 31)
-    peer = full_highs(table, -table.sum(axis=0))
-    yield from against_highs("random, 31 actions, worst", table, peer, objective="worst-welfare")
+        yield Row(f"{name}, 201 actions, best welfare: peak MB", peak, at_most=1000)
+        found = solve(table := payoffs(name), "worst-welfare", 10)
+        label = f"{name}, 201 actions, worst welfare: seconds"
+        yield Row(label, found.seconds, detail=described(found, table))
     for size in (51, 101, 201):
-        found = solve(payoffs("all-pay", size), time_limit=30)
-        detail = f"{found.status}; welfare {found.value:.6f}, gap {found.gap:.0e}"
-        yield Row(f"all-pay, {size} actions: seconds", found.seconds, detail=detail)
+        found = solve(table := payoffs("all-pay", size), time_limit=30)
+        detail = f"{described(found, table)}; welfare {found.value:.6f}, gap {found.gap:.0e}"
+        yield Row(f"all-pay, {size} actions, best welfare: seconds", found.seconds, detail=detail)
     for name, size in OPEN_SPIEL_SIZES.items():
         yield against_open_spiel(name, size)
 

@@ -1,7 +1,13 @@
-"""Rounds a second of `replay(Swap(...))`, meter included, as a multiple of OpenSpiel's.
+"""Rounds a second of `Swap`, as a multiple of those of OpenSpiel's internal-regret Hedge. Losses
+are uniform random, for 20,000 rounds at 16 actions down to 1,000 at 1,024. The interval has
+100,000 posted prices in a batch, and the first 20,000 of them by calls.
 
-The goals, beyond the targets, are 100 up to 256 actions and 50 at 1,024. A bare pass reads and
-writes each entry of the N x N matrix once, which no dense round can beat."""
+"A call a round" is like for like, and is what a live program gets: in a Python loop, each side
+draws an action and then updates. The goals beyond its two targets are 50 and 80. "A compiled
+batch" is `replay` on a whole log, meter included. OpenSpiel has no batch, so that row sets it
+against a Python loop of updates, and much of the ratio is the cost of Python's calls.
+
+A bare pass reads and writes each entry of the N x N matrix once, which no dense round can beat."""
 
 from functools import partial
 
@@ -9,17 +15,21 @@ import numba
 import numpy as np
 import streams
 from harness import Row, seconds
-from peers import beside_open_spiel
+from peers import BATCH, beside_open_spiel, call_a_round
 
 import regretless as rl
 from regretless._kernels.jit import scratch
+
+CALL_TARGETS = {"16 actions": 20, "64 actions": 35}
 
 
 def compare(name, space, make_losses, rounds, peer_actions, target):
     def work():
         rl.replay(rl.Swap(space), make_losses())
 
-    return beside_open_spiel(name, work, rounds, peer_actions, target)
+    losses, make = list(make_losses()[:20_000]), partial(rl.Swap, space)
+    yield call_a_round(name, make, losses, peer_actions, CALL_TARGETS.get(name))
+    yield beside_open_spiel(f"{name}: {BATCH}", work, rounds, peer_actions, target)
 
 
 @numba.njit
@@ -46,9 +56,9 @@ def rows():
         (256, 5000, 25),
         (1024, 1000, 10),
     ]:
-        name, losses = f"{n:,} actions, {rounds:,} uniform random rounds", rng.random((rounds, n))
-        yield compare(name, rl.Finite(n), losses.view, rounds, n, target)
+        name, losses = f"{n:,} actions", rng.random((rounds, n))
+        yield from compare(name, rl.Finite(n), losses.view, rounds, n, target)
         yield passes_a_round(n, losses)
     prices = partial(rl.problems.posted_price, streams.price(rng, 100_000))
-    name = "Interval, 100,000 rounds of price (OpenSpiel at 64 actions)"
-    yield compare(name, rl.Interval(0, 1), prices, 100_000, 64, 20)
+    name = "Interval, posted price (OpenSpiel at 64 actions)"
+    yield from compare(name, rl.Interval(0, 1), prices, 100_000, 64, 20)

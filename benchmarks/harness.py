@@ -1,5 +1,6 @@
 """What every benchmark shares: a clock, a measured process, and a row of the results."""
 
+import math
 import os
 import subprocess
 import sys
@@ -47,6 +48,12 @@ def seconds(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def worst_tenth(regrets):
+    """The mean of the largest tenth, rounded up to whole runs."""
+    worst = sorted(regrets)[-math.ceil(len(regrets) / 10) :]
+    return sum(worst) / len(worst)
 
 
 def process(*arguments, **environment):
