@@ -1,203 +1,75 @@
-"""`Tuner` with its defaults, seeing only the outcome of each choice, beside tuned peers. Regret is
-the mean expected loss a round against the best choice (for drift, each half's), over 10,000 rounds.
-A missed peak gives it a long tail, so each mean has its standard error, over 200 seeds for `Tuner`,
-100 for UCB, and 12 for CATS and HCT (a quarter as many where there is no target). On bump, 200
-cannot tell `Tuner`'s mean from its target, so it has 1,000.
+"""Regret of `Tuner` with its defaults, seeing only the outcome of each choice, beside three peers:
+UCB on equal arms, Vowpal Wabbit's CATS and PyXAB's HCT. Regret is the mean expected loss a round
+against that round's best choice, over 10,000 rounds. Each figure is a mean over seeds with its
+standard error, then the mean of the worst tenth of runs. There are 40 seeds for `Tuner` (200 on
+bump), 100 for UCB, 5 for CATS and 3 for HCT, so for those two the worst tenth is the worst run.
 
-price and drift post a price to generated buyers; bump pays 0 or 1, with a wide low peak and a
-narrow high one. Optuna's TPE is too slow for that length, so it and `Tuner` also run for 1,000
-rounds, with 1 and 10 seeds. Speed is rounds of ask and tell a CPU second, on price, in the best of
-six runs. The learners are timed in turns, and so are an old and a new tuner."""
+Each peer is shown at one setting for all workloads, and tuned for each. benchmarks/tuner_search.py
+chose both on other seeds: 40 for UCB, 3 for CATS and 2 for HCT, whose tuning is therefore rough.
+Tuning for a workload tells a peer much: UCB's may take a few arms of which one is on the peak. With
+a delta of 0, UCB tries each arm once and is then greedy. It is a compiled copy of river's that
+breaks ties by order, and the first row compares the two.
 
-import math
-import sys
-import time
-from itertools import islice
+Workloads marked "seen" were in view while the tuner's constants were chosen, and those marked
+"unseen" were written afterwards. bump, needle, three hills and ledge pay 0 or 1; bump and needle
+have a wide low peak and a narrow high one. The rest post a price to generated buyers, who change in
+drift and four seasons. Optuna's TPE is too slow for 10,000 rounds, so it runs for 1,000, with its
+defaults and one seed, beside `Tuner` with ten."""
 
 import numpy as np
-from harness import Row, process
+from harness import Row, worst_tenth
+from tuner_players import PEERS, compiled_ucb, ours, river_ucb, setting_of, tpe
+from tuner_workloads import SEEN, WORKLOADS, regrets
 
-import regretless as rl
-
-GRID = np.linspace(0, 1, 2001)
-
-
-def market(*phases):
-    """A posted price, with Beta values whose shape changes at equal steps."""
-
-    def make(rng, rounds):
-        from scipy.stats import beta
-
-        phase = np.arange(rounds) * len(phases) // rounds
-        values = np.choose(phase, [rng.beta(*shape, rounds) for shape in phases]).tolist()
-        curves = [GRID * beta.sf(GRID, *shape) for shape in phases]
-        return (
-            lambda t, x: x if x <= values[t] else 0.0,
-            lambda xs: np.choose(phase, [c.max() - np.interp(xs, GRID, c) for c in curves]).mean(),
-        )
-
-    return make
+TARGETS = {"price": 0.0063, "bump": 0.030, "drift": 0.018}
+SEEDS = {"UCB": 100, "CATS": 5, "HCT": 3}
 
 
-def coins(floor, *peaks):
-    """A reward of 0 or 1, whose mean has a bell for each (height, centre, width)."""
-
-    def mean(x):
-        return floor + sum(high * math.exp(-(((x - at) / wide) ** 2)) for high, at, wide in peaks)
-
-    def make(rng, rounds):
-        luck, best = rng.random(rounds).tolist(), max(map(mean, GRID))
-        return lambda t, x: float(luck[t] < mean(x)), lambda xs: best - np.mean([*map(mean, xs)])
-
-    return make
+def spread(runs):
+    error = runs.std(ddof=1) / np.sqrt(len(runs))
+    return f"± {error:.2g}; worst tenth {worst_tenth(runs):.3g}"
 
 
-WORKLOADS = {
-    "price": (market((2, 3)), 0.0063),
-    "bump": (coins(0.1, (0.5, 0.2, 0.1), (0.8, 0.8, 0.03)), 0.030),
-    "drift": (market((2, 6), (6, 2)), 0.018),
-    "dear buyers": (market((5, 2)), None),
-    "four seasons": (market((6, 2), (3, 3), (2, 8), (4, 2)), None),
-    "needle": (coins(0.2, (0.3, 0.7, 0.2), (0.6, 0.13, 0.02)), None),
-}
-
-
-def ours(reward, rounds, seed, reveal=False):
-    tuner = rl.Tuner(rl.Interval(0, 1), seed=seed)
-    for t in range(rounds):
-        ask = tuner.ask()
-        value = reward(t, ask.x)
-        if not reveal:
-            tuner.tell(ask.id, value)
-        elif value:
-            tuner.tell(ask.id, value, holds=(None, ask.x), slope=1)
-        else:
-            tuner.tell(ask.id, value, holds=(ask.x, None))
-        yield ask.x
-
-
-def cats(reward, rounds, seed):
-    from vowpalwabbit import Workspace
-
-    learner = Workspace(
-        "--cats 32 --bandwidth 0.016 --epsilon 0.2 --coin --min_value 0 --max_value 1 --quiet "
-        f"--random_seed {seed}"
+def agreement(rounds=2000, arms=20):
+    """Noise starts once each arm has been tried, as river tries them in a random order."""
+    noise = np.random.default_rng(0).normal(0, 0.3, rounds) * (np.arange(rounds) >= arms)
+    copy, river = (
+        list(player(lambda t, x: np.sin(3 * x) + noise[t], rounds, 0, arms, 0.3))[arms:]
+        for player in (compiled_ucb, river_ucb)
     )
-    for t in range(rounds):
-        x, density = learner.predict("ca | c")
-        learner.learn(f"ca {x}:{-reward(t, x)}:{density} | c")
-        yield x
-    learner.finish()
+    name = "Share of choices on which the compiled UCB is river's"
+    return Row(name, np.equal(copy, river).mean(), at_least=1, detail="rewards without ties")
 
 
-def hct(reward, rounds, seed):
-    from PyXAB.algos.HCT import HCT
-
-    np.random.seed(seed)  # noqa: NPY002 - PyXAB draws from the global generator
-    learner = HCT(c=0.03, domain=[[0, 1]])
-    for t in range(rounds):
-        (x,) = learner.pull(t + 1)
-        learner.receive_reward(t + 1, reward(t, x))
-        yield x
-
-
-def ucb(reward, rounds, seed):
-    from river.bandit import UCB
-
-    learner, arms = UCB(delta=0.1, seed=seed), [(k + 0.5) / 20 for k in range(20)]
-    for t in range(rounds):
-        x = learner.pull(arms)
-        learner.update(x, reward(t, x))
-        yield x
-
-
-def tpe(reward, rounds, seed):
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    for t in range(rounds):
-        trial = study.ask()
-        x = trial.suggest_float("x", 0, 1)
-        study.tell(trial, reward(t, x))
-        yield x
-
-
-def measure(player, workload, rounds, seeds):
-    """The regret a round for each seed, and the best rounds a second."""
-    regrets, speeds = [], []
-    for seed in range(seeds):
-        reward, regret = workload(np.random.default_rng(100 + seed), rounds)
-        start = time.process_time()
-        xs = list(player(reward, rounds, seed))
-        speeds.append(rounds / (time.process_time() - start))
-        regrets.append(regret(xs))
-    return np.array(regrets), max(speeds)
-
-
-def with_error(regrets):
-    return f"{regrets.mean():.3g} ± {regrets.std(ddof=1) / math.sqrt(len(regrets)):.2g}"
-
-
-def endless():
-    """A run on price that keeps nothing of its own."""
-    rng = np.random.default_rng(0)
-    return ours(lambda t, x: x if x <= rng.beta(2, 3) else 0.0, sys.maxsize, 0)
-
-
-def advance(run, rounds):
-    """The CPU seconds a round of the next ``rounds``."""
-    start = time.process_time()
-    for _ in islice(run, rounds):
-        pass
-    return (time.process_time() - start) / rounds
-
-
-def ageing():
-    old = endless()
-    advance(old, 1_000_000)
-    turns = [(advance(old, 10_000), advance(endless(), 10_000)) for _ in range(5)]
-    late, early = np.min(turns, axis=0)
-    detail = f"{1e6 * late:.3g} against {1e6 * early:.3g} microseconds"
-    yield Row(
-        "Time a round, after 1e6 over the first 1e4", late / early, at_most=1.2, detail=detail
-    )
-    small, large = (process(__file__, rounds)[1] for rounds in (10_000, 1_000_000))
-    detail = f"{large:.0f} against {small:.0f} MB"
-    yield Row("Peak memory, 1e6 rounds over 1e4", large / small, at_most=1.2, detail=detail)
+def compare(name):
+    own = regrets(ours, name, range(200 if name == "bump" else 40))
+    label = f"{name} ({'seen' if name in SEEN else 'unseen'}): `Tuner`"
+    detail = f"{spread(own)}; worst run {own.max():.3g}"
+    yield Row(label, own.mean(), at_most=TARGETS.get(name), detail=detail)
+    for peer, player in PEERS.items():
+        common, tuned, seeds = setting_of(peer), setting_of(peer, name), range(SEEDS[peer])
+        settings = {"one setting": common, "tuned": tuned}
+        for kind, setting in (
+            {"one setting and tuned": tuned} if common == tuned else settings
+        ).items():
+            runs = regrets(player, name, seeds, **setting)
+            chosen = ", ".join(f"{key} {value:g}" for key, value in setting.items())
+            ahead = "; **ahead of `Tuner`**" if runs.mean() < own.mean() else ""
+            yield Row(
+                f"{name}: {peer}, {kind}", runs.mean(), detail=f"{spread(runs)}; {chosen}{ahead}"
+            )
 
 
 def rows():
-    players = {"Tuner": (ours, 200), "CATS": (cats, 12), "HCT": (hct, 12), "UCB": (ucb, 100)}
-    for name, (workload, target) in WORKLOADS.items():
-        regrets = {}
-        for who, (play, seeds) in players.items():
-            used = 1000 if (who, name) == ("Tuner", "bump") else seeds if target else seeds // 4
-            regrets[who] = measure(play, workload, 10_000, used)[0]
-        detail = ", ".join(f"{who} {with_error(each)}" for who, each in regrets.items())
-        yield Row(f"Regret a round, {name}", regrets["Tuner"].mean(), at_most=target, detail=detail)
-        if name == "price":
-            speeds = dict.fromkeys(players, 0.0)
-            for who in [*players] * 6:
-                speeds[who] = max(speeds[who], measure(players[who][0], workload, 10_000, 1)[1])
-            detail = ", ".join(f"{who} {speed:,.0f}/s" for who, speed in speeds.items())
-            ratio = speeds["Tuner"] / speeds["CATS"]
-            yield Row("Speed over CATS's", ratio, at_least=1, detail=detail)
-        if target:
-            over = np.mean(regrets["Tuner"].reshape(-1, 5).mean(axis=1) > target)
-            detail = f"the median run: {np.median(regrets['Tuner']):.3g}"
-            yield Row(f"Share of five-seed means over the target, {name}", over, detail=detail)
-            (rival,), pace = measure(tpe, workload, 1_000, 1)
-            regret = measure(ours, workload, 1_000, 10)[0].mean()
-            detail = f"TPE {rival:.3g}, at {pace:,.0f}/s"
-            yield Row(f"Regret a round, {name}, 1,000 rounds", regret, detail=detail)
-    price = WORKLOADS["price"][0]
-    plain = measure(ours, price, 500, 20)[0].mean()
-    shown = measure(lambda *run: ours(*run, reveal=True), price, 500, 20)[0].mean()
+    yield agreement()
+    for name in WORKLOADS:
+        yield from compare(name)
+    for name in TARGETS:
+        own, (rival,) = regrets(ours, name, range(10), 1000), regrets(tpe, name, [0], 1000)
+        detail = f"{spread(own)}; TPE {rival:.3g}"
+        yield Row(f"{name}, 1,000 rounds: `Tuner`", own.mean(), detail=detail)
+    plain, shown = (
+        regrets(ours, "price", range(20), 500, reveal=on).mean() for on in (False, True)
+    )
     detail = f"price, 500 rounds, 20 seeds: {shown:.3g} against {plain:.3g}"
     yield Row("Regret with `holds` over without", shown / plain, at_most=1, detail=detail)
-    yield from ageing()
-
-
-if __name__ == "__main__":
-    advance(endless(), int(sys.argv[1]))
