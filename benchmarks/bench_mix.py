@@ -37,6 +37,7 @@ HELD_OUT = (
     *("growing errors", "drifting bias", "duplicates", "rounded", "skewed outcomes", "counts"),
 )
 LOSSES = {}, {"loss": "percentage"}, {"loss": "absolute"}, {"loss": "pinball", "quantile": 0.8}
+FAULTS = "one wild forecast", "a stuck expert", "one wild outcome"
 OPTIONS = [{**loss, "delay": delay} for loss in LOSSES for delay in (0, 5)]
 
 
@@ -219,7 +220,7 @@ def rows():
         yield Row(name, np.mean([*means.values()]), at_most=1, detail=detail)
     kinds = "growing errors", "late joiners", "drifting bias", "duplicates", "rounded"
     tables = [generated(kind, seed, 400, n) for kind in kinds for seed, n in enumerate((2, 4, 12))]
-    for fault in ("one wild forecast", "a stuck expert", "one wild outcome"):
+    for fault in FAULTS:
         runs = [run for t in tables for each in OPTIONS for run in recovery(*t, fault, **each)]
         ratios, named = np.array(runs).T
         plain = [ratio for table in tables for ratio, _ in recovery(*table, fault, screen=False)]
@@ -229,3 +230,12 @@ def rows():
         )
         name = f"Recovery from {fault}, {len(kinds)} held-out kinds: mean RMSE over the clean one"
         yield Row(name, ratios.mean(), at_most=1.2, detail=detail)
+    tables = [generated("one far better", seed, 400, n) for seed, n in enumerate((2, 4, 12))]
+    cases = itertools.product(tables, FAULTS, OPTIONS)
+    ratios = np.array([run[0] for t, fault, each in cases for run in recovery(*t, fault, **each)])
+    detail = (
+        f"{spread(ratios)}; {np.mean(ratios > 1.2):.1%} above 1.2. A cell that is no further out "
+        "than the poor experts' errors passes the screen"
+    )
+    name = "Recovery from all three, where all but one expert are 30 times worse (seen)"
+    yield Row(name, ratios.mean(), at_most=1.2, detail=detail)
