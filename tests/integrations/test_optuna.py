@@ -133,6 +133,7 @@ def test_a_missing_optuna_is_explained(monkeypatch):
         importlib.import_module("regretless.integrations.optuna")
 
 
+@pytest.mark.skipif(not hasattr(optuna.Trial, "set_constraint"), reason="needs Optuna 5")
 @pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
 @pytest.mark.parametrize("limits", [{"low": 7}, {"low": 7, "slack": -1000}])
 def test_constraints_are_met_more_often_than_at_random(direction, sign, limits):
