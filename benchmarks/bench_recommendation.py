@@ -12,7 +12,7 @@ import tuning_logs
 from harness import SHARED_DATA, Row
 
 import regretless as rl
-from regretless._io.table import read_table
+from regretless._tables.table import read_table
 
 SEEDS = range(1000, 1050)
 WINDOWS = 2 ** np.arange(7)

@@ -16,24 +16,19 @@ if TYPE_CHECKING:
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
     from regretless._errors import StoreError as StoreError
-    from regretless._games.checker import check as check
+    from regretless._evaluate.audit import audit as audit
+    from regretless._evaluate.findings import Audit as Audit
+    from regretless._forecast.mixing.mixer import Mixer as Mixer
+    from regretless._forecast.mixing.mixture import Mixture as Mixture
+    from regretless._forecast.mixing.mixture import mix as mix
+    from regretless._forecast.mixing.wild import WildCell as WildCell
+    from regretless._games.check.checker import check as check
     from regretless._games.equilibrium import Equilibrium as Equilibrium
-    from regretless._games.game import Game as Game
+    from regretless._games.model.game import Game as Game
+    from regretless._games.model.nfg import read_nfg as read_nfg
+    from regretless._games.model.nfg import write_nfg as write_nfg
     from regretless._games.solver import solve as solve
     from regretless._games.solver import value_range as value_range
-    from regretless._io.nfg import read_nfg as read_nfg
-    from regretless._io.nfg import write_nfg as write_nfg
-    from regretless._io.saved import load as load
-    from regretless._io.saved import save as save
-    from regretless._jobs.audit.findings import Audit as Audit
-    from regretless._jobs.audit.job import audit as audit
-    from regretless._jobs.mixing.mixer import Mixer as Mixer
-    from regretless._jobs.mixing.mixture import Mixture as Mixture
-    from regretless._jobs.mixing.mixture import mix as mix
-    from regretless._jobs.mixing.wild import WildCell as WildCell
-    from regretless._jobs.simulation import simulate as simulate
-    from regretless._jobs.tuning import Tuning as Tuning
-    from regretless._jobs.tuning import tune as tune
     from regretless._learners.asks import Decision as Decision
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
@@ -55,12 +50,17 @@ if TYPE_CHECKING:
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
+    from regretless._research.simulate.simulation import simulate as simulate
+    from regretless._storage.saved import load as load
+    from regretless._storage.saved import save as save
+    from regretless._tune.tuning import Tuning as Tuning
+    from regretless._tune.tuning import tune as tune
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that the command line can start without NumPy or Numba.
 _HOMES = {
-    "Audit": "_jobs.audit.findings",
+    "Audit": "_evaluate.findings",
     "Ball": "_core.spaces",
     "BlumMansour": "_learners.reductions",
     "Box": "_core.spaces",
@@ -72,15 +72,15 @@ _HOMES = {
     "Equilibrium": "_games.equilibrium",
     "Finite": "_core.spaces",
     "FixedShare": "_learners.fixed_share",
-    "Game": "_games.game",
+    "Game": "_games.model.game",
     "Hedge": "_learners.hedge",
     "InputError": "_errors",
     "InternalExp3": "_learners.internal_exp3",
     "Interval": "_core.spaces",
     "Learner": "_learners.base",
     "LimitError": "_errors",
-    "Mixer": "_jobs.mixing.mixer",
-    "Mixture": "_jobs.mixing.mixture",
+    "Mixer": "_forecast.mixing.mixer",
+    "Mixture": "_forecast.mixing.mixture",
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",
     "Run": "_regret.meter",
@@ -90,27 +90,27 @@ _HOMES = {
     "Swap": "_learners.swap",
     "TreeSwap": "_learners.tree_swap",
     "Tuner": "_live.tuner",
-    "Tuning": "_jobs.tuning",
+    "Tuning": "_tune.tuning",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
-    "WildCell": "_jobs.mixing.wild",
+    "WildCell": "_forecast.mixing.wild",
     "adversaries": "adversaries",
-    "audit": "_jobs.audit.job",
-    "check": "_games.checker",
+    "audit": "_evaluate.audit",
+    "check": "_games.check.checker",
     "dispersion": "_regret.dispersion",
     "games": "games",
-    "load": "_io.saved",
+    "load": "_storage.saved",
     "measure": "_regret.meter",
-    "mix": "_jobs.mixing.mixture",
+    "mix": "_forecast.mixing.mixture",
     "problems": "problems",
-    "read_nfg": "_io.nfg",
+    "read_nfg": "_games.model.nfg",
     "replay": "_learners.base",
-    "save": "_io.saved",
-    "simulate": "_jobs.simulation",
+    "save": "_storage.saved",
+    "simulate": "_research.simulate.simulation",
     "solve": "_games.solver",
-    "tune": "_jobs.tuning",
+    "tune": "_tune.tuning",
     "value_range": "_games.solver",
-    "write_nfg": "_io.nfg",
+    "write_nfg": "_games.model.nfg",
 }
 
 if not TYPE_CHECKING:

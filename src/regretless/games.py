@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 
-from regretless._games.builtin import all_pay, bertrand, cournot, first_price, logit, second_price
-from regretless._games.game import Game
-from regretless._games.private_values import private_values
+from regretless._games.model.builtin import (
+    all_pay,
+    bertrand,
+    cournot,
+    first_price,
+    logit,
+    second_price,
+)
+from regretless._games.model.game import Game
+from regretless._games.model.private_values import private_values
 
 __all__ = [
     "BUILT_IN",

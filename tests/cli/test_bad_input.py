@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from regretless._cli.tune import groups
+from regretless._tune import groups
 
 GOOD = "g,v,y\na,1,0\nb,20,1\n"
 PRICE = "price log.csv --value v"

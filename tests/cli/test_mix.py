@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import regretless as rl
-from regretless._jobs.mixing.engine import LEARNERS
+from regretless._forecast.mixing.engine import LEARNERS
 
 DEMAND = Path(__file__).parents[2] / "examples" / "demand.csv"
 SMALL = "day,a,b,y\n2024-01-01,10,20,12\n2024-01-02,11,,13\n2024-01-02,9,19,11\n2024-01-05,8,18,\n"

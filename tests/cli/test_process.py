@@ -100,7 +100,7 @@ def test_ctrl_c_ends_quietly(tmp_path):
 STUCK = """
 import hashlib, os, signal, sys
 from regretless._cli import app, main
-from regretless._jobs import parallel
+from regretless._tune import parallel
 
 def stuck(_):
     os.write(1, b"begun\\n")
@@ -147,7 +147,7 @@ def test_ctrl_c_inside_compiled_code_ends_quietly(cli, write, monkeypatch):
     def interrupted(*_, **__):
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
 
-    monkeypatch.setattr("regretless._cli.tune.groups.tune", interrupted)
+    monkeypatch.setattr("regretless._tune.groups.tune", interrupted)
     write("v\n1\n2\n")
     found = cli(PRICE)
     assert (found.status, found.out, found.err) == (130, "", "")
@@ -163,7 +163,7 @@ def test_ctrl_c_inside_a_finaliser_is_not_lost(cli, write, monkeypatch):
         for _ in range(1000):
             time.sleep(0.01)
 
-    monkeypatch.setattr("regretless._cli.tune.groups.tune", work)
+    monkeypatch.setattr("regretless._tune.groups.tune", work)
     write("v\n1\n2\n")
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

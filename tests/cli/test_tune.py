@@ -11,7 +11,7 @@ import pytest
 
 import regretless as rl
 from regretless._cli import output
-from regretless._cli.tune import groups
+from regretless._tune import groups
 
 TIES = "value\n19.99\n19.99\n19.99\n5\n"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -116,7 +116,7 @@ def test_many_groups_make_one_table_and_one_notice(cli, write):
 
 
 def test_only_the_largest_groups_are_charted(cli, write, monkeypatch):
-    monkeypatch.setattr("regretless._report.tuning.report.CHARTED_GROUPS", 1)
+    monkeypatch.setattr("regretless._tune.report.CHARTED_GROUPS", 1)
     write("g,v\nsmall,1\nlarge,1\nlarge,2\n")
     assert cli("tune price log.csv --value v --by g --report page.html").status == 0
     page = Path("page.html").read_text("utf-8")

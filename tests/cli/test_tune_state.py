@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from state.samples import thaw
+from storage.samples import thaw
 
 import regretless as rl
-from regretless._cli.tune import groups
+from regretless._tune import groups
 
 PRICE = "tune price log.csv --value value --state s"
 VALUES = np.random.default_rng(0).uniform(1, 90, 300).round(2)

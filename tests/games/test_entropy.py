@@ -4,9 +4,9 @@ from games.plain_program import auction, constraint_matrix, dense, random_table
 from scipy import optimize, special
 
 import regretless as rl
-from regretless._games.entropy import max_entropy
-from regretless._games.finite import Clock
-from regretless._games.incentives import gap_of
+from regretless._games.model.tables import Clock
+from regretless._games.optimize.entropy import max_entropy
+from regretless._games.optimize.incentives import gap_of
 
 
 def generic_max_entropy(table, coarse):

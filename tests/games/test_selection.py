@@ -15,10 +15,10 @@ from games.plain_program import (
 )
 
 import regretless as rl
-from regretless._games import generation, selection
-from regretless._games.finite import Clock
-from regretless._games.incentives import Incentives, gap_of, live_cells
-from regretless._games.selection import select
+from regretless._games.model.tables import Clock
+from regretless._games.optimize import generation, selection
+from regretless._games.optimize.incentives import Incentives, gap_of, live_cells
+from regretless._games.optimize.selection import select
 
 CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]], float)
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._games.entrants import Arena, Candidate, Descent, Matching, Tracing
-from regretless._games.finite import Clock
-from regretless._games.self_play import _trimmed, self_play
+from regretless._games.finite.entrants import Arena, Candidate, Descent, Matching, Tracing
+from regretless._games.finite.self_play import _trimmed, self_play
+from regretless._games.model.tables import Clock
 
 
 def slow_gap(table, profiles, weights):
@@ -152,7 +152,7 @@ def test_very_many_actions_are_refused_unless_there_is_a_pure_equilibrium():
 
 @pytest.mark.parametrize("shape", [(7, 5), (3, 4, 2), (6,)])
 def test_the_best_pure_joint_action_is_found_across_blocks(shape, monkeypatch):
-    monkeypatch.setattr("regretless._games.entrants.BLOCK", 10)
+    monkeypatch.setattr("regretless._games.finite.entrants.BLOCK", 10)
     for seed in range(20):
         arena = Arena(np.random.default_rng(seed).random((len(shape), *shape)))
         gaps = [arena.gap(Candidate(np.array([cell]), np.ones(1))) for cell in range(arena.cells)]

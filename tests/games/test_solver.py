@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._games import continuum
+from regretless._games.continuous import continuum
 
 CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]], float)
 UNIT, SQUARE = rl.Interval(0, 1), rl.Box([0, 0], [1, 1])
@@ -170,7 +170,7 @@ def test_play_that_spreads_is_given_up_sooner(monkeypatch):
 
 
 def test_all_pay_says_how_far_it_got(monkeypatch):
-    monkeypatch.setattr("regretless._games.continuum._CELLS", (17**2, 40**2))
+    monkeypatch.setattr("regretless._games.continuous.continuum._CELLS", (17**2, 40**2))
     result = rl.solve(rl.games.all_pay())
     assert result.status == "stalled"
     assert 1e-4 < result.gap < 0.01

@@ -7,7 +7,7 @@ from scipy.special import expit
 import regretless as rl
 from regretless._kernels.change import strongest_change
 from regretless._learners import history
-from regretless._state import dumps, loads
+from regretless._storage.state import dumps, loads
 from regretless.problems import first_price_bid, knapsack, posted_price, reserve_price, threshold
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._live.policy import Asked
-from regretless._live.swap_bandit import SwapBandit
+from regretless._live.policies.policy import Asked
+from regretless._live.policies.swap_bandit import SwapBandit
 
 
 def draw(policy, rng):

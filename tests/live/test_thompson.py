@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._live.policy import Asked
-from regretless._live.thompson import Thompson
+from regretless._live.policies.policy import Asked
+from regretless._live.policies.thompson import Thompson
 
 UNIT = rl.Interval(0, 1)
 

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import norm
 
 from regretless import Piecewise
-from regretless._kernels import gaussian, tallies
-from regretless._live.policy import Revealed
-from regretless._live.thompson_glimpses import Glimpses
+from regretless._live.policies import gaussian, tallies
+from regretless._live.policies.policy import Revealed
+from regretless._live.policies.thompson_glimpses import Glimpses
 
 
 @pytest.mark.parametrize("axes", [1, 2, 3])

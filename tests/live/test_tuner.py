@@ -7,10 +7,10 @@ import pytest
 import regretless as rl
 from regretless._learners import asks
 from regretless._live.engine import Engine
-from regretless._live.policy import Play
+from regretless._live.policies.policy import Play
 from regretless._live.scale import Scale
 from regretless._live.settings import MODES, Settings
-from regretless._state import dumps
+from regretless._storage.state import dumps
 
 UNIT = rl.Interval(0, 1)
 

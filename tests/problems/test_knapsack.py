@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import regretless as rl
 from regretless._errors import InputError, LimitError
-from regretless._io.knapsack import read_instances
-from regretless._io.options import ReadOptions
 from regretless._limits import MAX_KNAPSACK_ITEMS
+from regretless._tables.options import ReadOptions
+from regretless._tune.instances import read_instances
 from regretless.problems import _knapsack, knapsack
 
 

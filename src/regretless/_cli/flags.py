@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from regretless._errors import InputError
-from regretless._io.options import ReadOptions
 from regretless._limits import MAX_MAGNITUDE
+from regretless._tables.options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from rich.cells import cell_len
 
 from regretless._errors import InputError
-from regretless._report.text import Grid, printable
+from regretless._pages.text import Grid, printable
 
 
 def show(*parts: str | Grid) -> None:

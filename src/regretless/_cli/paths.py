@@ -20,7 +20,7 @@ def check_outputs(paths: Mapping[str, str | None], inputs: Sequence[str]) -> Non
 
 def check_output(path: str, flag: str, inputs: Iterable[str]) -> None:
     """Refuse a ``path`` that is unwritable, protected or among ``inputs``. Nothing is created."""
-    from regretless._io.protected import why_protected  # imports NumPy
+    from regretless._storage.protected import why_protected  # imports NumPy
 
     if cause := _obstacle(path, inputs) or why_protected(path, is_state=flag == "--state"):
         raise InputError(f"{flag}: cannot write {path or 'an empty path'}: {cause}")

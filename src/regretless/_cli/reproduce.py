@@ -11,11 +11,11 @@ from regretless._cli import output
 from regretless._cli.flags import Json
 from regretless._cli.paths import check_output
 from regretless._limits import MAX_REPRODUCE_SEEDS
-from regretless._report.text import Grid
+from regretless._pages.text import Grid
 
 if TYPE_CHECKING:
-    from regretless._jobs.experiments.design import Experiment
-    from regretless._jobs.experiments.outcome import Outcome
+    from regretless._research.reproduce.design import Experiment
+    from regretless._research.reproduce.outcome import Outcome
 
 
 def reproduce(
@@ -37,7 +37,7 @@ def reproduce(
     json: Json = False,
 ) -> None:
     """Measure each theorem of the two sources against its bound, and write a page of figures."""
-    from regretless._jobs.experiments import select
+    from regretless._research.reproduce import select
 
     chosen = select(name)
     if listing:
@@ -47,9 +47,9 @@ def reproduce(
     seed_range = range(seed, seed + seeds)
     outcomes = _conduct(chosen, seed_range, quick)
 
-    from regretless._io.atomic import write_text
-    from regretless._jobs.experiments.verdict import to_dict, verdict
-    from regretless._report.reproduction import page, table
+    from regretless._research.reproduce.report import page, table
+    from regretless._research.reproduce.verdict import to_dict, verdict
+    from regretless._storage.atomic import write_text
 
     write_text(report, page(outcomes, seed_range))
     output.notice(f"wrote {report}")
@@ -71,7 +71,7 @@ def _list(experiments: Sequence[Experiment], json: bool) -> None:
 
 def _conduct(experiments: Sequence[Experiment], seeds: range, quick: bool) -> list[Outcome]:
     from regretless._cli.waiting import compile_notice, progress_bar
-    from regretless._jobs.experiments.outcome import conduct, horizons_of
+    from regretless._research.reproduce.outcome import conduct, horizons_of
 
     outcomes = []
     with compile_notice():

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless._core.spaces import Region, dimensions
-from regretless._games.checker import Check
-from regretless._games.finite import Status
-from regretless._games.game import Game
-from regretless._games.learning import Played
+from regretless._games.check.checker import Check
+from regretless._games.learning.self_play import Played
+from regretless._games.model.game import Game
+from regretless._games.model.tables import Status
 from regretless._regret.meter import Regret
 from regretless._types import Floats
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._games.checker import Check, examine
-from regretless._games.finite import Clock
-from regretless._games.game import Game
-from regretless._games.objectives import Objective
-from regretless._games.ranges import corners
+from regretless._games.check.checker import Check, examine
+from regretless._games.model.game import Game
+from regretless._games.model.objectives import Objective
+from regretless._games.model.ranges import corners
+from regretless._games.model.tables import Clock
 from regretless._types import Floats
 
 

@@ -9,21 +9,21 @@ from dataclasses import replace
 import numpy as np
 
 from regretless._errors import InputError
-from regretless._games.bidding import learn_bids
-from regretless._games.continuum import optimise, settle
-from regretless._games.entropy import max_entropy
+from regretless._games.continuous.bidding import learn_bids
+from regretless._games.continuous.continuum import optimise, settle
 from regretless._games.equilibrium import Equilibrium
-from regretless._games.finite import Clock, Status
-from regretless._games.game import Game, check_game
-from regretless._games.learning import Played, play_learners
-from regretless._games.lineup import Maker
-from regretless._games.objectives import Objective, ObjectiveLike, read_objective
-from regretless._games.payoffs import crossed
-from regretless._games.private_values import PrivateValues
-from regretless._games.profiles import shown_profiles
+from regretless._games.finite.self_play import self_play
+from regretless._games.learning.lineup import Maker
+from regretless._games.learning.self_play import Played, play_learners
+from regretless._games.model.game import Game, check_game
+from regretless._games.model.objectives import Objective, ObjectiveLike, read_objective
+from regretless._games.model.payoffs import crossed
+from regretless._games.model.private_values import PrivateValues
+from regretless._games.model.profiles import shown_profiles
+from regretless._games.model.tables import Clock, Status
+from regretless._games.optimize.entropy import max_entropy
+from regretless._games.optimize.selection import select
 from regretless._games.record import Record
-from regretless._games.selection import select
-from regretless._games.self_play import self_play
 from regretless._validation import count, frozen, positive
 
 _LEARNERS = {"full": "swap", "bandit": "internal-exp3"}

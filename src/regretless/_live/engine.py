@@ -11,7 +11,7 @@ import numpy as np
 from regretless._errors import InputError
 from regretless._kernels.bandit import uniforms
 from regretless._learners.asks import Decision, random_key
-from regretless._live.policy import Asked, Play, Policy
+from regretless._live.policies.policy import Asked, Play, Policy
 from regretless._live.settings import Settings
 from regretless._types import Action, Floats
 

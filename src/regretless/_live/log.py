@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regretless._core.spaces import Box, Finite, Interval, dimensions
-from regretless._live.policy import Play
+from regretless._live.policies.policy import Play
 from regretless._live.settings import Settings
 from regretless._live.store_arrays import fetch_play, unpack
 from regretless._live.store_file import Row, StoreFile

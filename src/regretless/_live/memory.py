@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from regretless._learners.asks import Asks, Decision
 from regretless._live.engine import Engine, Line
-from regretless._live.modes import new_policy
-from regretless._live.policy import Asked
+from regretless._live.policies.modes import new_policy
+from regretless._live.policies.policy import Asked
 from regretless._live.settings import Settings
 from regretless._types import Floats
 

@@ -11,7 +11,7 @@ from regretless._core.piecewise import Piecewise
 from regretless._core.spaces import Box, Finite, Interval
 from regretless._errors import InputError
 from regretless._limits import MAX_MAGNITUDE
-from regretless._live.policy import Revealed
+from regretless._live.policies.policy import Revealed
 from regretless._types import Action, Floats
 from regretless._validation import numbers
 

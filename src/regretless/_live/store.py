@@ -9,14 +9,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from regretless import _state
 from regretless._learners.asks import Decision, check_issued, check_repeat
 from regretless._live.engine import Engine, Line
-from regretless._live.modes import new_policy
-from regretless._live.policy import Asked
+from regretless._live.policies.modes import new_policy
+from regretless._live.policies.policy import Asked
 from regretless._live.settings import Settings
 from regretless._live.store_arrays import fetch, fetch_play, keep, pack, unpack
 from regretless._live.store_file import StoreFile
+from regretless._storage import state as _state
 from regretless._types import Floats
 
 SNAPSHOT_EVERY = 64  # events

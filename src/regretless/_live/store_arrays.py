@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._core.spaces import dimensions
-from regretless._live.policy import Play
+from regretless._live.policies.policy import Play
 from regretless._live.store_file import StoreFile
 from regretless._types import Floats
 

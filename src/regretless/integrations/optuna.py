@@ -25,7 +25,7 @@ from regretless._core.spaces import Box, Finite, Interval
 from regretless._errors import InputError
 from regretless._learners.asks import own_seed
 from regretless._live.engine import Engine
-from regretless._live.modes import new_policy
+from regretless._live.policies.modes import new_policy
 from regretless._live.settings import Settings
 from regretless._validation import count
 from regretless.integrations._axes import Category, Number

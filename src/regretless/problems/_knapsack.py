@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from regretless._core.batches import PiecewiseBatch
 from regretless._errors import InputError
-from regretless._kernels.knapsack import steps
 from regretless._limits import MAX_KNAPSACK_ITEMS, MAX_PIECES
 from regretless._types import Floats, Ints
 from regretless._validation import number, numbers, within_limit
+from regretless.problems._greedy import steps
 from regretless.problems._problem import Problem, Terms, same_length
 
 Instance = tuple[ArrayLike, ArrayLike, float]

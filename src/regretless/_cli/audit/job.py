@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from regretless._cli import output
 from regretless._cli.audit.command import Settings
-from regretless._cli.audit.table import audit_table
 from regretless._cli.paths import check_output
 from regretless._cli.waiting import compile_notice
 from regretless._errors import InputError
-from regretless._io.atomic import write_text
-from regretless._jobs.audit.findings import Audit
-from regretless._jobs.audit.job import audit
-from regretless._report import audit as report
+from regretless._evaluate import report
+from regretless._evaluate.audit import audit
+from regretless._evaluate.findings import Audit
+from regretless._evaluate.table import audit_table
+from regretless._storage.atomic import write_text
 
 
 def run(file: str, settings: Settings) -> None:

@@ -11,16 +11,16 @@ from regretless._cli.paths import check_outputs
 from regretless._cli.waiting import compile_notice
 from regretless._core.spaces import Box, Finite, Interval, dimensions
 from regretless._errors import InputError
-from regretless._io.atomic import write_text
-from regretless._io.options import ReadOptions
 from regretless._live.log import read_log
 from regretless._live.memory import Memory
+from regretless._live.report import summary
 from regretless._live.settings import Settings
 from regretless._live.store import Store
 from regretless._live.store_file import StoreFile
 from regretless._live.tuner import Tuner
-from regretless._report.live import summary
-from regretless._report.text import counted, printable
+from regretless._pages.text import counted, printable
+from regretless._storage.atomic import write_text
+from regretless._tables.options import ReadOptions
 from regretless._types import Floats
 
 
@@ -101,8 +101,8 @@ def warm(
 def _old_log(
     settings: Settings, file: str, xs: list[str], value: str, reading: ReadOptions
 ) -> tuple[Floats, Floats]:
-    from regretless._io.spreadsheet import is_export, original
-    from regretless._io.table import read_table
+    from regretless._tables.spreadsheet import is_export, original
+    from regretless._tables.table import read_table
 
     if len(xs) != dimensions(settings.space):
         raise InputError(f"give --x {counted(dimensions(settings.space), 'time')}, not {len(xs)}")
@@ -134,11 +134,11 @@ def status(store: str, as_json: bool, report: str | None, export: str | None) ->
         log, engine = read_log(store), books.current()[0]
         found = summary.Status(store, log, engine.recommend(), engine.policy.play(), engine.warmed)
     if report is not None:
-        from regretless._report.live.charts import page
+        from regretless._live.report.charts import page
 
         write_text(report, page(found))
     if export is not None:
-        from regretless._report.live.export import audit_flags, csv_text
+        from regretless._live.report.export import audit_flags, csv_text
 
         write_text(export, csv_text(log))
         if flags := audit_flags(log):

@@ -3,21 +3,21 @@
 import numpy as np
 
 from regretless._cli import output
-from regretless._cli.mix.columns import leaks, open_table, read_cells, strangers
 from regretless._cli.mix.command import Settings
 from regretless._cli.paths import check_outputs
 from regretless._cli.waiting import compile_notice
 from regretless._errors import InputError
-from regretless._io.atomic import write_text
-from regretless._io.table import Table
-from regretless._jobs.mixing.engine import LEARNERS
-from regretless._jobs.mixing.hindsight import hindsight
-from regretless._jobs.mixing.inputs import RowError
-from regretless._jobs.mixing.losses import Loss
-from regretless._jobs.mixing.mixture import Mixture, mix
-from regretless._jobs.mixing.wild import describe
-from regretless._report.mixing import export, summary
-from regretless._report.text import counted
+from regretless._forecast.mixing import export, summary
+from regretless._forecast.mixing.columns import leaks, open_table, read_cells, strangers
+from regretless._forecast.mixing.engine import LEARNERS
+from regretless._forecast.mixing.hindsight import hindsight
+from regretless._forecast.mixing.inputs import RowError
+from regretless._forecast.mixing.losses import Loss
+from regretless._forecast.mixing.mixture import Mixture, mix
+from regretless._forecast.mixing.wild import describe
+from regretless._pages.text import counted
+from regretless._storage.atomic import write_text
+from regretless._tables.table import Table
 from regretless._types import Floats, Ints
 
 
@@ -32,7 +32,7 @@ def run(file: str, settings: Settings) -> None:
         if settings.out is not None:
             texts[settings.out] = export.table(result)
         if settings.report is not None:
-            from regretless._report.mixing.report import page
+            from regretless._forecast.mixing.report import page
 
             texts[settings.report] = page(result, notices)
     for path, text in texts.items():

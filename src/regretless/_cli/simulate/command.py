@@ -109,7 +109,8 @@ def simulate(
                 f"{'with' if file is None else 'without'} a FILE"
             )
 
-    from regretless._cli.simulate import job, sources
+    from regretless._cli.simulate import job
+    from regretless._research.simulate import sources
 
     job.run(
         lambda: (

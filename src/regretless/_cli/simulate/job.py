@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from regretless._cli import output
 from regretless._cli.paths import check_output
 from regretless._cli.simulate.command import Rule
-from regretless._cli.simulate.sources import Source
 from regretless._cli.waiting import compile_notice, progress_bar
 from regretless._errors import InputError
-from regretless._io.atomic import write_text
 from regretless._learners.continuous import ContinuousHedge, ContinuousLearner, ContinuousQuantile
-from regretless._report.simulation import summary
+from regretless._research.simulate import summary
+from regretless._research.simulate.sources import Source
+from regretless._storage.atomic import write_text
 
 
 def run(
@@ -25,7 +25,7 @@ def run(
     """Do the whole command. Only one learner's paths are held at a time."""
     if report is not None:
         check_output(report, "--report", inputs)
-        from regretless._report.simulation import charts
+        from regretless._research.simulate import charts
     source = read()
     usual = [rule for rule in Rule if rule is not Rule.FIXED_HEDGE or source.horizon]
     learners = {rule.value: _learner(rule, source) for rule in rules or usual}

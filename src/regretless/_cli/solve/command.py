@@ -118,7 +118,7 @@ def solve(
 ) -> None:
     """Find a correlated equilibrium of a pricing game, an auction or a file, and check its gap."""
     if listing:
-        from regretless._cli.solve.catalogue import show_games
+        from regretless._games.catalogue import show_games
 
         show_games(json)
     elif game is None:

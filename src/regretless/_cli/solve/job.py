@@ -8,15 +8,15 @@ from typing import Any
 from regretless._cli import output
 from regretless._cli.interrupts import spare_next_ctrl_c
 from regretless._cli.paths import check_outputs
-from regretless._cli.solve.catalogue import load
 from regretless._cli.solve.command import Method, Parameters
 from regretless._cli.waiting import compile_notice
 from regretless._errors import InputError
+from regretless._games.catalogue import load
 from regretless._games.equilibrium import Equilibrium
-from regretless._games.game import Game
+from regretless._games.model.game import Game
+from regretless._games.report import summary
 from regretless._games.solver import solve, value_range
-from regretless._io.atomic import write_text
-from regretless._report.equilibrium import summary
+from regretless._storage.atomic import write_text
 
 
 def run(
@@ -34,7 +34,7 @@ def run(
     if write and not game.finite:
         raise InputError("--write needs a finite game: give --points")
     if write:
-        from regretless._io.nfg import write_nfg
+        from regretless._games.model.nfg import write_nfg
 
         write_nfg(game, write)
         output.notice(f"wrote {write}")
@@ -49,7 +49,7 @@ def run(
     else:
         output.show(f"{title}: {summary.description(game)}", "", *summary.terminal(results))
     if report:
-        from regretless._report.equilibrium.report import page
+        from regretless._games.report.report import page
 
         write_text(report, page(title, results))
         output.notice(f"wrote {report}")

@@ -22,7 +22,8 @@ def price(
     settings: Shared,
 ) -> None:
     """A posted price. A buyer pays it if it is at most their value."""
-    from regretless._cli.tune import job, logs
+    from regretless._cli.tune import job
+    from regretless._tune import logs
 
     rule = "Each buyer pays the price if it is at most their value."
     job.run([file], settings, lambda: logs.price(file, value, settings), rule)
@@ -41,7 +42,8 @@ def reserve(
     settings: Shared,
 ) -> None:
     """The reserve of second-price auctions, from one row a bid."""
-    from regretless._cli.tune import job, logs
+    from regretless._cli.tune import job
+    from regretless._tune import logs
 
     rule = "An item sells if the top bid reaches the reserve, at that or the second bid if higher."
     job.run([file], settings, lambda: logs.reserve(file, auction, bid, bidder, settings), rule)
@@ -68,7 +70,8 @@ def bid(
 ) -> None:
     """A bid in first-price auctions. A winner pays the bid."""
     worth = _worth(value, value_column)
-    from regretless._cli.tune import job, logs
+    from regretless._cli.tune import job
+    from regretless._tune import logs
 
     rule = "A bid wins if it reaches the market price. Surplus is the value won, less the bid."
     job.run([file], settings, lambda: logs.bid(file, market, worth, settings), rule)
@@ -90,7 +93,8 @@ def threshold(
     """A classifier's cut-off. A case is called positive if its score reaches it."""
     finite(fp_cost, "--fp-cost", least=0)
     finite(fn_cost, "--fn-cost", least=0)
-    from regretless._cli.tune import job, logs
+    from regretless._cli.tune import job
+    from regretless._tune import logs
 
     costs = fp_cost, fn_cost
     rule = (
@@ -130,7 +134,8 @@ def knapsack(
     settings: Shared,
 ) -> None:
     """The exponent rho of a greedy rule that packs by value / weight ** rho."""
-    from regretless._cli.tune import job, logs
+    from regretless._cli.tune import job
+    from regretless._tune import logs
 
     rule = "Items are packed, while they fit, in order of value divided by weight to the power rho."
     columns = value, weight, capacity, instance

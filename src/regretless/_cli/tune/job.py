@@ -8,14 +8,14 @@ import typer
 
 from regretless._cli import output
 from regretless._cli.paths import check_outputs
-from regretless._cli.tune.groups import Results, tune_groups
-from regretless._cli.tune.logs import Log
 from regretless._cli.tune.settings import Settings
-from regretless._cli.tune.state import StateFile
 from regretless._cli.waiting import compile_notice
-from regretless._io.atomic import write_text
-from regretless._io.frame import quoted
-from regretless._report.tuning.summary import Summary, group_legend, group_table
+from regretless._storage.atomic import write_text
+from regretless._tables.frame import quoted
+from regretless._tune.groups import Results, tune_groups
+from regretless._tune.logs import Log
+from regretless._tune.state import StateFile
+from regretless._tune.summary import Summary, group_legend, group_table
 
 _SOME_GROUPS_FAILED = 3
 _GROUPS_NAMED = 10
@@ -96,7 +96,7 @@ def _findings(found: dict[str, str], settings: Settings, joint: str = ": ") -> l
 
 
 def _page(log: Log, settings: Settings, results: Results, rule: str) -> str:
-    from regretless._report.tuning.report import grouped_page, single_page
+    from regretless._tune.report import grouped_page, single_page
 
     notes = [rule, *log.notices]
     if settings.by is None:

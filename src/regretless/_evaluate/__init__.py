@@ -1,0 +1,1 @@
+"""``audit``: another system's regret, from its log."""

@@ -1,0 +1,71 @@
+"""The public ``audit``."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from regretless._core.spaces import Interval
+from regretless._errors import InputError
+from regretless._evaluate.decisions import from_arrays
+from regretless._evaluate.estimation import estimate
+from regretless._evaluate.findings import Audit
+from regretless._evaluate.stores import from_store
+
+
+def audit(
+    actions: ArrayLike | os.PathLike[str],
+    outcomes: ArrayLike | None = None,
+    propensities: ArrayLike | None = None,
+    *,
+    probabilities: ArrayLike | None = None,
+    labels: Sequence[Any] | None = None,
+    space: Interval | None = None,
+    bins: int | None = None,
+    maximize: bool | None = None,
+    outcome_range: tuple[float, float] | None = None,
+    confidence: float = 0.95,
+) -> Audit:
+    """Estimate the regret of logged decisions, given in time order or as a ``Tuner``'s store.
+
+    ``propensities`` holds the probability of each action taken, and gives external regret.
+    ``probabilities`` holds each round's whole distribution, and gives internal and swap regret too.
+    Its columns stand for ``labels``: by default a data frame's column names, if those are the
+    actions, and else 0, 1, 2 and so on. With ``space``, actions are continuous and fall into equal
+    ``bins``; propensities are then densities, and columns are bins. Outcomes are gains unless
+    ``maximize`` is False, or the store says so.
+
+    With y the outcome and p the distribution, swapping a for b gains the sum over rounds of the
+    mean of (1[b drawn] p[a] / p[b] - 1[a drawn]) y, capped at what the log's outcomes leave
+    possible. ``alternatives`` has the gain of always choosing each action. All the intervals hold
+    at once with probability ``confidence``, however short the log, whichever actions appear in it,
+    and however the system or its opponents adapted, if the propensities are true and every
+    possible outcome lies in ``outcome_range``. By default that is a store's, or the log's own.
+
+    >>> import numpy as np
+    >>> actions = np.random.default_rng(0).integers(2, size=2000)
+    >>> found = audit(actions, actions, probabilities=np.full((2000, 2), 0.5), labels=[0, 1])
+    >>> 800 < found.swap.low < 1000, found.habit.source, found.habit.target
+    (True, '0', '1')
+
+    docs/audit.md has the method.
+    """
+    if maximize not in (None, True, False):
+        raise InputError(f"maximize must be True or False, not {maximize!r}")
+    if isinstance(actions, str | os.PathLike):
+        if any(each is not None for each in (outcomes, propensities, probabilities, labels, space)):
+            raise InputError("a store holds its own outcomes, probabilities and space")
+        decisions, log = from_store(actions, bins)
+        if maximize not in (None, log.maximize):
+            raise InputError(f"the store was made with maximize={log.maximize}")
+        maximize = log.maximize
+        if outcome_range is None:
+            outcome_range = log.settings.value_range
+    elif outcomes is None:
+        raise InputError("an audit needs the outcome of each action, or the path of a store")
+    else:
+        decisions = from_arrays(actions, outcomes, propensities, probabilities, labels, space, bins)
+    return estimate(decisions, maximize is None or maximize, outcome_range, confidence)

@@ -1,0 +1,129 @@
+"""An audit in words and tables, for the terminal and the page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from regretless._evaluate.findings import Alternative, Audit, Estimate
+from regretless._pages.text import Grid, amount, counted, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+_SHOWN = 40  # alternatives in the terminal and on the chart
+_LABEL = 28  # characters of a name on the chart
+
+
+def overview(found: Audit) -> str:
+    sense = "higher" if found.maximize else "lower"
+    return (
+        f"{counted(found.rounds, 'decision')}, with outcomes that total {amount(found.total)} "
+        f"({sense} is better)."
+    )
+
+
+def habit(found: Audit) -> str:
+    """The most costly habit, and whether chance could explain it."""
+    if found.habit is None:
+        return "The log shows no costly habit. The intervals say how much it could hide."
+    source, target, gain = found.habit.source, found.habit.target, found.habit.gain
+    value, span = _cells(found, gain)
+    swap = f"whenever it chose {source}, choosing" if source is not None else "always choosing"
+    effect = f"earned about {value} more" if found.maximize else f"cost about {value} less"
+    claim = f"{swap} {target} would have {effect} ({_level(found)}: {span})."
+    if gain.low > 0:
+        return f"Most costly habit: {claim}"
+    return f"No habit stands out from chance. The largest estimate: {claim}"
+
+
+def regret_table(found: Audit) -> Grid:
+    kinds = (
+        ("External", found.external, "the best single action"),
+        ("Internal", found.internal, "the best single swap"),
+        ("Swap", found.swap, "the best swap of every action"),
+    )
+    rows = []
+    for name, figure, against in kinds:
+        if figure is not None:
+            each = "unknown" if figure.value is None else amount(figure.value / found.rounds)
+            rows.append([name, *_cells(found, figure), each, against])
+    return Grid(["Regret", "Estimate", _level(found), "Per round", "Against"], rows, (0, 4))
+
+
+def actions(found: Audit) -> list[str | Grid]:
+    """Each action's gain and interval, for the terminal."""
+    more = " --json and --report list them all." * (len(found.alternatives) > _SHOWN)
+    return [_caption(found) + more, _action_table(found, _shown(found))]
+
+
+def page(name: str, found: Audit, notices: list[str]) -> str:
+    from regretless._pages.figures import BLUE, GREY, draw, label
+    from regretless._pages.page import Figure, Paragraph, Section, render
+
+    shown = _shown(found)
+
+    def paint(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        axes.axvline(0, color=GREY, linewidth=1)
+        for row, each in enumerate(shown):
+            axes.plot([each.gain.low, each.gain.high], [row, row], color=BLUE)
+            if each.gain.value is not None:
+                axes.plot(each.gain.value, row, "o", color=BLUE)
+        names = [printable(each.action)[:_LABEL] for each in shown]
+        axes.set_yticks(range(len(shown)), names)
+        axes.set_ylim(len(shown) - 0.5, -0.5)
+        label(axes.xaxis, "gain over what was done")
+
+    chart = Figure(draw(paint, 1.0 + 0.28 * len(shown)), _caption(found))
+    blocks = [
+        Section("Regret", [Paragraph(habit(found)), regret_table(found)]),
+        Section("Each action as a fixed choice", [chart, _action_table(found, found.alternatives)]),
+        Section("What this log cannot show", [*map(Paragraph, found.caveats)]),
+    ]
+    if notices:
+        blocks.append(Section("About the data", [*map(Paragraph, notices)]))
+    return render(f"Audit of {name}", overview(found), blocks)
+
+
+def _verdict(gain: Estimate) -> str:
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else ""
+
+
+def _shown(found: Audit) -> list[Alternative]:
+    """In the log's order. Those shown to be better are kept first, then the most chosen."""
+    ranked = sorted(found.alternatives, key=lambda each: (each.gain.low <= 0, -each.chosen))
+    kept = set(ranked[:_SHOWN])
+    return [each for each in found.alternatives if each in kept]
+
+
+def _caption(found: Audit) -> str:
+    caption = "The gain over what was done, had one action been chosen in every round."
+    if len(found.alternatives) > _SHOWN:
+        caption += f" These are {_SHOWN} of {len(found.alternatives):,} actions."
+    return caption
+
+
+def _action_table(found: Audit, shown: Sequence[Alternative]) -> Grid:
+    header = ["Action", "Chosen", "Effective outcomes", "Gain", _level(found), "Verdict"]
+    rows = [
+        [
+            each.action,
+            f"{each.chosen:,}",
+            f"{each.effective:,.0f}",
+            *_cells(found, each.gain),
+            _verdict(each.gain),
+        ]
+        for each in shown
+    ]
+    return Grid(header, rows, (0, 5))
+
+
+def _level(found: Audit) -> str:
+    return f"{100 * found.confidence:.10g}% interval"
+
+
+def _cells(found: Audit, figure: Estimate) -> tuple[str, str]:
+    scale = found.rounds * (found.outcome_range[1] - found.outcome_range[0])
+    value = "unknown" if figure.value is None else amount(figure.value, scale)
+    return value, f"{amount(figure.low, scale)} to {amount(figure.high, scale)}"

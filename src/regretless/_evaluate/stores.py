@@ -1,0 +1,82 @@
+"""A tuner's store as decisions to audit."""
+
+from __future__ import annotations
+
+import os
+from itertools import product
+
+import numpy as np
+
+from regretless._core.spaces import Finite
+from regretless._errors import InputError
+from regretless._evaluate.decisions import Decisions, bin_names, check_size
+from regretless._live.log import Log, read_log
+from regretless._live.policies.policy import Play
+from regretless._types import Floats, Ints
+from regretless._validation import count
+
+_SIDES = (8, 4, 3)  # bins along each axis by default, in one, two and three dimensions
+
+
+def from_store(path: str | os.PathLike[str], bins: int | None) -> tuple[Decisions, Log]:
+    log = read_log(path)
+    rounds, d = log.points.shape
+    if not rounds:
+        raise InputError(
+            "the store has no decision with an outcome: ask and tell first. Rows from a warm start "
+            "have no propensities, so they cannot be audited here; if their own log has them, "
+            "audit that (--action, --outcome and --propensity)"
+        )
+    notes = []
+    if isinstance(log.space, Finite):
+        if bins is not None:
+            raise InputError(f"bins needs a continuous action, but the store has {log.space}")
+        side, extent = log.space.n, log.space.n
+        check_size(rounds, side)
+        names = [str(action) for action in log.settings.choices or range(side)]
+    else:
+        side, extent = _SIDES[d - 1] if bins is None else count(bins, "bins"), 1
+        check_size(rounds, side**d)
+        edges = log.settings.scale.actions(np.linspace([0.0] * d, [1.0] * d, side + 1))
+        names = [", ".join(each) for each in product(*map(bin_names, edges.T))]
+        notes.append(
+            f"Actions are grouped into {len(names)} bins, and each alternative is one bin, with "
+            "values inside it drawn as the tuner drew them that round. A single value inside a bin "
+            "may do better than this audit can see."
+        )
+    if log.n_failed or log.n_open:
+        notes.append(
+            f"Asks without an outcome are left out: {log.n_failed:,} failed and {log.n_open:,} "
+            "open. If some actions go unanswered more than others, the figures are biased."
+        )
+    edges = np.linspace(0, extent, side + 1)
+    plays = np.empty((rounds, len(names)))
+    last, shares = None, np.empty((0, 0))
+    for t, play in enumerate(log.plays):
+        if isinstance(log.space, Finite):
+            plays[t] = np.bincount(play.lows[:, 0].astype(int), play.probabilities, side)
+            continue
+        if last is None or play.lows is not last.lows or play.highs is not last.highs:
+            last, shares = play, _shares(play, edges)
+        plays[t] = play.probabilities @ shares
+    actions = _bins(log.points, edges)
+    return Decisions(
+        names, actions, log.values, plays[np.arange(rounds), actions], plays, notes
+    ), log
+
+
+def _bins(points: Floats, edges: Floats) -> Ints:
+    places = np.searchsorted(edges[1:-1], points, "right")
+    return np.asarray(np.ravel_multi_index(tuple(places.T), (len(edges) - 1,) * points.shape[1]))
+
+
+def _shares(play: Play, edges: Floats) -> Floats:
+    """The share of each cell of ``play`` that lies in each bin."""
+    shares = np.ones((len(play.lows), 1))
+    for low, high in zip(play.lows.T[:, :, None], play.highs.T[:, :, None], strict=True):
+        if (low == high).all():
+            along = np.eye(len(edges) - 1)[_bins(low, edges)]
+        else:
+            along = np.diff(edges.clip(low, high)) / (high - low)
+        shares = (shares[:, :, None] * along[:, None, :]).reshape(len(shares), -1)
+    return shares

@@ -1,0 +1,134 @@
+"""Another system's log: which columns hold what, and which rows are decisions."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from regretless._cli.audit.command import Settings
+from regretless._core.spaces import Interval
+from regretless._errors import InputError
+from regretless._evaluate.decisions import (
+    DEFAULT_BINS,
+    binned,
+    check_size,
+    from_arrays,
+    rules,
+)
+from regretless._evaluate.estimation import estimate
+from regretless._evaluate.findings import Audit
+from regretless._tables import cells
+from regretless._tables.frame import fold, listing, quoted
+from regretless._tables.spreadsheet import is_export, original
+from regretless._tables.table import Table, read_table
+from regretless._types import Floats, Ints
+
+
+def audit_table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
+    """Return the audit, and notices of how the table was read."""
+    action, outcome, propensity = settings.action, settings.outcome, settings.propensity
+    prefix = settings.probabilities
+    if action is None or outcome is None or (propensity is None and prefix is None):
+        cause = (
+            "is not a tuner's store" if file == "-" or os.path.exists(file) else "does not exist"
+        )
+        raise InputError(
+            f"{file} {cause}; a table needs --action, --outcome, "
+            "and --propensity or --probabilities"
+        )
+    if settings.bins is not None and settings.continuous is None:
+        raise InputError("--bins needs --continuous LOW HIGH, the range of the action")
+    named = [col for col in (action, outcome, propensity) if col is not None]
+    table = read_table(file, named, settings.reading, keep_all=prefix is not None)
+    columns = [] if prefix is None else _columns(table, prefix, named)
+    space = labels = bins = width = None
+    actions: Floats | Ints
+    if settings.continuous is None:
+        codes, labels = _labels(table, action, [col[len(prefix or "") :] for col in columns])
+        actions = codes
+        check_size(len(table), len(labels))
+    else:
+        space, bins = Interval(*settings.continuous), settings.bins or len(columns) or DEFAULT_BINS
+        if columns and bins != len(columns):
+            raise InputError(f"--bins is {bins}, but there are {len(columns)} probability columns")
+        check_size(len(table), bins)
+        actions, width = table.numbers(action), (space.hi - space.lo) / bins
+        codes = binned(actions, space, bins)
+    outcomes = _outcomes(table, outcome)
+    if (ends := settings.outcome_range) is not None:
+        inside = (ends[0] <= outcomes) & (outcomes <= ends[1])
+        table.require(inside, outcome, "the outcome is outside --outcome-range")
+    odds = None if propensity is None else table.numbers(propensity)
+    plays = np.column_stack([table.numbers(col) for col in columns]) if columns else None
+    fields = {"action": action, "propensity": propensity, None: None}
+    for ok, field, cause in rules(columns or labels or (), codes, odds, plays, width):
+        table.require(ok, columns[field] if isinstance(field, int) else fields[field], cause)
+    good = table.good if table.skipped else slice(None)
+    decisions = from_arrays(
+        actions[good],
+        outcomes[good],
+        None if odds is None else odds[good],
+        None if plays is None else plays[good],
+        None if labels is None else range(len(labels)),
+        space,
+        bins,
+    )
+    notes = [*decisions.notes]
+    if table.skipped:
+        notes.append("Rows were skipped. If bad rows favour some actions, the figures are biased.")
+    declared = labels is None or bool(columns)
+    decisions = replace(decisions, names=labels or decisions.names, notes=notes, declared=declared)
+    return estimate(decisions, not settings.minimize, ends, settings.confidence), table.notices
+
+
+def _columns(table: Table, prefix: str, named: list[str]) -> list[str]:
+    taken = {table.position(col) for col in named}
+    free = [col for col in table.columns if table.position(col) not in taken]
+    size = len(prefix)
+    if columns := [col for col in free if fold(col[:size]) == fold(prefix) and col[size:]]:
+        return columns
+    raise InputError(
+        f"{table.name}: --probabilities: no other column's name starts with {quoted(prefix)}; "
+        f"the columns are {listing(table.columns)}"
+    )
+
+
+def _outcomes(table: Table, col: str) -> Floats:
+    """Numbers, or 1 and 0 for a column of true and false."""
+    in_words = cells.label(table.text(0, col)) in (0, 1) and not table.has_numbers(col)
+    return table.labels(col) if in_words else table.numbers(col)
+
+
+def _labels(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[str]]:
+    """Codes into the ``listed`` actions or, if there are none, into those found, in order."""
+    codes, names = table.keys(action)
+    exported = is_export(table.frame.header)
+    if exported and set(names) <= set(listed or names):
+        # A store's choices differ as text, even those such as 1.1 and 1.10.
+        labels = listed or sorted(names, key=_meaning)
+        exact = {name: place for place, name in enumerate(labels)}
+        return np.array([*(exact[name] for name in names), -1])[codes], [*map(original, labels)]
+    spellings = {_meaning(name): name for name in listed or reversed(names)}
+    if listed and len(spellings) < len(listed):
+        raise InputError(f"{table.name}: two probability columns name the same action")
+    order = list(spellings) if listed else sorted(spellings)
+    labels = [spellings[meaning] for meaning in order]
+    places = {meaning: place for place, meaning in enumerate(order)}
+    caseless = {fold(name): place for place, name in enumerate(listed)}  # as any column's name is
+    found = [places.get(_meaning(name), caseless.get(fold(name), -1)) for name in names]
+    first: dict[int, str] = {}
+    for name, place in zip(names, found, strict=True):
+        if place >= 0 and first.setdefault(place, name) != name:
+            table.note(f"took spellings such as {listing([first[place], name])} as one action")
+            break
+    return np.array([*found, -1])[codes], [*map(original, labels)] if exported else labels
+
+
+def _meaning(name: str) -> tuple[float, str]:
+    """1.5, $1.50 and 1,5 are one action, but 1,500 is 1500. Numbers sort before words."""
+    for mark in ".,":
+        if abs(value := cells.number(name, mark)) < 2**53:  # past this, distinct ids would merge
+            return value, ""
+    return np.inf, name.strip()

@@ -1,0 +1,1 @@
+"""``mix``: one forecast from several."""

@@ -1,0 +1,212 @@
+"""Tables, outcomes and times from NumPy, lists, pandas or Polars, checked row by row."""
+
+from __future__ import annotations
+
+import datetime
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from regretless._errors import InputError
+from regretless._forecast.mixing.losses import Loss
+from regretless._limits import MAX_MAGNITUDE
+from regretless._types import Bools, Floats
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+_FEW = 100  # cells, which Python checks sooner than NumPy starts
+
+
+class RowError(InputError):
+    """A fault in one ``row``, counted from 0. ``cause`` is the message without the place."""
+
+    def __init__(self, row: int, cause: str, column: str | None = None) -> None:
+        super().__init__(row, cause, column)
+        self.row, self.cause, self.column = row, cause, column
+
+    def __str__(self) -> str:
+        column = "" if self.column is None else f", column {self.column!r}"
+        return f"row {self.row}{column}: {self.cause}"
+
+
+def _cell(cell: Any, row: int, column: str | None) -> float:
+    if cell is None or type(cell).__name__ == "NAType":
+        return math.nan
+    if not isinstance(cell, str | bytes | complex | np.datetime64 | np.timedelta64):
+        try:
+            return float(cell)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    raise RowError(row, f"{cell!r:.60} is not a number", column)
+
+
+def _array(values: Any, what: str) -> Any:
+    """``values`` as an array of numbers if they all are, and else of the objects given."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.array(None), values.data)
+    values = list(values) if isinstance(values, Iterator) else values
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        for row, cells in enumerate(values):
+            if np.size(cells) != np.size(values[0]):
+                cause = f"it has {np.size(cells)} cells, but the first has {np.size(values[0])}"
+                raise RowError(row, cause) from None
+        raise InputError(f"{what} must hold one number in each cell") from None
+    return np.array(values, dtype=object) if array.dtype.kind in "USc" else array
+
+
+def _floats(array: Any, names: tuple[str | None, ...], first: int) -> Floats:
+    """A fresh table of doubles, with NaN for what is missing."""
+    if array.dtype.kind in "fiub":
+        table = np.array(array, dtype=np.float64, order="C")
+    else:
+        table = np.empty(array.shape)
+        for t, cells in enumerate(array):
+            table[t] = [_cell(cell, first + t, names[i]) for i, cell in enumerate(cells)]
+    cause = f"a number must be finite, and at most {MAX_MAGNITUDE:g} in size"
+    _refuse_outside(table, -MAX_MAGNITUDE, MAX_MAGNITUDE, cause, names, first)
+    return table
+
+
+def _refuse_outside(
+    table: Floats, low: float, high: float, cause: str, names: tuple[str | None, ...], first: int
+) -> None:
+    if table.size and (np.fmin.reduce(table, None) < low or np.fmax.reduce(table, None) > high):
+        t, i = np.argwhere((table < low) | (table > high))[0].tolist()
+        raise RowError(first + t, f"{cause}, not {table[t, i]:g}", names[i])
+
+
+def _refuse(faulty: Bools, cause: str, first: int) -> None:
+    if faulty.any():
+        raise RowError(first + int(faulty.argmax()), cause)
+
+
+def _checked(array: Any, loss: Loss, names: tuple[str | None, ...], first: int) -> Floats:
+    table = _floats(array, names, first)
+    if loss.of_probabilities:
+        _refuse_outside(table, 0, 1, "a probability must lie in [0, 1]", names, first)
+    return table
+
+
+def read_names(names: Any, experts: int) -> tuple[str, ...]:
+    if names is None:
+        return tuple(f"expert {i}" for i in range(experts))
+    result = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if len(result) != experts:
+        raise InputError(
+            f"expected one cell for each of {len(result)} experts, not {experts} a row"
+        )
+    return result
+
+
+def read_forecasts(
+    forecasts: Any, loss: Loss, names: Any = None, first: int = 0
+) -> tuple[Floats, tuple[str, ...]]:
+    """The table and its column names. Errors count rows from ``first``."""
+    columns = getattr(forecasts, "columns", None)
+    if isinstance(forecasts, Mapping):
+        for name, column in forecasts.items():
+            # A mapping's keys would be taken for forecasts.
+            if isinstance(column, Mapping) or not isinstance(column, Iterable):
+                raise InputError(f"column {name!r} must be a list, not {column!r:.60}")
+        if len({np.size(column) for column in forecasts.values()}) > 1:
+            raise InputError("the columns of forecasts differ in length")
+        columns, forecasts = list(forecasts), list(zip(*forecasts.values(), strict=True))
+    array = _array(forecasts, "forecasts")
+    if hasattr(forecasts, "rows") and array.dtype.kind not in "fiub":
+        array = _array(forecasts.rows(), "forecasts")  # Polars may have cast numbers to text
+    if array.ndim != 2 or not array.size:
+        raise InputError(
+            f"forecasts must have a row a round and a column an expert, not shape {array.shape}"
+        )
+    labels = read_names(columns if names is None else names, array.shape[1])
+    table = _checked(array, loss, labels, first)
+    if np.isnan(table.min()):
+        _refuse(
+            np.isnan(np.fmax.reduce(table, 1)), "no expert is awake: every cell is missing", first
+        )
+    return table, labels
+
+
+def _column(values: Any, what: str, rows: int) -> Any:
+    array = _array(values, what)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"expected {rows} {what}, one a row, not shape {array.shape}")
+    return array.reshape(rows, 1)
+
+
+def read_outcomes(outcomes: Any, loss: Loss, rows: int, first: int = 0) -> Floats:
+    """NaN where there is none. A table of gains or losses gets zeros, which nothing reads."""
+    if not loss.needs_outcomes:
+        if outcomes is not None:
+            raise InputError(f"a table of {loss.name} takes no outcomes")
+        return np.zeros(rows)
+    if outcomes is None:
+        raise InputError('outcomes are needed, unless loss is "gains" or "losses"')
+    result = _checked(_column(outcomes, "outcomes", rows), loss, ("outcome",), first)[:, 0]
+    if loss.name == "percentage":
+        cause = "the percentage loss cannot divide by an outcome of zero"
+        _refuse(np.abs(result) < 1 / MAX_MAGNITUDE, cause, first)
+    return result
+
+
+def read_row(cells: Any, loss: Loss, names: tuple[str, ...], row: int) -> Floats:
+    """One row of forecasts, as a table. Floats that are all in range are spared the full checks."""
+    plain = cells.tolist() if type(cells) is np.ndarray and cells.size <= _FEW else cells
+    if isinstance(plain, list | tuple) and len(plain) == len(names) <= _FEW:
+        low, high = (0.0, 1.0) if loss.of_probabilities else (-MAX_MAGNITUDE, MAX_MAGNITUDE)
+        if all(type(cell) is float and low <= cell <= high for cell in plain):
+            return np.array([plain])
+    table = cells[None] if isinstance(cells, np.ndarray) else [cells]
+    return read_forecasts(table, loss, names, row)[0]
+
+
+def read_outcome(outcome: Any, loss: Loss, row: int) -> float:
+    """One outcome. A float that every loss accepts is spared the work of an array."""
+    highest = 1 if loss.of_probabilities else MAX_MAGNITUDE
+    if isinstance(outcome, float) and 1 / MAX_MAGNITUDE <= outcome <= highest:
+        return outcome
+    return float(read_outcomes([outcome], loss, 1, row)[0])
+
+
+def _seconds(time: Any) -> Any:
+    if isinstance(time, np.datetime64):
+        return (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    if not isinstance(time, datetime.date):
+        return time
+    if time != time:  # pandas' NaT
+        return None
+    if not isinstance(time, datetime.datetime):
+        time = datetime.datetime.combine(time, datetime.time())
+    return time.timestamp() if time.tzinfo else (time - _EPOCH).total_seconds()
+
+
+def read_times(times: Any, rows: int, first: int = 0, after: float = -math.inf) -> Floats:
+    """Numbers as they are, dates as seconds since 1970, and no times as the rows' numbers."""
+    if times is None:
+        times = np.arange(first, first + rows, dtype=np.float64)
+        if after <= first:
+            return np.asarray(times)
+    array = _column(times, "times", rows)
+    if array.dtype.kind == "M":
+        array = array - np.datetime64(0, "s")
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "s")
+    elif array.dtype.kind == "O":
+        text = np.array([isinstance(time, str) for time in array[:, 0]])
+        _refuse(text, "a time must be a number or a date, not text; parse it first", first)
+        array = np.frompyfunc(_seconds, 1, 1)(array)
+    result = _floats(array, ("time",), first)[:, 0]
+    _refuse(np.isnan(result), "its time is missing", first)
+    cause = "times must be sorted, but this one is earlier than the one before"
+    _refuse(np.diff(result, prepend=after) < 0, cause, first)
+    return result
+
+
+def read_time(time: Any, row: int, after: float) -> float:
+    """One row's time, which is its number if none is given."""
+    if time is None and after <= row:
+        return float(row)
+    return float(read_times(None if time is None else [time], 1, row, after)[0])

@@ -1,0 +1,65 @@
+"""The page of ``regretless mix``."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from regretless._forecast.mixing import summary
+from regretless._forecast.mixing.charts import Charts
+from regretless._pages.page import Block, Headline, Paragraph, Section, render
+from regretless._pages.text import amount
+
+_FEATURED = 6
+_LISTED = 20
+_REGRET = (
+    "Regret is the mix's summed loss less the rival's, so a negative regret means that the mix did "
+    "better. The mix used only past outcomes. The best expert, the best fixed mix and the best "
+    "sequence of experts are chosen with every outcome in view."
+)
+_BOUNDS = (
+    "The hedge and quantile learners have a proved bound, if outcomes are not late, no two rows "
+    "share a time, and no forecast is missing or set aside."
+)
+
+
+def page(result: summary.Result, notices: Sequence[str]) -> str:
+    """``notices`` say how the table was read."""
+    mixture, found = result.mixture, result.found
+    charts = Charts(mixture.names, _featured(result), result.ticks)
+    headline = []
+    if result.pending:
+        headline.append(("Next forecast", amount(mixture.predictions[result.pending[0]])))
+    if found:
+        headline += [
+            (f"The mix's {result.measure}", result.score(found.mixture)),
+            ("Plain mean", result.score(found.mean)),
+            ("Best expert", result.score(found.best_expert)),
+        ]
+    blocks: list[Block] = [Headline(headline), Paragraph(" ".join(summary.verdict(result)))]
+    if result.outcome is not None:
+        coming = [summary.forecast_table(result)] if result.pending else []
+        chart = charts.forecasts(mixture.predictions, mixture.outcomes, result.outcome)
+        blocks.append(Section("Forecast against outcome", [*coming, chart]))
+    experts = summary.expert_table(result, _LISTED)
+    blocks.append(Section("Weights over time", [charts.weights(mixture.weights), experts]))
+    if found:
+        regrets = mixture.losses[:, None] - mixture.loss.value(mixture.forecasts, mixture.outcomes)
+        notes = [Paragraph(text, note=True) for text in (_REGRET, *summary.caveats(result))]
+        curves = charts.regret(np.nan_to_num(regrets, copy=False))
+        quantiles: list[Block] = [summary.quantile_table(found), Paragraph(_BOUNDS, note=True)]
+        blocks += [
+            Section("In hindsight", [summary.rival_table(result, found), *notes]),
+            Section("Regret against each expert", [curves, *quantiles]),
+        ]
+    if notices:
+        blocks.append(Section("About the data", [*map(Paragraph, notices)]))
+    return render(f"Mix of {os.path.basename(result.file)}", summary.overview(result), blocks)
+
+
+def _featured(result: summary.Result) -> list[int]:
+    """The experts with the most weight over the whole run, and the best one."""
+    heaviest: list[int] = np.argsort(-result.mixture.weights.sum(axis=0))[:_FEATURED].tolist()
+    if result.found and result.found.best_index not in heaviest:
+        heaviest[-1] = result.found.best_index
+    return heaviest

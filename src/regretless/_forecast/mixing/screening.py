@@ -1,0 +1,266 @@
+"""The screen that keeps wild cells from a mixing learner. docs/mix-method.md gives its rules.
+
+It reads the table alone, so every learner is shown the same cells. A row's *centre* is the forecast
+nearest the last outcome believed, which no number of wild forecasts can drag away. A row's *miss*
+is the centre's error, or in a table of gains or losses the furthest cell's distance from it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from regretless._forecast.mixing.mixing_rows import Rows
+from regretless._forecast.mixing.scoring import FLOOR, LOG, LOSSES, PERCENTAGE
+from regretless._kernels.jit import kernel
+from regretless._types import Bools, Floats, Ints
+
+WARM_UP = 9
+"""Rows whose median miss is the first scale. They are judged when the last of them is in."""
+
+SEEN, COUNTED, SQUARE, RECORD, ANCHOR, RUN, RUN_ROW, RUN_TIME, DOUBTED, TALLIES = range(10)
+"""Places in ``tallies``. A *run* is of successive times at which nothing could be believed.
+
+``ANCHOR`` is the last outcome believed, and ``DOUBTED`` the run's last, if that was blamed.
+"""
+
+OUTCOME, CENTRE, ROW, TIME, MISS, HINT, FACTS = range(7)
+"""Places in a row's facts, which come before its cells in ``early``.
+
+The hint of the scale is the miss, or the least other error if the centre was exact.
+"""
+
+WILD_OUTCOME, REAL = -1, -2
+"""In place of a finding's column. REAL withdraws the findings from its row on."""
+
+Findings = list[tuple[int, int, float]]
+
+_FAR = 12.0  # root mean square misses
+_RECORD = 2.0  # times the largest error learned from: such a row does little new harm
+_BENEFIT = 10.0  # times the limit, before its outcome is in, for an expert never yet found wild
+_POOR = 200.0  # times the usual miss, which an expert may err by from the start and be no dirt
+_MEMORY = 100.0  # rows
+_LASTING = 4  # times in a run, which make it a real change
+_NEAR_ZERO = 30.0  # times smaller than every forecast, for an outcome that a percentage divides by
+
+
+class Screen(NamedTuple):
+    """``suspects`` are the experts found wild before."""
+
+    tallies: Floats
+    suspects: Bools
+    early: Floats
+
+
+@kernel
+def _limit(tallies: Floats) -> float:
+    return max(_FAR * math.sqrt(tallies[SQUARE]), _RECORD * tallies[RECORD])
+
+
+@kernel
+def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float]:
+    """Row t's forecast nearest the anchor, its least and its greatest."""
+    centre, nearest, low, high = math.nan, math.inf, math.inf, -math.inf
+    for i in range(forecasts.shape[1]):
+        cell = forecasts[t, i]
+        gap = abs(cell - anchor)
+        centre, nearest = cell if gap < nearest else centre, gap if gap < nearest else nearest
+        low, high = cell if cell < low else low, cell if cell > high else high
+    return centre, low, high
+
+
+@kernel
+def _count(tallies: Floats, miss: float) -> None:
+    if miss > 0:  # else a spell of exact forecasts would make any error wild
+        tallies[COUNTED] = min(tallies[COUNTED] + 1, _MEMORY)
+        tallies[SQUARE] += (miss * miss - tallies[SQUARE]) / tallies[COUNTED]
+
+
+@kernel
+def _believe(tallies: Floats, outcome: float, miss: float, worst: float) -> None:
+    _count(tallies, miss)
+    tallies[RECORD], tallies[ANCHOR], tallies[RUN] = max(tallies[RECORD], worst), outcome, 0
+
+
+@kernel
+def _near_zero(kind: int, outcome: float, low: float, high: float) -> bool:
+    return kind == PERCENTAGE and _NEAR_ZERO * abs(outcome) < max(low, -high)
+
+
+@kernel
+def _set_aside(
+    screen: Screen, cells: Floats, centre: float, aside: Bools, row: int, found: Findings
+) -> None:
+    """Hide the forecasts far from the centre. If most experts leap at once, they may be right."""
+    limit, lead = _limit(screen.tallies), 0
+    for i in range(len(cells)):
+        if not (screen.suspects[i] or math.isnan(cells[i])):
+            lead += 1 if abs(cells[i] - centre) > limit else -1
+    doubt = math.inf if lead > 0 else _BENEFIT * limit
+    for i in range(len(cells)):
+        if abs(cells[i] - centre) > (limit if screen.suspects[i] else doubt):
+            aside[i] = True
+            found.append((row, i, cells[i]))
+
+
+@kernel
+def _accuse(
+    screen: Screen, cells: Floats, facts: Floats, aside: Bools, limit: float, found: Findings
+) -> tuple[bool, float]:
+    """Name the cells beyond the limit. Return whether any was used, and the rest's worst error."""
+    used, worst = False, 0.0
+    for i in range(len(cells)):
+        error = abs(cells[i] - facts[OUTCOME])
+        if error > limit:
+            screen.suspects[i], used = True, used or not aside[i]
+            found.append((int(facts[ROW]), i, cells[i]))
+        elif error > worst:
+            worst = error
+    return used, worst
+
+
+@kernel
+def _judge(
+    screen: Screen, kind: int, cells: Floats, facts: Floats, aside: Bools, found: Findings
+) -> bool:
+    """Take in a row that may hold a wild cell, and say whether the learner must skip it."""
+    tallies, outcome, centre, miss = screen.tallies, facts[OUTCOME], facts[CENTRE], facts[MISS]
+    limit, nearest, low, high = _limit(tallies), math.inf, math.inf, -math.inf
+    for cell in cells:
+        if not math.isnan(cell):
+            nearest, low, high = min(nearest, abs(cell - outcome)), min(low, cell), max(high, cell)
+    near_zero = _near_zero(kind, outcome, low, high)
+    if miss <= limit and not near_zero:
+        if tallies[RUN] and 2 * abs(outcome - tallies[DOUBTED]) < abs(outcome - tallies[ANCHOR]):
+            found.append((int(tallies[RUN_ROW]), REAL, 0.0))  # the forecasts have caught up
+        used, worst = _accuse(screen, cells, facts, aside, limit, found)
+        _believe(tallies, outcome, miss, worst)
+        return used
+
+    if tallies[RUN] == 0:
+        tallies[RUN_ROW] = facts[ROW]
+    if tallies[RUN] == 0 or facts[TIME] != tallies[RUN_TIME]:
+        tallies[RUN], tallies[RUN_TIME] = tallies[RUN] + 1, facts[TIME]
+    tallies[DOUBTED] = math.nan
+    foreseen = kind < LOSSES and 2 * nearest < miss and not near_zero
+    if foreseen or tallies[RUN] >= _LASTING:
+        found.append((int(tallies[RUN_ROW]), REAL, 0.0))
+        used = _accuse(screen, cells, facts, aside, max(limit, _RECORD * miss), found)[0]
+        run = tallies[RUN]
+        _believe(tallies, outcome, min(miss, limit), miss)
+        if near_zero:  # no record makes room for the next such outcome, so the run goes on
+            tallies[RUN], tallies[RUN_ROW] = run, facts[ROW] + 1
+        return used
+
+    if kind >= LOSSES:
+        _accuse(screen, cells, facts, aside, limit, found)
+    elif not near_zero and 2 * abs(outcome - tallies[ANCHOR]) < abs(centre - tallies[ANCHOR]):
+        _accuse(screen, cells, facts, aside, limit, found)  # it is the forecasts that leapt
+        return True
+    else:
+        found.append((int(facts[ROW]), WILD_OUTCOME, outcome))
+        tallies[DOUBTED] = outcome
+    _count(tallies, min(miss, limit))  # so that spikes which keep coming are soon believed
+    return True
+
+
+@kernel
+def _warm_up(screen: Screen, kind: int, cells: Floats, facts: Floats, found: Findings) -> bool:
+    """Keep an early row. After the last, judge them all, and say whether any was wild."""
+    tallies, early = screen.tallies, screen.early
+    tallies[ANCHOR], least = facts[OUTCOME], math.inf
+    for cell in cells:
+        error = abs(cell - facts[OUTCOME])
+        least = error if 0 < error < least else least
+    if least == math.inf:  # every forecast was exact, which shows no scale
+        return False
+    facts[HINT], seen = max(facts[MISS], least), int(tallies[SEEN])
+    for k in range(early.shape[1]):
+        early[seen, k] = facts[k] if k < FACTS else cells[k - FACTS]
+    tallies[SEEN] += 1
+    if tallies[SEEN] < WARM_UP:
+        return False
+    usual = 2 * early[_median_row(early, HINT), HINT]  # a median of so few may well be low
+    tallies[SQUARE], tallies[COUNTED] = usual * usual, WARM_UP
+    tallies[RECORD] = _poorest(early, _POOR * usual)
+    tallies[ANCHOR] = early[_median_row(early, OUTCOME), OUTCOME]
+    spoilt, none = False, np.zeros(len(cells), np.bool_)
+    for k in range(WARM_UP):
+        spoilt |= _judge(screen, kind, early[k, FACTS:], early[k, :FACTS], none, found)
+    return spoilt
+
+
+@kernel
+def _poorest(early: Floats, most: float) -> float:
+    """A large error for the poorest expert that is not stuck and usually errs under ``most``."""
+    errors, poorest = np.empty((len(early), 1)), 0.0
+    for i in range(FACTS, early.shape[1]):
+        low, high = math.inf, -math.inf
+        for t in range(len(early)):
+            cell = early[t, i]
+            errors[t, 0] = 0.0 if math.isnan(cell) else abs(cell - early[t, OUTCOME])
+            low, high = cell if cell < low else low, cell if cell > high else high
+        usual = errors[_median_row(errors, 0), 0]
+        if low < high and usual < most:
+            poorest = max(poorest, 4 * usual)
+    return poorest
+
+
+@kernel
+def _median_row(table: Floats, column: int) -> int:
+    median = 0
+    for t in range(len(table)):
+        below = above = 0
+        for other in range(len(table)):
+            below += table[other, column] < table[t, column]
+            above += table[other, column] > table[t, column]
+        median = t if 2 * max(below, above) < len(table) else median
+    return median
+
+
+@kernel
+def sift(screen: Screen, kind: int, rows: Rows, steps: Ints, first: int) -> tuple[Findings, int]:
+    """Fill in ``aside`` and ``skipped``, for rows numbered from ``first``.
+
+    Returns each wild cell's row, column and value; and, if the warm-up ends and held a wild cell,
+    how many of the steps the learner must forget.
+    """
+    tallies, forecasts, spans = screen.tallies, rows.forecasts, rows.spans
+    found, facts, forget = [(0, 0, 0.0) for _ in range(0)], np.empty(FACTS), 0
+    for done, step in enumerate(steps):
+        t, warm = step if step >= 0 else ~step, tallies[SEEN] == WARM_UP
+        if step >= 0:
+            spans[t, 0] = math.nan
+            if kind < LOSSES and tallies[SEEN] > 0:
+                centre, low, high = _span(forecasts, t, tallies[ANCHOR])
+                spans[t, 0], spans[t, 1], spans[t, 2] = centre, low, high
+                if warm and high - low > _limit(tallies):
+                    _set_aside(screen, forecasts[t], centre, rows.aside[t], first + t, found)
+            continue
+
+        outcome, centre, low, high = rows.outcomes[t], spans[t, 0], spans[t, 1], spans[t, 2]
+        if math.isnan(outcome):
+            continue
+        if (
+            kind == LOG
+        ):  # a rare event is no dirt, so cells are only named, and the tangent is eased
+            for i in range(forecasts.shape[1]):
+                if abs(forecasts[t, i] - outcome) > 1 - FLOOR:
+                    found.append((first + t, i, forecasts[t, i]))
+            continue
+        if math.isnan(centre):  # there was no outcome to go by, or the cells were not yet known
+            centre, low, high = _span(forecasts, t, outcome if kind < LOSSES else tallies[ANCHOR])
+        outcome = outcome if kind < LOSSES else centre
+        worst = max(high - outcome, outcome - low)
+        miss = abs(centre - outcome) if kind < LOSSES else worst
+        calm = warm and tallies[RUN] == 0
+        if calm and worst <= _limit(tallies) and not _near_zero(kind, outcome, low, high):
+            _believe(tallies, outcome, miss, worst)
+            continue
+        facts[OUTCOME], facts[CENTRE], facts[MISS] = outcome, centre, miss
+        facts[ROW], facts[TIME] = first + t, rows.times[t]
+        if warm:
+            rows.skipped[t] = _judge(screen, kind, forecasts[t], facts, rows.aside[t], found)
+        elif _warm_up(screen, kind, forecasts[t], facts, found):
+            forget = done + 1
+    return found, forget

@@ -1,0 +1,65 @@
+"""The cells that the screen found wild, and the sentences that name them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from regretless._forecast.mixing.losses import Loss
+from regretless._forecast.mixing.screening import REAL, WILD_OUTCOME, Findings
+
+Found = dict[tuple[int, int], float]
+"""A value for each row and column."""
+
+_NAMED = 3  # cells of a column
+_COLUMNS = 10
+
+
+@dataclass(frozen=True)
+class WildCell:
+    """A cell that ``mix`` did not believe. ``expert`` is its column, or None for an outcome."""
+
+    row: int
+    expert: str | None
+    value: float
+
+
+def record(found: Found, findings: Findings) -> None:
+    for row, column, value in findings:
+        if column == REAL:
+            while found and next(reversed(found))[0] >= row:
+                found.popitem()
+        else:
+            found[row, column] = value
+
+
+def wild_cells(found: Found, names: Sequence[str]) -> tuple[WildCell, ...]:
+    return tuple(
+        WildCell(row, None if column == WILD_OUTCOME else names[column], value)
+        for (row, column), value in sorted(found.items())
+    )
+
+
+def describe(
+    cells: Iterable[WildCell],
+    loss: Loss,
+    line: Callable[[int], int] = int,
+    outcome: str | None = None,
+) -> tuple[str, ...]:
+    """A sentence for each column. ``line`` numbers the rows, and ``outcome`` names that column."""
+    columns = defaultdict(list)
+    for cell in cells:
+        columns[cell.expert].append(cell)
+    notices, fault = [], "is far out of line, and was set aside"
+    if loss.name == "log":
+        fault = "gave no chance to what happened"
+    for expert, own in list(columns.items())[:_COLUMNS]:
+        name = outcome if expert is None else expert
+        places = ", ".join(f"{cell.value:.10g} in row {line(cell.row)}" for cell in own[:_NAMED])
+        more = f" and {len(own) - _NAMED:,} more" if len(own) > _NAMED else ""
+        column = "the outcome" if name is None else f"column {name!r}"
+        notices.append(f"{column} {fault}: {places}{more}")
+    if len(columns) > _COLUMNS:
+        notices.append(f"there are such cells in {len(columns):,} columns in all")
+    return tuple(notices)

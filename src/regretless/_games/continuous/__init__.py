@@ -1,0 +1,1 @@
+"""Equilibria of games with a continuum of actions."""

@@ -1,0 +1,140 @@
+"""Equilibria of games with a continuum, from finite games on a changing set of actions."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from regretless._errors import LimitError
+from regretless._games.check.deviations import continuum_replies
+from regretless._games.continuous.dominant import dominant_row
+from regretless._games.continuous.menu import Menu
+from regretless._games.finite.self_play import self_play
+from regretless._games.model.game import Game
+from regretless._games.model.objectives import Objective
+from regretless._games.model.payoffs import check_size, crossed
+from regretless._games.model.tables import Clock, Found
+from regretless._games.optimize.selection import select
+from regretless._games.record import Record, middle
+
+_MOST_SWEEPS = 300
+_ROUNDING = 1e-15
+# The first and the largest number of joint actions. An optimum is only as good as the actions on
+# offer, so an objective starts with more; its linear programs cost more, so it stops sooner.
+_CELLS = 17**2, 362**2
+_CELLS_TO_SELECT = 41**2, 161**2
+_WIDEST_OPTIMUM = 256  # joint actions; past this the next linear program can take minutes
+_SPREAD, _SPREAD_STEPS = 10_000, 5  # a result on more joint actions counts as several steps
+_FIRST_GAP = 1e-3
+_GUARD_PENALTY = 4.0  # in ranges of the objective
+
+
+class Patience:
+    """Runs out when ``steps`` steps in a row fail to cut the lowest gap by a tenth."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps, self._idle, self._mark = steps, 0, math.inf
+
+    def ran_out(self, gap: float, steps: int = 1) -> bool:
+        self._idle += steps
+        if gap < 0.9 * self._mark:
+            self._mark, self._idle = gap, 0
+        return self._idle >= self._steps or self._mark <= _ROUNDING
+
+
+def settle(record: Record) -> None:
+    """Find any equilibrium."""
+    _take_turns(record)
+    try:
+        few, most = _sizes(record.game, _CELLS)
+    except LimitError:
+        return  # What taking turns found stands, for so many players.
+    # Where play spreads over the whole space, as in an all-pay auction, an even grid does better.
+    for first, steps in (few, 10), (most, 1):
+        if not record.met and record.clock.left:
+            _refine(record, first, most, Patience(steps))
+
+
+def optimise(record: Record, aim: Objective) -> bool:
+    """Find the best equilibrium among the actions tried. True if the search reached its end.
+
+    A grid can miss every equilibrium, or hold only poor ones. So any equilibrium is found first,
+    and stands unless the search does better.
+    """
+    few, most = _sizes(record.game, _CELLS_TO_SELECT)
+    settle(record)
+    record.aim = aim
+    return record.clock.left > 0 and _refine(record, few, most, Patience(10))
+
+
+def _sizes(game: Game, cells: tuple[int, int]) -> tuple[int, int]:
+    """Each player's first and largest number of actions."""
+    players = len(game.spaces)
+    few, most = (round(each ** (1 / max(2, players))) for each in cells)
+    check_size([max(3, most)] * players, game._size_advice)
+    return max(2, few), max(3, most)
+
+
+def _take_turns(record: Record) -> None:
+    """Let the players best-reply in turn for as long as that settles down.
+
+    Where it does, as in most smooth markets, it gives a pure equilibrium to full precision and
+    needs no table, however many players there are.
+    """
+    game, one, patience = record.game, np.ones(1), Patience(4)
+    dominant = dominant_row(game, record.clock)
+    row = middle(game) if dominant is None else dominant
+    for _ in range(_MOST_SWEEPS):
+        gain = 0.0
+        for player, own in enumerate(game._split(row)):
+            replies = continuum_replies(game, row, one, player)
+            own[:], gain = replies.targets[0], max(gain, replies.correlated)
+            if not record.clock.left:
+                break
+        record.offer(row, one)
+        if patience.ran_out(gain) or not record.clock.left:
+            return
+
+
+def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
+    """Solve on a few actions, add those that players would rather play, and repeat.
+
+    True if the last finite game was solved to the end, and its solution meets the request.
+    """
+    menus, choosing = [Menu(s, first, most) for s in record.game.spaces], record.aim is not None
+    clock, target = record.clock, max(min(_FIRST_GAP, record.least / 16), record.request / 2)
+    while True:
+        found = _solve_restricted(record, menus, target)
+        picks = zip(menus, found.joint.profiles.T, strict=True)
+        result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
+        if result.gap <= record.request:
+            return found.status == "solved"
+        too_wide = choosing and len(result.weights) > _WIDEST_OPTIMUM
+        steps = _SPREAD_STEPS if len(result.weights) > _SPREAD else 1
+        if too_wide or patience.ran_out(result.gap, steps) or not clock.left:
+            return False
+        # Solving the finite game much better than it approximates the whole one is wasted.
+        target = max(record.request / 2, min(target, result.gap / 8))
+        marks = np.concatenate([menu.points[:, 0] for menu in menus])
+        for menu, replies, played in zip(
+            menus, result.check._replies, found.joint.profiles.T, strict=True
+        ):
+            mass = np.bincount(played, found.joint.weights, len(menu.points)).astype(float)
+            menu.revise(replies, mass, marks, coarse=record.coarse, guard=choosing)
+
+
+def _solve_restricted(record: Record, menus: list[Menu], target: float) -> Found:
+    game, points = record.game, crossed([menu.points for menu in menus])
+    table = game._scaled(game._at(points))
+    # Gaps against these few actions are not the game's, so they stay out of its history.
+    clock = Clock(record.clock.left)
+    if record.aim is None:
+        found = self_play(table, target, clock)
+    else:
+        worth = record.aim.worth(points)
+        for guards in crossed([menu.guards[:, None].astype(float) for menu in menus]):
+            worth -= _GUARD_PENALTY * guards[..., 0]
+        found = select(table, worth, clock, coarse=record.coarse, gap=record.request / 2)
+    record.clock.interrupted |= clock.interrupted
+    return found

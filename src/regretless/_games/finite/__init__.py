@@ -1,0 +1,1 @@
+"""Some correlated equilibrium of a finite game."""

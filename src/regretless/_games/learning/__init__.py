@@ -1,0 +1,1 @@
+"""Self-play by any of our learners."""

@@ -1,0 +1,1 @@
+"""What a game is: players, payoffs, built-in games and ``.nfg`` files."""

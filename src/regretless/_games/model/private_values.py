@@ -1,0 +1,140 @@
+"""A first-price auction in which each bidder knows only their own value."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from regretless._core.spaces import Finite, Interval
+from regretless._games.check.deviations import around, mass_matrix
+from regretless._games.check.gaps import BLOCK, Replies, distinct
+from regretless._games.model.game import Game
+from regretless._limits import MAX_ACTIONS, MAX_AGENTS, MAX_CHECK_WORK, MAX_PLAYERS
+from regretless._types import Floats
+from regretless._validation import count, frozen, within_limit
+
+
+def private_values(*, players: int = 2, values: int = 11, points: int | None = 41) -> Game:
+    """A first-price auction with independent values, uniform on ``values`` levels from 0 to 1.
+
+    The game has one player, an *agent*, for each bidder and value: bidder 1's come first, lowest
+    value first. An agent earns (value - bid) times the chance of winning against the other bidders'
+    random values, with ties split. Bids are ``points`` levels from 0 to 1, or with None
+    any number between. "welfare" sums over agents, so it is ``values`` times the bidders' expected
+    surplus. "revenue" is the seller's expectation.
+
+    As values get dense, the equilibrium bid nears value * (players - 1) / players.
+    """
+    bidders, levels = count(players, "players", least=2), count(values, "values", least=2)
+    within_limit(bidders, MAX_PLAYERS, "bidders")
+    within_limit(bidders * levels, MAX_AGENTS, "agents (bidders times values)")
+    if points is not None:
+        size = bidders * levels * count(points, "points", least=2)
+        within_limit(size, MAX_ACTIONS, "actions (bidders times values times points)")
+    return PrivateValues(bidders, levels, points)
+
+
+def winning_chance(below: Floats, level: Floats) -> Floats:
+    """The share won against rivals (the first axis) who bid lower or the same with these chances.
+
+    It is the integral over s from 0 to 1 of prod (below + s level), as if a uniform number s broke
+    ties. That is a polynomial, so Gauss's rule is exact.
+    """
+    rule = _gauss((len(below) + 2) // 2)
+    return np.asarray(sum(weight * (below + s * level).prod(axis=0) for s, weight in rule))
+
+
+@cache
+def _gauss(size: int) -> list[tuple[float, float]]:
+    nodes, weights = np.polynomial.legendre.leggauss(size)
+    return list(zip((nodes + 1) / 2, weights / 2, strict=True))
+
+
+class PrivateValues(Game):
+    """The agent form. Its table is never needed to check or to solve it without an objective."""
+
+    _size_advice = (
+        "An objective, like anything else that needs the whole table, fits only a small auction, "
+        "such as 2 bidders with 3 values and 5 points. A plain solve needs no table, and still "
+        "gives the revenue of what it finds."
+    )
+
+    def __init__(self, bidders: int, levels: int, points: int | None) -> None:
+        self.bidders, self.values = bidders, frozen(np.linspace(0, 1, levels))
+        space = Interval(0, 1) if points is None else Finite(points)
+        grid = None if points is None else frozen(np.linspace(0, 1, points))
+        self._step = 0.0 if grid is None else float(grid[1])
+        labels = None if grid is None else [f"{bid:.12g}" for bid in grid]
+        names = [f"Bidder {i + 1}, value {v:.4g}" for i in range(bidders) for v in self.values]
+        super().__init__(
+            self._surplus,
+            [space] * len(names),
+            title="First-price auction with private values",
+            players=names,
+            actions=[labels] * len(names),
+        )
+        self._grid, self._measures = grid, {"revenue": self._revenue}
+
+    def _bids(self, actions: Any) -> Floats:
+        return np.asarray(
+            actions if self.grid is None else self.grid[np.asarray(actions, np.int64)]
+        )
+
+    def _chances(self, bids: Floats, bidder: int, tried: Floats) -> Floats:
+        """The (K, C) chances that ``tried`` bids win, against (bidders, values, K) bids."""
+        below, level = np.zeros((2, self.bidders - 1, bids.shape[-1], tried.shape[-1]))
+        for rival, own in enumerate(np.delete(bids, bidder, axis=0)):
+            for bid in own[..., None]:
+                below[rival] += bid < tried
+                level[rival] += bid == tried
+        return winning_chance(below / len(self.values), level / len(self.values))
+
+    def _outcomes(self, actions: tuple[Any, ...]) -> tuple[Floats, Floats]:
+        """Every agent's bid and chance of winning, as (agents, ...) arrays."""
+        stacked = self._bids(np.array(np.broadcast_arrays(*actions)))
+        bids = stacked.reshape(self.bidders, len(self.values), -1)
+        chances = [self._chances(bids, bidder, own.T).T for bidder, own in enumerate(bids)]
+        return stacked, np.reshape(chances, stacked.shape)
+
+    def _surplus(self, *actions: Any) -> Floats:
+        bids, chances = self._outcomes(actions)
+        return np.asarray((np.tile(self.values, self.bidders) - bids.T).T * chances)
+
+    def _revenue(self, *actions: Any) -> Floats:
+        bids, chances = self._outcomes(actions)
+        return np.asarray((bids * chances).sum(axis=0) / len(self.values))
+
+    def _extremes(self) -> tuple[Floats, Floats]:
+        # The worst is to win with a bid of 1. The best is to win or tie when all others bid 0.
+        values = np.tile(self.values, self.bidders)
+        return values - 1, np.maximum(values - self._step, values / self.bidders)
+
+    def _replies(self, rows: Floats, weights: Floats) -> list[Replies]:
+        """Exact, since between the rivals' bids a payoff falls as the bid rises."""
+        bids = self._bids(rows.T).reshape(self.bidders, len(self.values), -1)
+        if self.grid is None:
+            actions = np.unique(np.append(around(np.unique(rows)), 0).clip(0, 1))
+        else:
+            actions = np.unique(
+                np.r_[0, np.unique(rows), np.unique(rows) + 1].clip(max=len(self.grid) - 1)
+            )
+        tried = self._bids(actions)
+        replies: list[Replies] = []
+        within_limit(rows.size * len(tried), 4 * MAX_CHECK_WORK, "payoffs to evaluate")
+        for bidder, agents in enumerate(np.split(rows.T, self.bidders)):
+            # Chances depend only on the other bidders, whose joint bids repeat a great deal.
+            others = np.delete(bids, bidder, axis=0).reshape(-1, len(rows))
+            _, rival = distinct(others.T)
+            facing = bids[..., np.unique(rival, return_index=True)[1]]
+            parts = np.array_split(tried, 1 + facing[..., 0, :].size * len(tried) // BLOCK)
+            chances = np.hstack([self._chances(facing, bidder, part) for part in parts])
+            for value, played in zip(self.values, agents, strict=True):
+                sources, source = np.unique(played, return_inverse=True)
+                totals = mass_matrix(source, rival, weights) @ chances * (value - tried)
+                totals -= totals[np.arange(len(sources)), np.searchsorted(actions, sources), None]
+                totals = np.vstack([totals, totals.sum(axis=0)]) / self._units[len(replies)]
+                targets, gains = actions[totals.argmax(axis=1), None], totals.max(axis=1)
+                replies.append(Replies(sources[:, None], targets, gains.clip(min=0)))
+        return replies

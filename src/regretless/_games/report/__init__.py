@@ -1,0 +1,1 @@
+"""An equilibrium in words and figures."""

@@ -1,1 +1,0 @@
-"""Estimating the regret of logged decisions."""

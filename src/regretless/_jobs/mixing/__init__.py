@@ -1,1 +1,0 @@
-"""Combining forecasts online, and judging the result in hindsight."""

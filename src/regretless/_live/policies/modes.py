@@ -1,0 +1,20 @@
+"""The policy behind each mode."""
+
+from __future__ import annotations
+
+from regretless._live.policies.exp3 import Exp3Policy
+from regretless._live.policies.policy import Policy
+from regretless._live.policies.swap_bandit import SwapBandit
+from regretless._live.policies.thompson import Thompson
+from regretless._live.settings import Settings
+
+
+def new_policy(settings: Settings) -> Policy:
+    space = settings.space
+    if settings.mode == "default":
+        return Thompson(space)
+    assert settings.value_range is not None
+    low, high = settings.value_range
+    losses = (-high, 0.0 - low) if settings.maximize else (low, high)
+    proved = SwapBandit if settings.mode == "swap" else Exp3Policy
+    return proved(space, losses, settings.cells)

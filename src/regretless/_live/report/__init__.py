@@ -1,0 +1,1 @@
+"""A tuner's status in words and figures."""

@@ -1,0 +1,1 @@
+"""The page, figures and number formats that all reports share."""

@@ -1,1 +1,0 @@
-"""Results in words, figures and pages. Only the modules that draw import Matplotlib."""

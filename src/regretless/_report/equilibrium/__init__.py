@@ -1,1 +1,0 @@
-"""What ``solve`` shows: sentences and tables, figures, and the page."""

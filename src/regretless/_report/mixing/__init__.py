@@ -1,1 +1,0 @@
-"""A mixture of forecasts in words, figures and files."""

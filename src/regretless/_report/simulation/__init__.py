@@ -1,1 +1,0 @@
-"""Regret paths against their bounds, in words and in figures."""

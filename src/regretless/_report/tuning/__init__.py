@@ -1,1 +1,0 @@
-"""What ``tune`` found, as words (``summary``), ``charts`` and a whole ``report``."""

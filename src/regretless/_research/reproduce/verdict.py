@@ -1,0 +1,118 @@
+"""One sentence on an outcome, and the outcome as JSON. Every word follows from the numbers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from regretless._research.reproduce.design import UNIFORM, Claim, Kind, Standing
+from regretless._research.reproduce.fit import slope, standard_errors
+from regretless._research.reproduce.outcome import Outcome
+
+_VAGUE = 0.5  # an interval this wide holds both sqrt(T) and T, so it supports no rate
+_SLIGHT = 0.9  # of uniform play's regret
+
+
+@dataclass(frozen=True)
+class Finding:
+    """``holds`` is None where the measurement cannot tell."""
+
+    holds: bool | None
+    text: str
+
+
+def judge(outcome: Outcome, claim: Claim) -> Finding:
+    """A bound must hold in every run. A rate fails if the whole interval is on its wrong side."""
+    return _rate(outcome, claim) if claim.is_rate else _bound(outcome, claim)
+
+
+def _bound(outcome: Outcome, claim: Claim) -> Finding:
+    ratio = float((outcome.values[outcome.experiment.series(claim)] / outcome.curve(claim)).max())
+    name = f"the {claim.standing} {claim.formula}"
+    if ratio > 1:
+        return Finding(False, f"{claim.kind} reaches {ratio:.2f} times {name} in its worst run")
+    return Finding(True, f"{claim.kind} is at most {math.ceil(100 * max(ratio, 0))}% of {name}")
+
+
+def _rate(outcome: Outcome, claim: Claim) -> Finding:
+    found = outcome.fit(outcome.experiment.series(claim))
+    if found is None:
+        return Finding(None, f"{claim.kind} is too seldom positive to fit an exponent")
+    claimed = float(slope(found.horizons, [claim.curve(horizon) for horizon in found.horizons]))
+    lower = claim.standing is Standing.LOWER_RATE
+    holds: bool | None
+    if found.high < claimed:
+        holds, relation = not lower, "below"
+    elif found.low > claimed:
+        holds, relation = lower, "above"
+    elif found.high - found.low >= _VAGUE:
+        holds, relation = None, "too uncertain to compare with"
+    else:
+        holds, relation = True, "consistent with"
+    growth = f"exponent {found} from T = {found.horizons[0]:,} to {found.horizons[-1]:,}"
+    comparison = f"{relation} the {claimed:.2f} of {claim.formula}"
+    return Finding(holds, f"{claim.kind} has {growth}, {comparison}")
+
+
+def against_uniform(outcome: Outcome) -> Finding:
+    """Compare external regret at the largest horizon, seed by seed, as both met the same losses."""
+    learner = outcome.experiment.learner
+    own, blind = (outcome.values[Kind.EXTERNAL, player][:, -1] for player in (learner, UNIFORM))
+    saved = blind - own
+    noise = standard_errors(len(saved)) * saved.std(ddof=1) / math.sqrt(len(saved))
+    figures = f"(external regret {own.mean():z,.1f} against {blind.mean():z,.1f})"
+    if saved.mean() <= noise:
+        relation = "is not measurably" if saved.mean() > 0 else "does no"
+        return Finding(False, f"{learner} {relation} better than uniform play {figures}")
+    if own.mean() > _SLIGHT * blind.mean():
+        return Finding(False, f"{learner} does barely better than uniform play {figures}")
+    return Finding(True, f"{learner} beats uniform play {figures}")
+
+
+def agrees(outcome: Outcome) -> bool | None:
+    """Whether the source's claims held. An unproved figure is shown, but is not held against it."""
+    claims = [each for each in outcome.experiment.claims if each.standing is not Standing.UNPROVED]
+    held = [judge(outcome, claim).holds for claim in claims]
+    return False if False in held else None if None in held else True
+
+
+def verdict(outcome: Outcome) -> str:
+    opening = {True: "Agrees with the source", False: "Disagrees with the source"}
+    findings = [judge(outcome, claim) for claim in outcome.experiment.claims]
+    clauses = "; ".join(finding.text for finding in (*findings, against_uniform(outcome)))
+    held = agrees(outcome)
+    return f"{'Inconclusive' if held is None else opening[held]}: {clauses}."
+
+
+def to_dict(outcome: Outcome) -> dict[str, Any]:
+    experiment = outcome.experiment
+    return {
+        "title": experiment.title,
+        "method": experiment.method,
+        "learner": experiment.learner,
+        "horizons": list(outcome.horizons),
+        "verdict": verdict(outcome),
+        "agrees": agrees(outcome),
+        "beats_uniform": against_uniform(outcome).holds,
+        "claims": [
+            {
+                "kind": claim.kind,
+                "standing": claim.standing,
+                "formula": claim.formula,
+                "bound": None if claim.is_rate else outcome.curve(claim).tolist(),
+                "holds": judge(outcome, claim).holds,
+            }
+            for claim in experiment.claims
+        ],
+        "series": [
+            {
+                "kind": kind,
+                "player": player,
+                "mean": outcome.mean((kind, player)).tolist(),
+                "by_seed": table.tolist(),
+                "fit": asdict(found) if (found := outcome.fit((kind, player))) else None,
+            }
+            for (kind, player), table in outcome.values.items()
+        ],
+    }

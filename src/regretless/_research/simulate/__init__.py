@@ -1,0 +1,1 @@
+"""``simulate``: experts in continuous time."""

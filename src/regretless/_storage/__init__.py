@@ -1,0 +1,1 @@
+"""What outlives a process: saved objects, and the stores of decisions."""

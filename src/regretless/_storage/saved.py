@@ -1,0 +1,64 @@
+"""Saved state in a file: ``save`` and ``load``."""
+
+import os
+from pathlib import Path
+
+from regretless._errors import InputError
+from regretless._forecast.mixing.mixer import Mixer
+from regretless._learners.base import Learner
+from regretless._learners.continuous import ContinuousLearner
+from regretless._storage.atomic import write_bytes
+from regretless._storage.state import dumps, loads
+from regretless._storage.state.envelope import MARK
+
+Location = str | os.PathLike[str]
+
+
+def save(learner: Learner | ContinuousLearner | Mixer, path: Location) -> None:
+    """Write a learner to ``path``. The file is replaced whole, or left as it was.
+
+    A learner that holds a function of yours, as a schedule for example, is refused: the file holds
+    no code.
+
+    >>> import tempfile
+    >>> from regretless import Finite, Swap
+    >>> learner = Swap(Finite(2))
+    >>> learner.update([1, 0])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(learner, f"{folder}/swap.state")
+    ...     load(f"{folder}/swap.state").rounds
+    1
+    """
+    if not isinstance(learner, Learner | ContinuousLearner | Mixer):
+        raise TypeError(
+            f"expected a learner, such as Swap(space), not {learner!r}; a Tuner is kept by its "
+            "store="
+        )
+    write_state(path, learner)
+
+
+def load(path: Location) -> Learner | ContinuousLearner | Mixer:
+    """The learner that ``save`` wrote. It goes on exactly as the original would have."""
+    learner = read_state(path)
+    if not isinstance(learner, Learner | ContinuousLearner | Mixer):
+        raise InputError(f"{path} holds a {type(learner).__name__}, not one learner")
+    return learner
+
+
+def write_state(path: Location, state: object) -> None:
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"cannot write {path}: it is not a plain file")
+    write_bytes(path, dumps(state), is_state=True)
+
+
+def read_state(path: Location) -> object:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(len(MARK))
+            if data == MARK:  # a foreign file may be huge
+                data += file.read()
+        return loads(data)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

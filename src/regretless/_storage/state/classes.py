@@ -1,0 +1,130 @@
+"""Every class that can be saved, under the name that files know it by."""
+
+import dataclasses
+from functools import cache, cached_property
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Saved(NamedTuple):
+    """Where a class lives today, and its attributes. One that may be absent ends in ``?``."""
+
+    home: str
+    fields: str = ""
+
+
+def _learner(home: str, fields: str) -> Saved:
+    return Saved(f"_learners.{home}", f"_space _rounds _support {fields}")
+
+
+_CONTINUOUS = "space _volatility _time _reward _regrets"
+
+# fmt: off
+LEARNERS = {
+    "BlumMansour": _learner("reductions:BlumMansour", "_range _bases _p"),
+    "CEPoM": _learner("cepom:CEPoM", "_learning_rate _range _max_pieces _schedule _splitting "
+                      "_pair_regret _p"),
+    "ContinuousHedge": Saved("_learners.continuous:ContinuousHedge", f"{_CONTINUOUS} _horizon"),
+    "ContinuousQuantile": Saved("_learners.continuous:ContinuousQuantile",
+                                f"{_CONTINUOUS} _needs_independence"),
+    "DEPoM": _learner("depom:DEPoM", "_range _lipschitz _eps? _learning_rate _power "
+                      "_pair_regret _p"),
+    "FixedShare": _learner("fixed_share:FixedShare", "_range _horizon _switches _share _rate "
+                           "_log_p _steady_cost"),
+    "Hedge": _learner("hedge:Hedge", "_range _log_n _fixed_rate _rate_sum _last_rate _totals "
+                      "_steps"),
+    "InternalExp3": Saved("_learners.internal_exp3:InternalExp3", "_space _rounds _key _told_range "
+                          "_sign _range _lipschitz _atoms _schedule _state _cells _asks"),
+    "QuantileHedge": _learner("quantile:QuantileHedge", "_rule _range _regrets"),
+    "StoltzLugosi": _learner("reductions:StoltzLugosi", "_range _bases _p _swaps"),
+    "Swap": _learner("swap:Swap", "_ledger _matcher _next_review"),
+    "TreeSwap": _learner("tree_swap:TreeSwap", "_range _branching _base _levels"),
+    "TwoExperts": _learner("quantile:TwoExperts", "_rule _range _regrets"),
+    "Uniform": _learner("uniform:Uniform", "_masses"),
+}
+"""These classes may also be stored themselves, or in a ``partial``, as a reduction's ``base``."""
+
+CLASSES = {
+    **LEARNERS,
+    "Asks": Saved("_learners.asks:Asks", "next_id open _oldest _reports"),
+    "Ball": Saved("_core.spaces:Ball"),
+    "BanditSchedule": Saved("_learners.bandit_schedule:BanditSchedule"),
+    "BanditState": Saved("_learners.bandit_state:BanditState"),
+    "Box": Saved("_core.spaces:Box"),
+    "Changes": Saved("_core.batches.piecewise:Changes"),
+    "Copies": Saved("_learners.copies:Copies", "_learners"),
+    "Finite": Saved("_core.spaces:Finite"),
+    "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
+    "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
+    "Interval": Saved("_core.spaces:Interval"),
+    "Ledger": Saved("_learners.ledger:Ledger", "space targets sources table played recent "
+                    "recent_losses jumpy untried _grid _base _steps _waiting _waiting_pieces "
+                    "_called _history"),
+    "LossRange": Saved("_learners.loss_range:LossRange", "low high width"),
+    "Matcher": Saved("_learners.matcher:Matcher", "p trend _rates _outflow _spreads _foresight"),
+    "MixEngine": Saved("_forecast.mixing.engine:Engine", "experts loss learner gradient members "
+                       "state screen found forgotten"),
+    "MixLoss": Saved("_forecast.mixing.losses:Loss"),
+    "Mixer": Saved("_forecast.mixing.mixer:Mixer",
+                   "names _engine _rows _open _held _weights _span"),
+    "MixRows": Saved("_forecast.mixing.mixing_rows:Rows"),
+    "MixScreen": Saved("_forecast.mixing.screening:Screen"),
+    "Piecewise": Saved("_core.piecewise:Piecewise"),
+    "PiecewiseBatch": Saved("_core.batches.piecewise:PiecewiseBatch", "_arrays _right _swept"),
+    "StepDensity": Saved("_learners.step_density:StepDensity", "space rate nodes _log _logged"),
+    "Support": Saved("_core.support:Support"),
+    "TuneState": Saved("_tune.state:TuneState"),
+    "TreeLevel": Saved("_learners.tree_swap:_Level"),
+    "Asked": Saved("_live.policies.policy:Asked"),
+    "Exp3Policy": Saved("_live.policies.exp3:Exp3Policy",
+        "_schedule _state _play _rounds _least _width"),
+    "Glimpses": Saved("_live.policies.thompson_glimpses:Glimpses",
+        "_asks _sums _extremes"),
+    "Play": Saved("_live.policies.policy:Play"),
+    "SwapBandit": Saved("_live.policies.swap_bandit:SwapBandit",
+        "_play _totals _gaps _rows _tallies _rounds _low _high"),
+    "Thompson": Saved("_live.policies.thompson:Thompson",
+        "_axes _settings _origin _unit _pending _log _keys _settled _forecast _shares _told "
+        "_age _fits _next_fit _due changes _marks _glimpses _play _starts _widest _most _lows "
+        "_highs"),
+}
+# fmt: on
+
+_NAMES = {f"regretless.{saved.home}": name for name, saved in CLASSES.items()}
+
+
+class Layout(NamedTuple):
+    """A listed class, the attributes that it needs and allows, and those that it recomputes."""
+
+    cls: Any
+    needed: frozenset[str]
+    allowed: frozenset[str]
+    cached: frozenset[str]
+
+    def mismatch(self, fields: dict[str, Any]) -> str:
+        """What is wrong with these attributes, if anything."""
+        if self.needed <= fields.keys() <= self.allowed:
+            return ""
+        faults = [f"lacks {name}" for name in sorted(self.needed - fields.keys())]
+        faults += [f"has an unknown {name!r}" for name in sorted(fields.keys() - self.allowed)]
+        return " and ".join(faults)
+
+
+def name_of(cls: type) -> str | None:
+    return _NAMES.get(f"{cls.__module__}:{cls.__qualname__}")
+
+
+@cache
+def layout(name: str) -> Layout:
+    module, _, attribute = CLASSES[name].home.partition(":")
+    cls = getattr(import_module(f"regretless.{module}"), attribute)
+    fields = [*CLASSES[name].fields.split(), *getattr(cls, "_fields", ())]
+    if dataclasses.is_dataclass(cls):
+        fields += [field.name for field in dataclasses.fields(cls)]
+    members = [member for base in cls.__mro__ for member in vars(base).items()]
+    return Layout(
+        cls,
+        frozenset(field for field in fields if not field.endswith("?")),
+        frozenset(field.rstrip("?") for field in fields),
+        frozenset(key for key, member in members if isinstance(member, cached_property)),
+    )

@@ -1,0 +1,49 @@
+"""How the attributes of older releases become today's.
+
+When a saveable class gains, loses or renames an attribute, or changes what one means, update its
+line in ``classes.py`` and append a step here. A step edits the dict of attributes in place::
+
+    def _rename_rates(fields):
+        fields["_pair_regret"] = fields.pop("_rates")
+
+    MIGRATIONS = {"Matcher": [_rename_rates]}
+
+An object is stored with its *revision*, the number of steps that its class had then, and is given
+the later steps as it loads. So steps are never edited or removed.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from regretless._storage.state.classes import layout
+
+
+def _start_history(fields: dict[str, Any]) -> None:
+    """The ledger's sums still speak for the earlier rounds."""
+    fields["_history"] = layout("History").cls()
+
+
+def _add_mix_screen(fields: dict[str, Any]) -> None:
+    """The screen warms up on the rows to come."""
+    n, screen = fields["experts"], None
+    if fields["loss"].name != "brier":
+        screen = layout("MixScreen").cls(np.zeros(9), np.zeros(n, bool), np.zeros((9, 6 + n)))
+    fields.update(screen=screen, found={}, forgotten=0)
+
+
+def _name_mixer_rows(fields: dict[str, Any]) -> None:
+    for row, (forecasts, outcomes, times, *written) in fields["_open"].items():
+        unscreened = np.full((1, 3), np.nan), np.zeros(forecasts.shape, bool), np.zeros(1, bool)
+        fields["_open"][row] = layout("MixRows").cls(
+            forecasts, outcomes, times, *unscreened, *written
+        )
+    fields["_held"] = None
+
+
+MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
+    "Ledger": [_start_history],
+    "MixEngine": [_add_mix_screen],
+    "Mixer": [_name_mixer_rows],
+}

@@ -1,0 +1,148 @@
+"""What ``--state`` carries from one run to the next."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from regretless._cli.tune.settings import Settings
+from regretless._core.spaces import Interval
+from regretless._errors import InputError
+from regretless._learners.swap import Swap
+from regretless._pages.text import counted, shortest
+from regretless._storage.saved import read_state, write_state
+from regretless._tables.frame import fold, quoted
+from regretless._tune.logs import Log
+
+_REMEMBERED_LOGS = 1_000
+
+
+@dataclass
+class TuneState:
+    """The flags of the first run, a learner for each group, and digests of the latest logs."""
+
+    parameter: str
+    costs: tuple[float, ...]
+    by: str | None
+    low: float | None
+    high: float | None
+    learners: dict[str, Swap] = field(default_factory=dict)
+    digests: list[str] = field(default_factory=list)
+
+    def space(self, key: str) -> Interval:
+        space = self.learners[key].space
+        assert isinstance(space, Interval)
+        return space
+
+    def completing(self, settings: Settings) -> Settings:
+        """Today's settings, with the first run's ends of the range where today gives none."""
+        low = self.low if settings.low is None else settings.low
+        return replace(
+            settings, low=low, high=self.high if settings.high is None else settings.high
+        )
+
+
+class StateFile:
+    """A state that is checked against today's run, and written back only by ``commit``."""
+
+    def __init__(self, path: str, log: Log, settings: Settings, costs: tuple[float, ...]) -> None:
+        parameter = next(iter(log.groups.values())).terms.parameter
+        today = TuneState(parameter, costs, settings.by, settings.low, settings.high)
+        self._path, self._stamp = path, _stamp(path)
+        found = today if self._stamp is None else read_state(path)
+        if not isinstance(found, TuneState):
+            raise InputError(f"{path} was not written by tune --state")
+        if clash := _clash(found, today):
+            raise InputError(f"{path} was made {clash}; keep to that, or name a new --state file")
+        self.state = found
+        self.notices = [self._coverage(log), *_beyond(found, log)]
+        digest = _digest(log)
+        if digest in found.digests:
+            self.notices.append(
+                f"{path} has already learnt from these very rows; they now count once more"
+            )
+        found.digests = [*found.digests, digest][-_REMEMBERED_LOGS:]
+
+    def _coverage(self, log: Log) -> str:
+        known = self.state.learners
+        if not known:
+            return f"{self._path} is a new state; it fixes the range for later runs"
+        earlier = counted(sum(known[key].rounds for key in log.groups if key in known), "round")
+        groups = ""
+        if self.state.by is not None:
+            new, absent = len(log.groups.keys() - known), len(known.keys() - log.groups)
+            groups = f" ({counted(new, 'new group')}, {absent:,} absent and kept)"
+        return (
+            f"went on from {earlier} in {self._path}{groups}; totals and regrets cover only the "
+            "rows of this run"
+        )
+
+    def check_unchanged(self) -> None:
+        if _stamp(self._path) != self._stamp:
+            raise InputError(f"{self._path} was changed by another run meanwhile; run this again")
+
+    def commit(self) -> None:
+        write_state(self._path, self.state)
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return status.st_ino, status.st_mtime_ns
+
+
+def _clash(state: TuneState, today: TuneState) -> str | None:
+    if state.parameter != today.parameter:
+        return f"to tune the {state.parameter}, not the {today.parameter}"
+    if state.costs != today.costs:
+        return "with --fp-cost {} and --fn-cost {}".format(*map(shortest, state.costs))
+    if (state.by and fold(state.by)) != (today.by and fold(today.by)):
+        return "without --by" if state.by is None else f"with --by {quoted(state.by)}"
+    for key in state.learners:
+        space = state.space(key)
+        if today.low not in (None, space.lo) or today.high not in (None, space.hi):
+            where = "" if state.by is None else f" in group {quoted(key)}"
+            return f"for the range {_span(space.lo, space.hi)}{where}"
+    return None
+
+
+def _beyond(state: TuneState, log: Log) -> list[str]:
+    """Say so if the log alone would have been given a wider range than the state's."""
+    keys = []
+    for key in filter(state.learners.__contains__, log.groups):
+        problem, space = log.groups[key], state.space(key)
+        below = problem.low < space.lo and (problem.from_data[0] or state.low is None)
+        above = problem.high > space.hi and (problem.from_data[1] or state.high is None)
+        if below or above:
+            keys.append(key)
+    if not keys:
+        return []
+    problem, space = log.groups[keys[0]], state.space(keys[0])
+    where = (
+        "" if state.by is None else f"in {len(keys):,} of the groups, such as {quoted(keys[0])}, "
+    )
+    return [
+        f"{where}the data span {_span(problem.low, problem.high)}, beyond the state's range, "
+        f"{_span(space.lo, space.hi)}; to widen it, start a new state with --low and --high"
+    ]
+
+
+def _span(low: float, high: float) -> str:
+    return f"{shortest(low)} to {shortest(high)}"
+
+
+def _digest(log: Log) -> str:
+    """Of the losses, so that neither the file's name nor its format matters."""
+    digest = hashlib.sha256()
+    for key, problem in log.groups.items():
+        digest.update(ascii((key, len(problem))).encode())
+        for array in problem._arrays:
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
