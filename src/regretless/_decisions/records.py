@@ -1,0 +1,129 @@
+"""The events in a tuner's life. A store keeps them in the order in which they happened.
+
+An *action* is in the user's units. A *point* is the same action as a policy sees it: in the unit
+cube, or an index on a ``Finite``. Both are tuples with a number for each axis.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from regretless._types import Action, Floats
+
+Point = tuple[float, ...]
+Limits = tuple[Point, Point]
+"""The low and the high corner of a box of points. They may be equal along any axis."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Use ``x``, then report its outcome under ``id``.
+
+    ``propensity`` is the probability of ``x`` where single actions are drawn, and the density at
+    ``x``, per unit of the action, where they are drawn from cells of an interval.
+    """
+
+    id: int
+    x: Action
+    propensity: float
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Cell k has ``probabilities[k]``, spread evenly over the points between its two corners.
+
+    ``lows`` and ``highs`` have shape (cells, dimensions). Atoms have ``highs`` equal to ``lows``;
+    a distribution is all atoms or all cells, and cells do not overlap. Nobody writes to these
+    arrays afterwards. Distributions on the same cells should share their ``lows`` and ``highs``.
+    """
+
+    lows: Floats
+    highs: Floats
+    probabilities: Floats
+
+    def within(self, limits: Limits | None) -> Distribution:
+        """This distribution, given that the point lies within ``limits``.
+
+        Cells keep their indices: each is cut to the limits, and those outside get probability 0.
+        If the limits hold no mass at all, the draw is even within them.
+
+        >>> edges = np.array([[0], [0.5], [1]])
+        >>> halves = Distribution(edges[:-1], edges[1:], np.array([0.8, 0.2]))
+        >>> halves.within(((0.375,), (1.0,))).probabilities.tolist()
+        [0.5, 0.5]
+        """
+        if limits is None:
+            return self
+        low, high = np.array(limits)
+        lows, highs = self.lows.clip(low, high), self.highs.clip(low, high)
+        widths = self.highs - self.lows
+        if not widths.any():
+            shares = sizes = (lows == self.lows).all(axis=1).astype(np.float64)
+        else:
+            # A point on the border of two cells belongs to the upper one.
+            holds = (self.lows <= low) & ((low < self.highs) | (self.highs == 1))
+            parts = np.where(
+                low < high, (highs - lows) / np.where(low < high, high - low, 1), holds
+            )
+            shares, sizes = (parts / widths).prod(axis=1), parts.prod(axis=1)
+        masses = self.probabilities * shares
+        if not masses.any():
+            masses = sizes
+        return Distribution(lows, highs, masses / masses.sum())
+
+
+FORGOTTEN = Distribution(np.empty((0, 1)), np.empty((0, 1)), np.empty(0))
+"""Stands in for the distribution of a settled ask, which a tuner in memory does not keep."""
+
+
+class Ask(NamedTuple):
+    """One draw from ``distribution.within(limits)``, at ``time`` in seconds since 1970.
+
+    ``probability`` is that of the ``cell`` drawn, given the limits. ``propensity`` is that of the
+    action, as in ``Decision``.
+    """
+
+    id: int
+    point: Point
+    cell: int
+    probability: float
+    distribution: Distribution
+    action: Point = ()
+    propensity: float = 1.0
+    time: float = 0.0
+    limits: Limits | None = None
+
+
+class Line(NamedTuple):
+    """For actions from ``low`` to ``high``, the outcome follows a line through the one told."""
+
+    low: float
+    high: float
+    slope: float
+
+
+class Outcome(NamedTuple):
+    """What came of the ask ``id``. A later outcome of the same ask replaces this one.
+
+    ``kind`` is ``"tell"``; ``"fail"``, with no ``value``; ``"expire"``, for the value assumed at a
+    deadline; or ``"correct"``. ``used`` is the action really used, if it was not the one asked.
+    """
+
+    id: int
+    kind: str
+    value: float | None
+    used: Point | None = None
+    line: Line | None = None
+
+
+class OldLog(NamedTuple):
+    """Rows from before the tuner, oldest first: (rows, dimensions) points and their outcomes."""
+
+    points: Floats
+    values: Floats
+
+
+Event = Ask | Outcome | OldLog

@@ -1,0 +1,78 @@
+"""What a ``Tuner`` asks of the algorithm behind it.
+
+A policy minimises loss. On a continuum it works on the unit cube, and on a ``Finite`` with the
+indices themselves. The tuner deals with ids, signs, scales, limits, validation and storage.
+
+A policy is shown every ask, outcome, failure, correction and old log, in the order in which they
+happened: the same in memory, in a store and in a replay. It is deterministic, so the same calls
+leave the same state, to the last bit. A replay calls neither ``distribution`` nor ``recommend``, so
+those two must change nothing that a later call could show. A store hands back a copy of an ask, so
+nothing may depend on an object's identity.
+"""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from regretless._core.piecewise import Piecewise
+from regretless._decisions.records import Ask, Distribution, Point
+from regretless._learners.base import Bound
+from regretless._types import Floats
+
+
+class Revealed(NamedTuple):
+    """The ``loss`` at every point from ``low`` to ``high``. They enclose the point used."""
+
+    low: float
+    high: float
+    loss: Piecewise
+
+
+class Observation(NamedTuple):
+    """A ``loss`` at the ``point`` really used, which is the one asked unless the user said not."""
+
+    point: Point
+    loss: float
+    revealed: Revealed | None = None
+
+
+class Policy(Protocol):
+    state: Any
+    """A dataclass of all that has been learnt: arrays, numbers, containers and ``Distribution``.
+
+    To resume, the tuner makes a new policy and assigns its ``state`` before any other call.
+    """
+
+    version: ClassVar[int]
+    """Raise it when the state's fields or their meaning change. The log is then learnt again."""
+
+    snapshot_every: ClassVar[int]
+    """Events between a store's snapshots: many if the state is large, few if learning is slow."""
+
+    def distribution(self) -> Distribution:
+        """That of the next ask: the same object for as long as it does not change."""
+
+    def asked(self, ask: Ask) -> None:
+        """Note an ask. Ids count up from 0. This may change the distribution, and must be cheap."""
+
+    def learn(self, ask: Ask, seen: Observation) -> None:
+        """Take an ask's first outcome, perhaps late and out of order. Any finite loss is valid."""
+
+    def failed(self, ask: Ask) -> None:
+        """Note that an ask will have no outcome."""
+
+    def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
+        """Replace an outcome, however old.
+
+        Of the ask, only ``id``, ``point``, ``cell`` and ``probability`` are still known, and
+        ``old`` no longer has what it revealed.
+        """
+
+    def warm(self, points: Floats, losses: Floats) -> None:
+        """Take an old log without propensities: (rounds, dimensions) points and their losses."""
+
+    def recommend(self) -> Floats:
+        """The best point so far, with shape (dimensions,)."""
+
+    def bound(self) -> Bound | None:
+        """What is proved of the outcomes learnt, given that each came before the next ask."""
