@@ -7,7 +7,7 @@ import typer
 
 from regretless import __version__
 from regretless._cli import output
-from regretless._cli.audit.command import audit
+from regretless._cli.audit import audit
 from regretless._cli.live import commands as live
 from regretless._cli.mix.command import mix
 from regretless._cli.repeats import refuse_repeats

@@ -31,19 +31,23 @@ def audit(
 ) -> Audit:
     """Estimate the regret of logged decisions, given in time order or as a ``Tuner``'s store.
 
-    ``propensities`` holds the probability of each action taken, and gives external regret.
-    ``probabilities`` holds each round's whole distribution, and gives internal and swap regret too.
-    Its columns stand for ``labels``: by default a data frame's column names, if those are the
-    actions, and else 0, 1, 2 and so on. With ``space``, actions are continuous and fall into equal
-    ``bins``; propensities are then densities, and columns are bins. Outcomes are gains unless
-    ``maximize`` is False, or the store says so.
+    The result also has the gain of always choosing each action. All its intervals hold at once
+    with probability ``confidence``, however short the log, whichever actions appear in it, and
+    however the system or its opponents adapted, if the propensities are true and every possible
+    outcome lies in ``outcome_range``.
 
-    With y the outcome and p the distribution, swapping a for b gains the sum over rounds of the
-    mean of (1[b drawn] p[a] / p[b] - 1[a drawn]) y, capped at what the log's outcomes leave
-    possible. ``alternatives`` has the gain of always choosing each action. All the intervals hold
-    at once with probability ``confidence``, however short the log, whichever actions appear in it,
-    and however the system or its opponents adapted, if the propensities are true and every
-    possible outcome lies in ``outcome_range``. By default that is a store's, or the log's own.
+    Args:
+        actions: What was chosen in each round, as numbers or names; or the path of a store.
+        outcomes: What each choice earned or cost.
+        propensities: The probability of each action taken. It gives external regret.
+        probabilities: Each round's whole distribution. It gives internal and swap regret too.
+        labels: The action that each column of ``probabilities`` stands for. By default, a data
+            frame's column names if those are the actions, and else 0, 1, 2 and so on.
+        space: The range of a continuous action. Propensities are then densities, and columns bins.
+        bins: How many equal bins a continuous action falls into.
+        maximize: False if outcomes are costs. A store knows.
+        outcome_range: The lowest and highest outcome possible. By default, a store's or the log's.
+        confidence: The chance that all the intervals hold.
 
     >>> import numpy as np
     >>> actions = np.random.default_rng(0).integers(2, size=2000)

@@ -19,6 +19,7 @@ from regretless._validation import count, numbers, within_limit
 DEFAULT_BINS = 10
 _ROUNDING = 0.01  # the relative error allowed in logged probabilities
 _NAMED = 5
+_EXACT = 2**53  # from here on, a double does not hold every whole number
 _FEWER = "If the action is a continuous number, audit it in a few bins."
 
 
@@ -119,7 +120,14 @@ def from_arrays(
     if space is None:
         if bins is not None:
             raise InputError("bins needs space, the Interval of a continuous action")
-        codes, names = _labelled(actions, labels, columns, getattr(probabilities, "columns", ()))
+        distinct, codes = _distinct(actions)
+        if any(isinstance(each, float) and abs(each) >= _EXACT for each in distinct):
+            notes.append(
+                "Some actions are floating-point numbers so large that distinct ids may have "
+                "merged. Pass ids as integers or as text."
+            )
+        found, names = _labelled(distinct, labels, columns, getattr(probabilities, "columns", ()))
+        codes = found[codes]
     else:
         if not isinstance(space, Interval) or labels is not None:
             raise InputError("space is the Interval of a continuous action, and takes no labels")
@@ -150,25 +158,40 @@ def from_arrays(
     return Decisions(names, codes, values, odds * (width or 1.0), None, notes, declared)
 
 
-def _labelled(
-    actions: ArrayLike, labels: Sequence[Any] | None, columns: int | None, headings: Iterable[Any]
-) -> tuple[Ints, list[str]]:
-    """A data frame's ``headings`` are the labels if they name every action taken."""
+def _distinct(actions: Any) -> tuple[list[Any], Ints]:
+    """The actions that appear, sorted, and each row's place among them."""
     try:
         taken = np.asarray(actions)
+        if taken.dtype.kind == "f" and taken.ndim == 1 and (np.abs(taken) >= _EXACT).any():
+            # NumPy makes doubles of integers that share no other type, such as 2**63 and 5.
+            exact = [each.item() if isinstance(each, np.generic) else each for each in actions]
+            taken = np.array(exact, dtype=object)
         distinct, codes = np.unique(taken, return_inverse=True)
     except (TypeError, ValueError):
         raise InputError("actions must be all numbers or all strings") from None
     if taken.ndim != 1:
         raise InputError(f"actions must be a flat list, but has shape {taken.shape}")
-    if taken.dtype.kind == "f":
+    found = distinct.tolist()
+    if any(isinstance(each, float) for each in found):
         numbers(taken, "actions")
+    return found, codes
+
+
+def _labelled(
+    distinct: list[Any], labels: Sequence[Any] | None, columns: int | None, headings: Iterable[Any]
+) -> tuple[Ints, list[str]]:
+    """Each action's place among the labels, or -1; and their names.
+
+    A data frame's ``headings`` are the labels if they name every action taken.
+    """
     if labels is None:
-        labels = distinct.tolist() if columns is None else range(columns)
-        if columns and set(distinct.tolist()) <= set(headings):
-            labels = list(headings)
+        labels = distinct if columns is None else range(columns)
+        for spelled in (distinct, [*map(str, distinct)]):  # Polars' headings are always text
+            if columns and set(spelled) <= set(headings):
+                labels, distinct = list(headings), spelled
+                break
     places = {label: place for place, label in enumerate(labels)}
     if len(places) < len(labels):
         raise InputError("labels must all differ")
-    found = np.array([places.get(each, -1) for each in distinct.tolist()], dtype=np.int64)
-    return found[codes], [str(label) for label in labels]
+    found = np.array([places.get(each, -1) for each in distinct], dtype=np.int64)
+    return found, [str(label) for label in labels]

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from regretless._evaluate.summary import page
+from regretless._pages.result import Result
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Alternative:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Result):
     """A log's estimated regrets. Their intervals all hold at once, with this ``confidence``.
 
     ``internal`` and ``swap`` are None without each round's distribution. ``caveats`` says what the
@@ -65,6 +69,9 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""
-        fields = asdict(self)
+        fields = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
         regret = {kind: fields.pop(kind) for kind in ("external", "internal", "swap")}
         return {"regret": regret, **fields}
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        return page(self, source, notes)

@@ -1,17 +1,20 @@
-"""Another system's log: which columns hold what, and which rows are decisions."""
+"""A log in a file: which columns hold what, and which rows are decisions."""
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from regretless._cli.audit.command import Settings
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
+from regretless._evaluate.audit import audit
 from regretless._evaluate.decisions import (
     DEFAULT_BINS,
+    Decisions,
     binned,
     check_size,
     from_arrays,
@@ -21,15 +24,60 @@ from regretless._evaluate.estimation import estimate
 from regretless._evaluate.findings import Audit
 from regretless._tables import cells
 from regretless._tables.frame import fold, listing, quoted
+from regretless._tables.options import ReadOptions
 from regretless._tables.spreadsheet import is_export, original
 from regretless._tables.table import Table, read_table
 from regretless._types import Floats, Ints
 
 
-def audit_table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
-    """Return the audit, and notices of how the table was read."""
-    action, outcome, propensity = settings.action, settings.outcome, settings.propensity
-    prefix = settings.probabilities
+class Columns(NamedTuple):
+    """Where a table has each thing. ``probabilities`` is a prefix, and ``continuous`` a range."""
+
+    action: str | None
+    outcome: str | None
+    propensity: str | None
+    probabilities: str | None
+    continuous: tuple[float, float] | None
+
+
+def audit_file(
+    file: str,
+    columns: Columns,
+    reading: ReadOptions,
+    *,
+    bins: int | None,
+    maximize: bool | None,
+    outcome_range: tuple[float, float] | None,
+    confidence: float,
+) -> tuple[Audit, list[str]]:
+    """Audit a store or a table. Return the audit, and notices of how the table was read."""
+    if not _is_store(file):
+        decisions, notices = _read(file, columns, reading, bins, outcome_range)
+        return estimate(decisions, maximize is not False, outcome_range, confidence), notices
+    for flag, given in columns._asdict().items():
+        if given is not None:
+            raise InputError(f"{file} is a store, which describes itself; leave out --{flag}")
+    found = audit(
+        file, bins=bins, maximize=maximize, outcome_range=outcome_range, confidence=confidence
+    )
+    return found, []
+
+
+def _is_store(file: str) -> bool:
+    if file != "-" and os.path.isfile(file):
+        with suppress(OSError), open(file, "rb") as stream:
+            return stream.read(15) == b"SQLite format 3"
+    return False
+
+
+def _read(
+    file: str,
+    given: Columns,
+    reading: ReadOptions,
+    bins: int | None,
+    ends: tuple[float, float] | None,
+) -> tuple[Decisions, list[str]]:
+    action, outcome, propensity, prefix, continuous = given
     if action is None or outcome is None or (propensity is None and prefix is None):
         cause = (
             "is not a tuner's store" if file == "-" or os.path.exists(file) else "does not exist"
@@ -38,26 +86,26 @@ def audit_table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
             f"{file} {cause}; a table needs --action, --outcome, "
             "and --propensity or --probabilities"
         )
-    if settings.bins is not None and settings.continuous is None:
+    if bins is not None and continuous is None:
         raise InputError("--bins needs --continuous LOW HIGH, the range of the action")
     named = [col for col in (action, outcome, propensity) if col is not None]
-    table = read_table(file, named, settings.reading, keep_all=prefix is not None)
+    table = read_table(file, named, reading, keep_all=prefix is not None)
     columns = [] if prefix is None else _columns(table, prefix, named)
-    space = labels = bins = width = None
+    space = labels = width = None
     actions: Floats | Ints
-    if settings.continuous is None:
+    if continuous is None:
         codes, labels = _labels(table, action, [col[len(prefix or "") :] for col in columns])
         actions = codes
         check_size(len(table), len(labels))
     else:
-        space, bins = Interval(*settings.continuous), settings.bins or len(columns) or DEFAULT_BINS
+        space, bins = Interval(*continuous), bins or len(columns) or DEFAULT_BINS
         if columns and bins != len(columns):
             raise InputError(f"--bins is {bins}, but there are {len(columns)} probability columns")
         check_size(len(table), bins)
         actions, width = table.numbers(action), (space.hi - space.lo) / bins
         codes = binned(actions, space, bins)
     outcomes = _outcomes(table, outcome)
-    if (ends := settings.outcome_range) is not None:
+    if ends is not None:
         inside = (ends[0] <= outcomes) & (outcomes <= ends[1])
         table.require(inside, outcome, "the outcome is outside --outcome-range")
     odds = None if propensity is None else table.numbers(propensity)
@@ -80,7 +128,7 @@ def audit_table(file: str, settings: Settings) -> tuple[Audit, list[str]]:
         notes.append("Rows were skipped. If bad rows favour some actions, the figures are biased.")
     declared = labels is None or bool(columns)
     decisions = replace(decisions, names=labels or decisions.names, notes=notes, declared=declared)
-    return estimate(decisions, not settings.minimize, ends, settings.confidence), table.notices
+    return decisions, table.notices
 
 
 def _columns(table: Table, prefix: str, named: list[str]) -> list[str]:

@@ -5,17 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from regretless._evaluate.findings import Alternative, Audit, Estimate
 from regretless._pages.text import Grid, amount, counted, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+    from regretless._evaluate.findings import Alternative, Audit, Estimate
+
 _SHOWN = 40  # alternatives in the terminal and on the chart
 _LABEL = 28  # characters of a name on the chart
+_REGRET = (
+    "Regret is how much better the decisions could have done. A swap replaces one action with "
+    "another wherever it was chosen."
+)
 
 
-def overview(found: Audit) -> str:
+def lines(found: Audit) -> list[str | Grid]:
+    """All that the terminal shows."""
+    more = " --json and --report list them all." * (len(found.alternatives) > _SHOWN)
+    return [
+        *(_overview(found), _habit(found), ""),
+        *(_regret_table(found), ""),
+        *(_caption(found) + more, _action_table(found, _shown(found)), ""),
+        *("What this log cannot show:", *(f"- {caveat}" for caveat in found.caveats)),
+    ]
+
+
+def _overview(found: Audit) -> str:
     sense = "higher" if found.maximize else "lower"
     return (
         f"{counted(found.rounds, 'decision')}, with outcomes that total {amount(found.total)} "
@@ -23,7 +39,7 @@ def overview(found: Audit) -> str:
     )
 
 
-def habit(found: Audit) -> str:
+def _habit(found: Audit) -> str:
     """The most costly habit, and whether chance could explain it."""
     if found.habit is None:
         return "The log shows no costly habit. The intervals say how much it could hide."
@@ -32,32 +48,43 @@ def habit(found: Audit) -> str:
     swap = f"whenever it chose {source}, choosing" if source is not None else "always choosing"
     effect = f"earned about {value} more" if found.maximize else f"cost about {value} less"
     claim = f"{swap} {target} would have {effect} ({_level(found)}: {span})."
+    if share := _share(found, gain):
+        claim += f" That is {share} of the total."
     if gain.low > 0:
         return f"Most costly habit: {claim}"
     return f"No habit stands out from chance. The largest estimate: {claim}"
 
 
-def regret_table(found: Audit) -> Grid:
-    kinds = (
-        ("External", found.external, "the best single action"),
-        ("Internal", found.internal, "the best single swap"),
-        ("Swap", found.swap, "the best swap of every action"),
-    )
-    rows = []
-    for name, figure, against in kinds:
-        if figure is not None:
-            each = "unknown" if figure.value is None else amount(figure.value / found.rounds)
-            rows.append([name, *_cells(found, figure), each, against])
-    return Grid(["Regret", "Estimate", _level(found), "Per round", "Against"], rows, (0, 4))
+def _regret_table(found: Audit) -> Grid:
+    kinds = {
+        "Always the best action (external regret)": found.external,
+        "The best one swap (internal regret)": found.internal,
+        "The best swap of each action (swap regret)": found.swap,
+    }
+    rows = [
+        [name, *_cells(found, figure), _share(found, figure) or _per_decision(found, figure)]
+        for name, figure in kinds.items()
+        if figure is not None
+    ]
+    relative = "Of the total" if _has_shares(found) else "Per decision"
+    return Grid(["Alternative", "Better by", _level(found), relative], rows)
 
 
-def actions(found: Audit) -> list[str | Grid]:
-    """Each action's gain and interval, for the terminal."""
-    more = " --json and --report list them all." * (len(found.alternatives) > _SHOWN)
-    return [_caption(found) + more, _action_table(found, _shown(found))]
+def _has_shares(found: Audit) -> bool:
+    """Gains and losses may cancel, and a percentage of what is left would mislead."""
+    return found.outcome_range[0] >= 0 and found.total > 0
 
 
-def page(name: str, found: Audit, notices: list[str]) -> str:
+def _share(found: Audit, figure: Estimate) -> str | None:
+    known = figure.value is not None and _has_shares(found)
+    return f"{(figure.value or 0) / found.total:z,.1%}" if known else None
+
+
+def _per_decision(found: Audit, figure: Estimate) -> str:
+    return "unknown" if figure.value is None else amount(figure.value / found.rounds)
+
+
+def page(found: Audit, source: str | None, notes: Sequence[str]) -> str:
     from regretless._pages.figures import BLUE, GREY, draw, label
     from regretless._pages.page import Figure, Paragraph, Section, render
 
@@ -77,13 +104,16 @@ def page(name: str, found: Audit, notices: list[str]) -> str:
 
     chart = Figure(draw(paint, 1.0 + 0.28 * len(shown)), _caption(found))
     blocks = [
-        Section("Regret", [Paragraph(habit(found)), regret_table(found)]),
+        Section(
+            "What could have done better",
+            [Paragraph(_habit(found)), _regret_table(found), Paragraph(_REGRET, note=True)],
+        ),
         Section("Each action as a fixed choice", [chart, _action_table(found, found.alternatives)]),
         Section("What this log cannot show", [*map(Paragraph, found.caveats)]),
     ]
-    if notices:
-        blocks.append(Section("About the data", [*map(Paragraph, notices)]))
-    return render(f"Audit of {name}", overview(found), blocks)
+    if notes:
+        blocks.append(Section("About the data", [*map(Paragraph, notes)]))
+    return render(f"Audit of {source or 'a decision log'}", _overview(found), blocks)
 
 
 def _verdict(gain: Estimate) -> str:
