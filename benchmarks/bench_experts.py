@@ -21,7 +21,7 @@ def endure(learner, rounds):
     for _ in range(rounds * n // BATCH):
         table = (rng.random((BATCH // n, n)) < chances).astype(float)
         losses, start = as_batch(learner.space, table), time.process_time()
-        (plays,) = learner._play(losses)
+        (plays,) = learner._replay(losses)
         spent += time.process_time() - start
         regrets += plays.expected(losses).sum() - table.sum(axis=0)
     name = f"`{type(learner).__name__}`, {rounds:,} rounds, {n:,} experts: regret over its bound"

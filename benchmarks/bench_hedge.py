@@ -16,12 +16,12 @@ def steps(rounds):
 
 def batch_round(rounds):
     losses = steps(rounds)
-    return seconds(lambda: rl.Hedge(UNIT)._play(losses)) / rounds
+    return seconds(lambda: rl.Hedge(UNIT)._replay(losses)) / rounds
 
 
 def live_round(rounds):
     learner, rng, more = rl.Hedge(UNIT), np.random.default_rng(0), list(steps(1000))
-    learner._play(steps(rounds))
+    learner._replay(steps(rounds))
 
     def play():
         for loss in more:

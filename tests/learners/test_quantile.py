@@ -126,6 +126,6 @@ def test_long_and_wide_runs_stay_finite(rounds, n):
     losses[:, 0] = 0
     learners = [rl.QuantileHedge(rl.Finite(n)), rl.Hedge(rl.Finite(n))]
     for learner in learners + [rl.TwoExperts()] * (n == 2):
-        (plays,) = learner._play(as_batch(learner.space, losses))
+        (plays,) = learner._replay(as_batch(learner.space, losses))
         assert rounds - plays.masses(np.array([0])).sum() <= learner.bound().value
         assert learner.strategy().probabilities[0] > (0.999 if n == 2 else 0.01)

@@ -132,7 +132,7 @@ def test_a_thinned_history_is_bounded_unbiased_and_resumes(monkeypatch):
     rl.replay(resumed, log[17_000:])
     assert resumed.recommend() == tuning.recommendation == pytest.approx(1 / 6, abs=0.03)
     assert tuning.change.round == pytest.approx(8_000, abs=300)
-    sample = whole._ledger.sample()
+    sample = whole._sketch.sample()
     assert len(sample.losses) < 8_200
     assert sample.weights.sum() == pytest.approx(40_000, rel=0.1)
     np.testing.assert_allclose(sample.losses._arrays[1], values[-sample.ages])

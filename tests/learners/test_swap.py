@@ -110,7 +110,7 @@ def test_memory_is_bounded_for_callables_which_it_never_keeps():
 def test_a_learner_does_not_hold_on_to_a_long_batch():
     learner, losses = rl.Swap(UNIT), posted_price(np.random.default_rng(0).random(5000))
     rl.replay(learner, losses)
-    for waiting, _ in learner._ledger._waiting:
+    for waiting, _ in learner._sketch._waiting:
         assert not np.shares_memory(waiting._arrays[1], losses._arrays[1])
 
 

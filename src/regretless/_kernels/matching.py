@@ -1,5 +1,7 @@
 """Internal regret matching: the pairwise regret update, fused with the flows that it changes."""
 
+from typing import NamedTuple
+
 from regretless._kernels.jit import scratch, vector_kernel
 from regretless._kernels.stationary import balance
 from regretless._types import Floats
@@ -12,24 +14,30 @@ NEGLIGIBLE = 1e-9
 _TREND_ROUNDS = 40
 
 
-@vector_kernel
-def match_regrets(
-    rates: Floats,
-    outflow: Floats,
-    p: Floats,
-    trend: Floats,
-    spreads: Floats,
-    foresight: float,
-    losses: Floats,
-    plays: Floats,
-) -> None:
-    """Play every row of ``losses``, and write the plays.
+class MatchState(NamedTuple):
+    """What regret matching carries from round to round. The kernel changes the arrays in place.
 
     ``rates[i, j]`` is the sum of p[i] (loss[i] - loss[j]), plus trend[i] - trend[j]. ``trend`` is
     what each action would lose in ``foresight`` rounds like the last few. ``outflow`` holds the row
-    sums of the positive rates. Each next play has an imbalance of at most the mean spread, which
-    the proof in docs/learners.md allows and one or two sweeps reach.
+    sums of the positive rates.
     """
+
+    rates: Floats
+    outflow: Floats
+    p: Floats
+    trend: Floats
+    spreads: Floats
+    foresight: float
+
+
+@vector_kernel
+def match_regrets(state: MatchState, losses: Floats, plays: Floats) -> None:
+    """Play every row of ``losses``, and write the plays.
+
+    Each next play has an imbalance of at most the mean spread, which the proof in
+    docs/internals/swap.md allows and one or two sweeps reach.
+    """
+    rates, outflow, p, trend, spreads, foresight = state
     n = len(p)
     inflow, loss, shift = scratch(n), scratch(n), scratch(n)
     spare = scratch(n)

@@ -4,23 +4,39 @@ Column s of ``weights`` holds one source's mass in each round. Tables have a row
 column per source.
 """
 
+from __future__ import annotations
+
+from typing import NamedTuple
+
 import numpy as np
 
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
 
 
+class Changes(NamedTuple):
+    """Where the losses jump or bend inside an interval."""
+
+    at: Floats
+    rounds: Ints
+    jumps: Floats
+    bends: Floats
+    first_slopes: Floats
+
+    def ascending(self) -> Changes:
+        order = np.argsort(self.at)
+        return Changes(*(each[order] for each in self[:-1]), self.first_slopes)
+
+    def knots(self, others: Floats) -> Floats:
+        """Both sides of every change, with ``others``. The losses are straight between these."""
+        merged = np.concatenate([others, np.nextafter(self.at, -np.inf), self.at])
+        merged.sort(kind="stable")  # merges runs that are in order already
+        return merged.compress(np.append(True, merged[1:] > merged[:-1]))
+
+
 @vector_kernel
 def sweep(
-    knots: Floats,
-    at: Floats,
-    rounds: Ints,
-    jumps: Floats,
-    bends: Floats,
-    first_slopes: Floats,
-    weights: Floats,
-    first_round: int,
-    table: Floats,
+    knots: Floats, changes: Changes, weights: Floats, first_round: int, table: Floats
 ) -> tuple[Floats, Ints]:
     """For each source, the least weighted loss over ``knots``, and the first knot that has it.
 
@@ -28,6 +44,7 @@ def sweep(
     round ``rounds[e]`` changes by ``jumps[e]`` and its slope by ``bends[e]``. ``weights`` begins at
     ``first_round``. Unless ``table`` has no rows, the sum at every knot is added to it.
     """
+    at, rounds, jumps, bends, first_slopes = changes
     played, sources = weights.shape
     value, slope = np.zeros(sources), np.zeros(sources)
     least, where = np.zeros(sources), np.zeros(sources, np.int64)

@@ -54,15 +54,15 @@ class Learner(ABC):
 
     def update(self, loss: Loss) -> None:
         """Learn from one round's loss. A bad loss raises an error and changes nothing."""
-        self._play(one_round(self._space, loss))
+        self._replay(one_round(self._space, loss))
 
     def bound(self) -> Bound | None:
         """The proved bound on regret so far, or None where there is no proof."""
         return None
 
     @abstractmethod
-    def _play(self, losses: Batch) -> list[Block]:
-        """Play every round, count them, and return the plays.
+    def _replay(self, losses: Batch) -> list[Block]:
+        """Play and learn from every round, count them, and return the plays.
 
         The plays must not depend on how rounds are split into batches, and a round's loss must be
         checked before it changes anything.
@@ -95,7 +95,7 @@ def replay(
     stretch = max(_SHORTEST_STRETCH, len(batch) // 50)
     for start in range(0, len(batch), stretch):
         for part in batch[start : start + stretch]._parts():
-            blocks += trial._play(part)
+            blocks += trial._replay(part)
             if progress:
                 progress(len(part))
     run = measure_batch(Plays(learner.space, blocks), batch, lipschitz)

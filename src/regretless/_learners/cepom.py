@@ -99,7 +99,7 @@ class CEPoM(Learner):
     def strategy(self) -> Strategy:
         return Strategy(self._space, self._support, self._p.copy())
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         played = []
         for t in range(len(losses)):
             loss = losses[t : t + 1]

@@ -65,7 +65,7 @@ class Copies:
 
     def update(self, losses: Floats) -> None:
         for learner, loss in zip(self._learners, losses, strict=True):
-            learner._play(TableBatch(loss[None]))
+            learner._replay(TableBatch(loss[None]))
 
     def bound(self) -> float:
         """The sum of their bounds on external regret, or NaN."""

@@ -109,7 +109,7 @@ class DEPoM(Learner):
         against = f"every action, if every loss is {self._lipschitz:g}-Lipschitz"
         return Bound("internal", value + t * self._lipschitz * self._eps, against)
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         plays = np.empty((len(losses), len(self._p)))
         state = self._pair_regret, self._p, self._learning_rate, self._power
         for start, strip in losses._strips(len(self._p)):

@@ -105,7 +105,7 @@ class FixedShare(Learner):
         against = f"every sequence of {among} whose switches number at most {m}"
         return Bound("shifting", value * self._range.width, against)
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         rates, shares = self._schedule(len(losses))
         log_p, log_sums, means = self._log_p.copy(), np.empty(len(losses)), np.empty(len(losses))
         blocks: list[Block] = []

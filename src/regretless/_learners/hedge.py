@@ -92,7 +92,7 @@ class Hedge(Learner):
             against = "uniform play on any one of the equal cells"
         return Bound("external", value * self._range.width, against)
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         blocks: list[Block] = []
         if self._steps and isinstance(losses, PiecewiseBatch):
             self._range.check_pieces(self._space, losses)

@@ -177,7 +177,7 @@ class InternalExp3(Learner):
         value = self._state.bound() * self._range.width if self._rounds else 0.0
         return Bound("internal", value, f"in expectation, each one swap between two {among}")
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         steps = self._schedule.steps(self._rounds + 2, len(losses))
         if not isinstance(losses, TableBatch | PiecewiseBatch):
             return self._call(losses, steps)

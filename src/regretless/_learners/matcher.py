@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regretless._kernels.jit import scratch
-from regretless._kernels.matching import DAMPING, MEAN, NEGLIGIBLE, match_regrets
+from regretless._kernels.matching import DAMPING, MEAN, NEGLIGIBLE, MatchState, match_regrets
 from regretless._kernels.stationary import balance, flows
 from regretless._types import Floats
 
@@ -43,8 +43,10 @@ class Matcher:
         if self._rates.ctypes.data % 64:  # rows that start on a cache line are a third faster
             aligned = scratch(self._rates.size).reshape(self._rates.shape)
             aligned[:], self._rates = self._rates, aligned
-        state = self._rates, self._outflow, self.p, self.trend, self._spreads, self._foresight
-        match_regrets(*state, losses, plays)
+        state = MatchState(
+            self._rates, self._outflow, self.p, self.trend, self._spreads, self._foresight
+        )
+        match_regrets(state, losses, plays)
         return plays
 
     def resume(self, pair_regret: Floats, p: Floats, trend: Floats) -> None:

@@ -46,7 +46,7 @@ class _PotentialLearner(Learner):
         weigh(self._rule, self._regrets, self._rounds + 1.0, p)
         return Strategy(self._space, self._support, p)
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         regrets, plays = self._regrets.copy(), np.empty((len(losses), len(self._regrets)))
         times = np.arange(self._rounds + 1, self._rounds + 1 + len(losses), dtype=np.float64)
         for start, strip in losses._strips(len(regrets)):

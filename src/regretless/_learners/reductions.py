@@ -66,7 +66,7 @@ class _Reduction(Learner):
         value = self._bases.bound() * self._range.width
         return None if math.isnan(value) else Bound(self._regret, value, "every action")
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         table = self._range.read(self._space, losses, self._support)
         plays = np.empty(table.shape)
         bases, p = self._bases.copy(), self._p  # one base may fail after others have moved

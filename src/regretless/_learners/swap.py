@@ -13,10 +13,10 @@ from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._learners.base import Bound, Learner
-from regretless._learners.ledger import Ledger
 from regretless._learners.matcher import Matcher
+from regretless._learners.proposals import TIE, best_target, propose
 from regretless._learners.recommendation import Advice, advise, lowest
-from regretless._learners.scouting import TIE, best_target, scout
+from regretless._learners.sketch import LossSketch
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Action
 from regretless._validation import within_limit
@@ -45,14 +45,14 @@ class Swap(Learner):
 
     def __init__(self, space: Space) -> None:
         super().__init__(space)
-        self._ledger: Ledger | None = None
+        self._sketch: LossSketch | None = None
         if isinstance(space, Finite):
             within_limit(space.n, MAX_SWAP_ACTIONS, "actions for Swap", "Hedge takes more.")
             self._support = Support.atoms(space._points())
             self._matcher = Matcher(space.n, foresight=0.0)
         else:
-            self._ledger = Ledger(space)
-            self._support = self._ledger.support()
+            self._sketch = LossSketch(space)
+            self._support = self._sketch.support()
             self._matcher = Matcher(len(self._support), _FORESIGHT)
         self._next_review = 1
 
@@ -66,7 +66,7 @@ class Swap(Learner):
         most lucrative rounds capped. For callables it is the best fixed action, unless the latest
         rounds clearly favour another. On a ``Finite`` it is the most probable action.
         """
-        if self._ledger is None:
+        if self._sketch is None:
             return int(self._matcher.p.argmax())
         if advice := self._advice():
             return advice.action
@@ -74,22 +74,22 @@ class Swap(Learner):
         return self._space._action(best_target(self._settled(), spread))
 
     def _advice(self) -> Advice | None:
-        sample = self._ledger and self._ledger.sample()
+        sample = self._sketch and self._sketch.sample()
         if not sample:
             return None
         assert isinstance(self._space, Interval)
         overall = None
         if len(sample.losses) < self._rounds:
-            ledger, right = self._settled(), bool(sample.losses._right.all())
-            overall = lowest(ledger.targets[:, 0], ledger.table.sum(axis=1), right)
+            sketch, right = self._settled(), bool(sample.losses._right.all())
+            overall = lowest(sketch.targets[:, 0], sketch.table.sum(axis=1), right)
         return advise(sample, self._space, overall)
 
-    def _settled(self) -> Ledger:
+    def _settled(self) -> LossSketch:
         """A copy, since asking must not change later play."""
-        ledger = copy.deepcopy(self._ledger)
-        assert ledger is not None
-        ledger.settle()
-        return ledger
+        sketch = copy.deepcopy(self._sketch)
+        assert sketch is not None
+        sketch.settle()
+        return sketch
 
     def bound(self) -> Bound | None:
         """On a ``Finite``: n D sqrt(t), where D is the largest spread of one round's losses."""
@@ -98,42 +98,42 @@ class Swap(Learner):
         value = self._space.n * self._matcher.spread(self._rounds).largest * math.sqrt(self._rounds)
         return Bound("swap", value, "every rule that maps actions to actions")
 
-    def _play(self, losses: Batch) -> list[Block]:
-        ledger = self._ledger
-        if ledger is None:
+    def _replay(self, losses: Batch) -> list[Block]:
+        sketch = self._sketch
+        if sketch is None:
             self._rounds += len(losses)
             return [Stored(self._support, self._matcher.play(losses._over(self._support)))]
         blocks: list[Block] = []
         done = 0
         while done < len(losses):
             part = losses[done : done + self._next_review - self._rounds]
-            part = part[: ledger.room(part)]
-            at_sources, reading = ledger.read(part)
+            part = part[: sketch.room(part)]
+            at_sources, reading = sketch.read(part)
             plays = self._matcher.play(at_sources)
-            ledger.record(reading, plays)
+            sketch.record(reading, plays)
             blocks.append(Stored.without_unused(self._support, plays))
             done += len(part)
             self._rounds += len(part)
-            if self._rounds == self._next_review or ledger.full:
-                self._review(ledger)
+            if self._rounds == self._next_review or sketch.full:
+                self._review(sketch)
         return blocks
 
-    def _review(self, ledger: Ledger) -> None:
+    def _review(self, sketch: LossSketch) -> None:
         """Add the points that gain most, and drop the least used if there are too many."""
         matcher = self._matcher
         self._next_review = max(self._rounds + 1, int(self._rounds * _REVIEW_GROWTH))
-        ledger.settle()
+        sketch.settle()
         spread = matcher.spread(self._rounds)
-        added, rivals = scout(ledger, spread)
+        added, rivals = propose(sketch, spread)
         if len(added):
-            optional = ledger.optional()
-            use = (ledger.recent + matcher.p)[optional]
+            optional = sketch.optional()
+            use = (sketch.recent + matcher.p)[optional]
             surplus = max(0, len(optional) + len(added) - _MOST_ADDED)
             kept = np.delete(np.arange(len(matcher.p)), optional[np.argsort(use)[:surplus]])
-            order = ledger.replace_sources(kept, added)
-            self._support = ledger.support()
+            order = sketch.replace_sources(kept, added)
+            self._support = sketch.support()
             # The floor matters only if every point with mass was dropped.
             p = np.append(matcher.p[kept], np.full(len(added), 1e-12))[order]
-            matcher.resume(ledger.pair_regret(), p, matcher.trend[np.append(kept, rivals)][order])
-        ledger.reshape(TIE * spread.largest * ledger.played)
-        ledger.fade()
+            matcher.resume(sketch.pair_regret(), p, matcher.trend[np.append(kept, rivals)][order])
+        sketch.reshape(TIE * spread.largest * sketch.played)
+        sketch.fade()

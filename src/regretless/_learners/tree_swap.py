@@ -96,7 +96,7 @@ class TreeSwap(Learner):
             against = "rules that replace each equal cell by uniform play on another"
         return None if math.isnan(value) else Bound("swap", value, against)
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         levels = copy.deepcopy(self._levels)  # one base may fail after others have moved
         blocks: list[Block] = []
         for _, strip in losses._strips(len(self._support)):
@@ -129,7 +129,7 @@ class _Level:
         plays, done = np.zeros(sums.shape), 0
         while done < complete:
             shown = means[done : done + lifetime - self.learner.rounds]
-            for block in self.learner._play(TableBatch(shown)):
+            for block in self.learner._replay(TableBatch(shown)):
                 actions = block.support().lows[:, 0].astype(np.int64)
                 plays[done : done + block.rounds, actions] = block.masses(np.arange(block.size))
                 done += block.rounds

@@ -40,7 +40,7 @@ class Uniform(Learner):
     def strategy(self) -> Strategy:
         return Strategy(self._space, self._support, self._masses)
 
-    def _play(self, losses: Batch) -> list[Block]:
+    def _replay(self, losses: Batch) -> list[Block]:
         table = np.broadcast_to(self._masses, (len(losses), len(self._masses)))
         block = Stored(self._support, table)
         block.expected(losses)  # a callable is checked by calling it

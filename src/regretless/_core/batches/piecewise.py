@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,32 +13,10 @@ from regretless._core.piecewise import Closed, Piecewise
 from regretless._core.spaces import Interval, Space
 from regretless._core.support import Support
 from regretless._kernels import pieces
-from regretless._kernels.sweep import sweep
+from regretless._kernels.sweep import Changes, sweep
 from regretless._limits import MAX_PIECES
 from regretless._types import Bools, Floats, Ints
 from regretless._validation import within_limit
-
-
-class Changes(NamedTuple):
-    """Where the losses jump or bend inside an interval, in the order that ``sweep`` takes."""
-
-    at: Floats
-    rounds: Ints
-    jumps: Floats
-    bends: Floats
-    first_slopes: Floats
-
-    def ascending(self) -> Changes:
-        order = np.argsort(self.at)
-        return Changes(
-            self.at[order], self.rounds[order], self.jumps[order], self.bends[order], self[4]
-        )
-
-    def knots(self, others: Floats) -> Floats:
-        """Both sides of every change, with ``others``. The losses are straight between these."""
-        merged = np.concatenate([others, np.nextafter(self.at, -np.inf), self.at])
-        merged.sort(kind="stable")  # merges runs that are in order already
-        return merged.compress(np.append(True, merged[1:] > merged[:-1]))
 
 
 class PiecewiseBatch(Batch):
@@ -184,9 +162,7 @@ class PiecewiseBatch(Batch):
     def _best(self, space: Space, weights: Floats, first: int = 0) -> Best:
         assert isinstance(space, Interval)
         changes, knots = self._sorted(space)
-        least, where = sweep(
-            knots, *changes, np.ascontiguousarray(weights), first, np.empty((0, 0))
-        )
+        least, where = sweep(knots, changes, np.ascontiguousarray(weights), first, np.empty((0, 0)))
         points = knots[where]
         if not self._arrays[3].any():
             # A whole flat piece is best, and we hold its left end. Name a point that users know.
@@ -203,5 +179,5 @@ class PiecewiseBatch(Batch):
         weights = np.ones(len(self)) if weights is None else weights
         changes, knots = self._sorted(space)
         table = np.full((len(knots), 1), (self._baseline(space) * weights).sum())
-        sweep(knots, *changes, weights.reshape(-1, 1), 0, table)
+        sweep(knots, changes, weights.reshape(-1, 1), 0, table)
         return knots, table[:, 0]

@@ -11,7 +11,7 @@ from regretless._forecast.mixing.mixing_rows import Lesson, Rows
 from regretless._forecast.mixing.scoring import combine, eased, slope, value
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE, weigh
 from regretless._kernels.jit import kernel, scratch
-from regretless._kernels.matching import match_regrets
+from regretless._kernels.matching import MatchState, match_regrets
 from regretless._kernels.sharing import share_weights
 from regretless._types import Floats, Ints
 
@@ -121,7 +121,7 @@ def follow(
         tallies[VARIANCE] += spread * spread / 4
         tallies[LARGEST] = max(tallies[LARGEST], spread)
         if rule == SWAP:
-            match_regrets(rates, outflow, scores, trend, spreads, 0.0, losses, plays)
+            match_regrets(MatchState(rates, outflow, scores, trend, spreads, 0.0), losses, plays)
         elif rule == SHARE:
             _share(scores, tallies, losses, plays)
         else:

@@ -68,7 +68,7 @@ class _Cell:
         streams = _brownian if self.continuous else _coins
         return worst(self._read(gains, horizon) for gains in streams(horizon, seed))
 
-    def _play(self, gains: Floats, horizon: int) -> Run:
+    def _run(self, gains: Floats, horizon: int) -> Run:
         known = None if self.anytime else horizon
         if self.continuous:
             rule = ContinuousQuantile(_SPACE) if self.quantile else ContinuousHedge(_SPACE, known)
@@ -78,7 +78,7 @@ class _Cell:
         return replay(Hedge(_SPACE, known, loss_range=(-1, 1)), -gains)
 
     def _read(self, gains: Floats, horizon: int) -> Readings:
-        runs = {self.learner: self._play(gains, horizon), **baselines(_SPACE, -gains)}
+        runs = {self.learner: self._run(gains, horizon), **baselines(_SPACE, -gains)}
         readings = regrets(runs)
         rival = np.sort(gains.cumsum(axis=0), axis=1)[:, -_RANK if self.quantile else -1]
         times = np.arange(1, len(gains) + 1) * horizon / len(gains)

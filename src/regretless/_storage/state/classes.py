@@ -5,6 +5,8 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from regretless._learners import registry
+
 
 class Saved(NamedTuple):
     """Where a class lives today, and its attributes. One that may be absent ends in ``?``."""
@@ -13,34 +15,37 @@ class Saved(NamedTuple):
     fields: str = ""
 
 
-def _learner(home: str, fields: str) -> Saved:
-    return Saved(f"_learners.{home}", f"_space _rounds _support {fields}")
+def _learner(fields: str) -> str:
+    return f"_space _rounds _support {fields}"
 
 
 _CONTINUOUS = "space _volatility _time _reward _regrets"
 
 # fmt: off
-LEARNERS = {
-    "BlumMansour": _learner("reductions:BlumMansour", "_range _bases _p"),
-    "CEPoM": _learner("cepom:CEPoM", "_learning_rate _range _max_pieces _schedule _splitting "
+_LEARNER_FIELDS = {
+    "BlumMansour": _learner("_range _bases _p"),
+    "CEPoM": _learner("_learning_rate _range _max_pieces _schedule _splitting "
                       "_pair_regret _p"),
-    "ContinuousHedge": Saved("_learners.continuous:ContinuousHedge", f"{_CONTINUOUS} _horizon"),
-    "ContinuousQuantile": Saved("_learners.continuous:ContinuousQuantile",
-                                f"{_CONTINUOUS} _needs_independence"),
-    "DEPoM": _learner("depom:DEPoM", "_range _lipschitz _eps? _learning_rate _power "
+    "ContinuousHedge": f"{_CONTINUOUS} _horizon",
+    "ContinuousQuantile": f"{_CONTINUOUS} _needs_independence",
+    "DEPoM": _learner("_range _lipschitz _eps? _learning_rate _power "
                       "_pair_regret _p"),
-    "FixedShare": _learner("fixed_share:FixedShare", "_range _horizon _switches _share _rate "
+    "FixedShare": _learner("_range _horizon _switches _share _rate "
                            "_log_p _steady_cost"),
-    "Hedge": _learner("hedge:Hedge", "_range _log_n _fixed_rate _rate_sum _last_rate _totals "
+    "Hedge": _learner("_range _log_n _fixed_rate _rate_sum _last_rate _totals "
                       "_steps"),
-    "InternalExp3": Saved("_learners.internal_exp3:InternalExp3", "_space _rounds _key _told_range "
-                          "_sign _range _lipschitz _atoms _schedule _state _cells _asks"),
-    "QuantileHedge": _learner("quantile:QuantileHedge", "_rule _range _regrets"),
-    "StoltzLugosi": _learner("reductions:StoltzLugosi", "_range _bases _p _swaps"),
-    "Swap": _learner("swap:Swap", "_ledger _matcher _next_review"),
-    "TreeSwap": _learner("tree_swap:TreeSwap", "_range _branching _base _levels"),
-    "TwoExperts": _learner("quantile:TwoExperts", "_rule _range _regrets"),
-    "Uniform": _learner("uniform:Uniform", "_masses"),
+    "InternalExp3": "_space _rounds _key _told_range "
+                    "_sign _range _lipschitz _atoms _schedule _state _cells _asks",
+    "QuantileHedge": _learner("_rule _range _regrets"),
+    "StoltzLugosi": _learner("_range _bases _p _swaps"),
+    "Swap": _learner("_sketch _matcher _next_review"),
+    "TreeSwap": _learner("_range _branching _base _levels"),
+    "TwoExperts": _learner("_rule _range _regrets"),
+    "Uniform": _learner("_masses"),
+}
+LEARNERS = {
+    name: Saved(f"_learners.{entry.module}:{name}", _LEARNER_FIELDS[name])
+    for name, entry in registry.LEARNERS.items()
 }
 """These classes may also be stored themselves, or in a ``partial``, as a reduction's ``base``."""
 
@@ -51,13 +56,13 @@ CLASSES = {
     "BanditSchedule": Saved("_learners.bandit_schedule:BanditSchedule"),
     "BanditState": Saved("_learners.bandit_state:BanditState"),
     "Box": Saved("_core.spaces:Box"),
-    "Changes": Saved("_core.batches.piecewise:Changes"),
+    "Changes": Saved("_kernels.sweep:Changes"),
     "Copies": Saved("_learners.copies:Copies", "_learners"),
     "Finite": Saved("_core.spaces:Finite"),
     "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
     "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
     "Interval": Saved("_core.spaces:Interval"),
-    "Ledger": Saved("_learners.ledger:Ledger", "space targets sources table played recent "
+    "Ledger": Saved("_learners.sketch:LossSketch", "space targets sources table played recent "
                     "recent_losses jumpy untried _grid _base _steps _waiting _waiting_pieces "
                     "_called _history"),
     "LossRange": Saved("_learners.loss_range:LossRange", "low high width"),

@@ -21,8 +21,12 @@ from regretless._storage.state.classes import layout
 
 
 def _start_history(fields: dict[str, Any]) -> None:
-    """The ledger's sums still speak for the earlier rounds."""
+    """The sketch's sums still speak for the earlier rounds."""
     fields["_history"] = layout("History").cls()
+
+
+def _name_sketch(fields: dict[str, Any]) -> None:
+    fields["_sketch"] = fields.pop("_ledger")
 
 
 def _add_mix_screen(fields: dict[str, Any]) -> None:
@@ -43,6 +47,7 @@ def _name_mixer_rows(fields: dict[str, Any]) -> None:
 
 
 MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
+    "Swap": [_name_sketch],
     "Ledger": [_start_history],
     "MixEngine": [_add_mix_screen],
     "Mixer": [_name_mixer_rows],

@@ -1,4 +1,4 @@
-"""A summary, of bounded size, of what every action would have lost in place of each played point.
+"""A sketch, of bounded size, of what every action would have lost in place of each played point.
 
 ``table[c, s]`` is the sum over rounds of (probability of source s) * (loss at target c). The
 sources are the points that ``Swap`` plays, and each is a target too.
@@ -27,7 +27,7 @@ _POINTS_A_STEP = 208
 _SHORTEST_STEP = 2.0**-30
 
 
-class Ledger:
+class LossSketch:
     """The table, with the targets in ascending (on a box, lexicographic) order.
 
     On an interval the table is read as straight between neighbouring targets, and both sides of
@@ -113,8 +113,8 @@ class Ledger:
         changes = losses._changes(self.space).ascending()
         knots = changes.knots(self.targets[:, 0])
         self._move_to(knots)
-        sweep(knots, *changes, np.concatenate(plays), 0, self.table)
-        sweep(knots, *changes, np.ones((len(changes.first_slopes), 1)), 0, self.recent_losses)
+        sweep(knots, changes, np.concatenate(plays), 0, self.table)
+        sweep(knots, changes, np.ones((len(changes.first_slopes), 1)), 0, self.recent_losses)
         self.jumpy |= bool(changes.jumps.any())
         self._waiting, self._waiting_pieces = [], 0
 

@@ -1,4 +1,4 @@
-"""Choosing points from the ledger, where their gain is more than noise."""
+"""Choosing points from the sketch, where their gain is more than noise."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from regretless._core.spaces import Interval
 from regretless._kernels.sweep import first_lowest
-from regretless._learners.ledger import Ledger
 from regretless._learners.matcher import Spread
+from regretless._learners.sketch import LossSketch
 from regretless._types import Floats, Ints
 
 TIE = 1e-8
@@ -22,20 +22,20 @@ _MARGIN = 0.06
 _DRIFT = 1.5  # the noise is an overestimate: few rounds part two actions by their whole spread
 
 
-def scout(ledger: Ledger, spread: Spread) -> tuple[Floats, Ints]:
+def propose(sketch: LossSketch, spread: Spread) -> tuple[Floats, Ints]:
     """The points to add, and the source that each one improves on."""
-    slack = TIE * spread.largest * ledger.played
+    slack = TIE * spread.largest * sketch.played
     # The last column is all play together, whose best target is the best fixed action.
-    active = np.flatnonzero(ledger.recent > _RECENTLY_PLAYED * ledger.recent.sum())
-    curves = np.column_stack([ledger.table.take(active, axis=1), ledger.table.sum(axis=1)])
-    played = np.append(ledger.played[active], ledger.played.sum())
+    active = np.flatnonzero(sketch.recent > _RECENTLY_PLAYED * sketch.recent.sum())
+    curves = np.column_stack([sketch.table.take(active, axis=1), sketch.table.sum(axis=1)])
+    played = np.append(sketch.played[active], sketch.played.sum())
     slack, columns = np.append(slack[active], slack.sum()), np.arange(len(played))
-    best, rivals = first_lowest(curves, slack), first_lowest(curves[ledger.sources], slack)
-    gains = curves[ledger.sources[rivals], columns] - curves[best, columns]
+    best, rivals = first_lowest(curves, slack), first_lowest(curves[sketch.sources], slack)
+    gains = curves[sketch.sources[rivals], columns] - curves[best, columns]
 
-    noise = np.sqrt(played) * _noise_a_round(ledger, best, ledger.sources[rivals])
+    noise = np.sqrt(played) * _noise_a_round(sketch, best, sketch.sources[rivals])
     # A jump that many rounds share is no accident of the sample, and neither is its place.
-    noise[_jumps_at(ledger, best, curves) > np.sqrt(played) * spread.largest + slack] = 0.0
+    noise[_jumps_at(sketch, best, curves) > np.sqrt(played) * spread.largest + slack] = 0.0
     excess = gains - spread.mean * (_NOISE * noise + _LEAST_GAIN) - slack
 
     found: dict[tuple[float, ...], int] = {}
@@ -44,44 +44,44 @@ def scout(ledger: Ledger, spread: Spread) -> tuple[Floats, Ints]:
         if best[k] not in tried and len(tried) < _MOST_AT_ONCE:
             tried.add(best[k])
             margin = _MARGIN * spread.mean
-            point = _centre(ledger, best[k], curves[:, k], slack[k], margin, spread.largest)
-            if not (ledger.targets[ledger.sources] == point).all(axis=1).any():
+            point = _centre(sketch, best[k], curves[:, k], slack[k], margin, spread.largest)
+            if not (sketch.targets[sketch.sources] == point).all(axis=1).any():
                 found[tuple(point)] = rivals[k]
     return np.array(list(found)), np.array(list(found.values()), np.int64)
 
 
-def best_target(ledger: Ledger, spread: Spread) -> Floats:
+def best_target(sketch: LossSketch, spread: Spread) -> Floats:
     """The best fixed action, unless the latest rounds clearly favour another. For callables."""
-    curves = np.column_stack([ledger.table.sum(axis=1), ledger.recent_losses])
+    curves = np.column_stack([sketch.table.sum(axis=1), sketch.recent_losses])
     slack = TIE * np.ptp(curves, axis=0)
-    curves[ledger.untried] = curves.max(axis=0)
+    curves[sketch.untried] = curves.max(axis=0)
     best = first_lowest(curves, slack)
     gain = curves[best[0], 1] - curves[best[1], 1]
-    noise = np.sqrt(ledger.recent.sum()) * _noise_a_round(ledger, best[:1], best[1:])[0]
+    noise = np.sqrt(sketch.recent.sum()) * _noise_a_round(sketch, best[:1], best[1:])[0]
     k = int(gain > _DRIFT * spread.root_mean_square * noise + slack[1])
-    return _centre(ledger, best[k], curves[:, k], slack[k])
+    return _centre(sketch, best[k], curves[:, k], slack[k])
 
 
-def _noise_a_round(ledger: Ledger, these: Ints, those: Ints) -> Floats:
+def _noise_a_round(sketch: LossSketch, these: Ints, those: Ints) -> Floats:
     """The noise in the difference between two targets' losses, in spreads.
 
     It grows as their distance if the losses are smooth, and as its root if they jump at random.
     """
-    low, high = ledger.space._corners()
-    apart = (np.abs(ledger.targets[these] - ledger.targets[those]) / (high - low)).max(axis=1)
-    return np.asarray(np.sqrt(apart) if ledger.jumpy else apart)
+    low, high = sketch.space._corners()
+    apart = (np.abs(sketch.targets[these] - sketch.targets[those]) / (high - low)).max(axis=1)
+    return np.asarray(np.sqrt(apart) if sketch.jumpy else apart)
 
 
-def _jumps_at(ledger: Ledger, best: Ints, curves: Floats) -> Floats:
+def _jumps_at(sketch: LossSketch, best: Ints, curves: Floats) -> Floats:
     """How far each curve rises within one double of its best target."""
     beside, columns = (best + np.array([[-1], [1]])).clip(0, len(curves) - 1), np.arange(len(best))
-    near = ledger.targets[beside]
-    adjacent = (np.nextafter(ledger.targets[best], near) == near).all(axis=2)
+    near = sketch.targets[beside]
+    adjacent = (np.nextafter(sketch.targets[best], near) == near).all(axis=2)
     return np.asarray(((curves[beside, columns] - curves[best, columns]) * adjacent).max(axis=0))
 
 
 def _centre(
-    ledger: Ledger,
+    sketch: LossSketch,
     best: int,
     curve: Floats,
     slack: float,
@@ -94,8 +94,8 @@ def _centre(
     far as would have cost ``margin``, since the next jump may fall just short of this one. A larger
     jump has come up more than once (a price such as 19.99), and is met exactly.
     """
-    targets = ledger.targets
-    if not isinstance(ledger.space, Interval):
+    targets = sketch.targets
+    if not isinstance(sketch.space, Interval):
         return np.array(targets[best])
     rise = curve - curve[best]
     last = best + int(np.append(rise[best:] > slack, True).argmax()) - 1
