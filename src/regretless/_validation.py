@@ -16,13 +16,11 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
-    """Return a fresh C-ordered array of finite doubles."""
+    """Return a fresh C-ordered array of finite doubles. pandas and Polars data are taken too."""
     if isinstance(values, Iterator | ValuesView):
         values = list(values)
     try:
-        if np.iscomplexobj(values) or np.ma.is_masked(values):
-            raise ValueError("it has complex or masked entries")
-        array = np.array(values, dtype=np.float64, order="C")
+        array = _doubles(values)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold only real numbers: {error}") from None
     if ndim is not None and array.ndim != ndim:
@@ -32,11 +30,29 @@ def numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
     if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
         index = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
         where = f"{name}{index.tolist()}" if array.ndim else name
-        raise InputError(
-            f"{where} is {array[tuple(index)]}; it must be finite, "
-            f"and at most {MAX_MAGNITUDE:g} in size"
-        )
+        found = array[tuple(index)]
+        rule = "not missing" if np.isnan(found) else f"and at most {MAX_MAGNITUDE:g} in size"
+        raise InputError(f"{where} is {found}; it must be finite, {rule}")
     return array
+
+
+def _doubles(values: ArrayLike) -> Floats:
+    """NaN stands for a missing value of any kind."""
+    # In their own type first: asked for doubles, a data frame may fail at a missing value.
+    given = np.asanyarray(values)
+    if given.dtype.kind == "c" or np.ma.is_masked(given):
+        raise ValueError("it has complex or masked entries")
+    if given.dtype.kind == "O":
+        given = np.where(np.vectorize(is_missing, [bool])(given), np.nan, given)
+    elif given.dtype.kind in "mM":
+        given = np.where(np.isnat(given), np.nan, given.astype(np.float64))
+    return np.array(given, dtype=np.float64, order="C")
+
+
+def is_missing(value: object) -> bool:
+    """Say whether one value is None, NaN, NaT or pandas's NA."""
+    # Only a missing value is not plainly equal to itself.
+    return value is None or str(value == value) in ("False", "<NA>")
 
 
 def number(value: float, name: str) -> float:

@@ -15,10 +15,11 @@ from regretless._pages.text import Grid, printable
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Body text or, with ``note``, small print."""
+    """Body text. A ``note`` is small print, and a ``warning`` stands out."""
 
     text: str
     note: bool = False
+    warning: bool = False
 
 
 @dataclass(frozen=True)
