@@ -18,7 +18,7 @@ TOPICS = {
     "replay measure Run dispersion adversaries",
     "[Learners](learners.md)": "Swap Hedge FixedShare QuantileHedge TwoExperts DEPoM CEPoM "
     "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
-    "[Tuning from a log](tune.md)": "tune Tuning problems",
+    "[Tuning from a log](tune.md)": "tune Tuning tune_groups Tunings problems",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision audit Audit",
     "[Games](games.md)": "Game solve value_range check Equilibrium read_nfg write_nfg games",
     "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer WildCell",
@@ -29,6 +29,7 @@ TOPICS = {
 RETURNED = {
     "Run",
     "Tuning",
+    "Tunings",
     "Strategy",
     "Learner",
     "Decision",

@@ -53,8 +53,10 @@ if TYPE_CHECKING:
     from regretless._research.simulate.simulation import simulate as simulate
     from regretless._storage.saved import load as load
     from regretless._storage.saved import save as save
+    from regretless._tune.groups import tune_groups as tune_groups
     from regretless._tune.tuning import Tuning as Tuning
     from regretless._tune.tuning import tune as tune
+    from regretless._tune.tunings import Tunings as Tunings
 
 __version__ = "0.1.0"
 
@@ -91,6 +93,7 @@ _HOMES = {
     "TreeSwap": "_learners.tree_swap",
     "Tuner": "_live.tuner",
     "Tuning": "_tune.tuning",
+    "Tunings": "_tune.tunings",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "WildCell": "_forecast.mixing.wild",
@@ -109,6 +112,7 @@ _HOMES = {
     "simulate": "_research.simulate.simulation",
     "solve": "_games.solver",
     "tune": "_tune.tuning",
+    "tune_groups": "_tune.groups",
     "value_range": "_games.solver",
     "write_nfg": "_games.model.nfg",
 }

@@ -110,6 +110,8 @@ if __name__ == "__main__":
     for each in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(each, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    from stuck import stuck  # workers do not run the script, so they need it by this name
+
     workers = int(sys.argv[1])
     app.run = (lambda _: list(parallel.spread(stuck, [0, 1], [1, 1], 2))) if workers else stuck
     sys.exit(main.main([]))

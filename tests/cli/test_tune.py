@@ -116,7 +116,7 @@ def test_many_groups_make_one_table_and_one_notice(cli, write):
 
 
 def test_only_the_largest_groups_are_charted(cli, write, monkeypatch):
-    monkeypatch.setattr("regretless._tune.report.CHARTED_GROUPS", 1)
+    monkeypatch.setattr("regretless._tune.tunings.CHARTED_GROUPS", 1)
     write("g,v\nsmall,1\nlarge,1\nlarge,2\n")
     assert cli("tune price log.csv --value v --by g --report page.html").status == 0
     page = Path("page.html").read_text("utf-8")
@@ -161,3 +161,47 @@ def test_the_example_is_what_its_script_makes_and_has_a_cliff(cli, tmp_path):
     runpy.run_path(str(EXAMPLES / "make_buyers.py"))["write"](tmp_path / "buyers.csv")
     assert (tmp_path / "buyers.csv").read_text() == (EXAMPLES / "buyers.csv").read_text()
     assert cli("tune price", EXAMPLES / "buyers.csv", "--value value").out.split()[2] == "19.99"
+
+
+def test_the_next_value_is_compared_with_todays(cli, write):
+    command = "tune price", write("v\n10\n10\n10\n4\n"), "--value v --current 4"
+    assert "would have earned 14.00 (87.5%) more than today's 4." in cli(*command).out
+    assert cli(*command, "--json").json["current"]["total"] == 16
+    write("s,y\n1,0\n2,0\n3,1\n4,1\n")
+    out = cli("tune threshold log.csv --score s --label y --current 4").out
+    assert "would have cost 1.0000 (100.0%) less than today's 4." in out
+
+
+def test_todays_value_is_the_last_in_each_groups_column(cli, write):
+    write("g,v,now\na,10,3\nb,6,\na,10,8\nc,5,5\na,10,\n")
+    command = "tune price log.csv --value v --by g --current now"
+    found = cli(command, "--json")
+    totals = [
+        each["current"] and each["current"]["total"] for each in found.json["groups"].values()
+    ]
+    assert totals == [24, None, 5]
+    assert "its last value is taken as today's" in found.err
+    out = cli(command).out
+    assert "+25.0%" in out
+    assert "earned 6.00 (20.7%) more than today's, in the 2 groups with one" in out
+
+
+def test_todays_rho_from_a_column(cli, write):
+    write("g,value,weight,rho\na,6,2,0\na,5,1,0\na,4,1,0\n")
+    found = cli("tune knapsack log.csv --capacity 2 --by g --current rho --json").json
+    assert found["groups"]["a"]["current"] == {
+        "action": 0,
+        "total": 6,
+        "gain": 3,
+        "gain_share": 0.5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("current", "cause"),
+    [("nan", "must be finite"), ("x", "no column 'x'"), ("a", "row 2"), ("b", "'b' is empty")],
+)
+def test_a_bad_current_value_is_refused(cli, write, current, cause):
+    found = cli("tune price", write("v,a,b\n1,oops,\n2,3,\n"), "--value v --current", current)
+    assert (found.status, found.out) == (2, "")
+    assert cause in found.err

@@ -56,6 +56,16 @@ def finite(value: float | None, flag: str, least: float = -MAX_MAGNITUDE) -> Non
         raise InputError(f"{flag} must be at least {least:g}, not {value:g}")
 
 
+def number_or_column(text: str, flag: str, least: float = -MAX_MAGNITUDE) -> float | str:
+    """Return a flag's value as a number if it spells one, and otherwise as a column's name."""
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    finite(number, flag, least)
+    return number
+
+
 def option(flag: str, metavar: str, meaning: str, least: int | None = None) -> Any:
     """An option whose ``meaning`` states any default."""
     return typer.Option(flag, metavar=metavar, help=meaning, show_default=False, min=least)

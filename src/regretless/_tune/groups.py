@@ -2,39 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import copy
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from regretless._cli.tune.settings import Settings
-from regretless._cli.waiting import progress_bar
 from regretless._errors import InputError
 from regretless._learners.swap import Swap
+from regretless._limits import MAX_GROUPS
 from regretless._pages.text import shortest
-from regretless._tables.frame import quoted
-from regretless._tune.logs import Log
+from regretless._tables.frame import listing, quoted
 from regretless._tune.parallel import Failure, attempt, local_workers, spread
-from regretless._tune.summary import Summary, summarize
-from regretless._tune.tuning import tune
+from regretless._tune.state import StateFile
+from regretless._tune.tuning import Tuning, tune
+from regretless._tune.tunings import Key, Tunings, charted, group_name
 from regretless._types import Progress
+from regretless._validation import boolean, count, is_missing, number, within_limit
 from regretless.problems import Problem, posted_price
-
-if TYPE_CHECKING:
-    from regretless._pages.page import Section
 
 # Rough costs, used only to share out the work.
 _SECONDS_A_GROUP, _SECONDS_A_PIECE, _SECONDS_A_CHART = 0.012, 2e-6, 0.3
-
-
-@dataclass(frozen=True)
-class Results:
-    """What is kept of each group once its plays are dropped, in the order of the log."""
-
-    objects: dict[str, dict[str, Any]] = field(default_factory=dict)
-    summaries: dict[str, Summary] = field(default_factory=dict)
-    charts: dict[str, list[Section]] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,72 +31,142 @@ class _Group:
     problem: Problem
     low: float | None
     high: float | None
+    current: float | None
     learner: Swap | None
     keep_learner: bool
     chart: bool
 
 
-@dataclass(frozen=True)
-class _Tuned:
-    object: dict[str, Any]
-    summary: Summary
-    charts: list[Section] | None
-    learner: Swap | None
+def tune_groups(
+    problems: Mapping[Key, Problem],
+    workers: int | None = None,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    current: float | Mapping[Key, float] | None = None,
+    by: str | None = None,
+    state: str | os.PathLike[str] | None = None,
+    save: bool = True,
+    scheduler: str | None = None,
+    draw: bool = False,
+    progress: Progress | None = None,
+) -> Tunings[Key]:
+    """Tune each of many problems on its own, in parallel.
 
+    A group that cannot be tuned is listed in the result's ``failures``. It is an error only if no
+    group can. Results are identical for any number of workers.
 
-def tune_groups(log: Log, settings: Settings, learners: dict[str, Swap] | None) -> Results:
-    """``learners``, if given, go on learning, and are joined by those of new groups.
+    Args:
+        problems: A problem for each key. The key "" alone stands for a log without groups.
+        workers: How many local processes to use. By default all cores, if the job is long enough.
+        low: The lowest value to try. By default, each problem's own.
+        high: The highest value to try. By default, each problem's own.
+        current: The value in use today: one for all, or a mapping (or pandas Series) by key.
+        by: What a key is, such as "product". The report uses the word, and a state checks it.
+        state: A file to go on from if it exists, and to save to, as with ``--state``.
+        save: If False, the state is not written until the result's ``save_state()`` is called.
+        scheduler: The address of a Dask scheduler, in place of ``workers``.
+        draw: Draw the report's figures while tuning. Otherwise ``report`` replays those groups.
+        progress: Called with the number of rounds just played.
 
-    A group that cannot be tuned is listed with its cause. It is an error only if no group can.
+    >>> from regretless.problems import posted_price
+    >>> found = tune_groups({"tea": posted_price([4, 4, 1]), "jam": posted_price([7, 7])})
+    >>> found["tea"].recommendation, found["jam"].recommendation
+    (4.0, 7.0)
     """
-    keys, charted = list(log.groups), []
-    if settings.report is not None:
-        from regretless._tune.report import CHARTED_GROUPS
-
-        charted = sorted(keys, key=lambda key: -len(log.groups[key]))[:CHARTED_GROUPS]
-    ends, keep = (settings.low, settings.high), learners is not None
+    named = _by_name(problems)
+    workers = None if workers is None else count(workers, "workers")
+    if workers is not None and scheduler is not None:
+        raise InputError("give workers or scheduler, not both")
+    if not isinstance(scheduler, str | None) or not isinstance(by, str | None):
+        raise TypeError(f"scheduler and by must be text, not {scheduler!r} and {by!r}")
+    low = None if low is None else number(low, "low")
+    high = None if high is None else number(high, "high")
+    save, today = boolean(save, "save"), _current_values(current, named)
+    drawn = charted(named) if boolean(draw, "draw") else []
+    if by is None and list(named) != [""]:
+        by = ""
+    kept = None if state is None else StateFile(os.fspath(state), named, by, low, high)
+    learners = {} if kept is None else kept.state.learners
+    if kept is not None:
+        low = kept.state.low if low is None else low
+        high = kept.state.high if high is None else high
     groups = [
-        _Group(log.groups[key], *ends, (learners or {}).get(key), keep, key in charted)
-        for key in keys
+        _Group(problem, low, high, today.get(name), learners.get(name), bool(kept), name in drawn)
+        for name, problem in named.items()
     ]
-    with progress_bar("Learning", sum(len(group.problem) for group in groups)) as advance:
-        outcomes = dict(_outcomes(groups, settings, advance))
-    results = Results()
-    for k, key in enumerate(keys):
-        tuned = outcomes[k]
-        if isinstance(tuned, Failure):
-            results.failures[key] = tuned.cause
+    outcomes = dict(_outcomes(groups, workers, scheduler, progress))
+    tunings, failures = {}, {}
+    for k, (key, name, group) in enumerate(zip(problems, named, groups, strict=True)):
+        if isinstance(outcome := outcomes.pop(k), Failure):
+            failures[key] = outcome.cause
             continue
-        results.objects[key], results.summaries[key] = tuned.object, tuned.summary
-        if tuned.charts is not None:
-            results.charts[key] = tuned.charts
-        if learners is not None and tuned.learner is not None:
-            learners[key] = tuned.learner
-    if not results.objects:
-        where = log.name if settings.by is None else f"{log.name}, group {quoted(keys[0])}"
-        raise InputError(f"{where}: {results.failures[keys[0]]}")
-    return results
+        tunings[key] = replace(outcome, problem=group.problem, _earlier=group.learner)
+        if kept is not None:
+            learners[name] = outcome.learner
+    if not tunings:
+        group_named = None if by is None else f"group {quoted(next(iter(named)))}"
+        where = ", ".join(filter(None, [groups[0].problem._file, group_named]))
+        raise InputError(f"{where}: " * bool(where) + next(iter(failures.values())))
+    if kept is not None:
+        kept.check_unchanged()
+        if save:
+            kept.commit()
+    return Tunings(tunings, failures, by, kept)
+
+
+def _by_name(problems: Mapping[Key, Problem]) -> dict[str, Problem]:
+    if not isinstance(problems, Mapping):
+        raise TypeError(f"expected a mapping from key to problem, not a {type(problems).__name__}")
+    if not problems:
+        raise InputError("there are no groups: give at least one")
+    within_limit(len(problems), MAX_GROUPS, "groups")
+    named: dict[str, Problem] = {}
+    for key, problem in problems.items():
+        if not isinstance(problem, Problem):
+            kind = type(problem).__name__
+            raise TypeError(f"group {key!r} is a {kind}, not a problem from regretless.problems")
+        if (name := group_name(key)) in named:
+            raise InputError(f"two keys are both written {quoted(name)}; give them distinct names")
+        named[name] = problem
+    return named
+
+
+def _current_values(current: Any, named: Mapping[str, Problem]) -> dict[str, float]:
+    """The value in use, for each group that has one."""
+    if not hasattr(current, "items"):
+        return {} if current is None else dict.fromkeys(named, number(current, "current"))
+    given = {group_name(key): value for key, value in current.items()}
+    if given and named.keys().isdisjoint(given):
+        raise InputError(f"current names none of the groups; its keys are {listing(list(given))}")
+    return {
+        name: number(value, f"current[{quoted(name)}]")
+        for name, value in given.items()
+        if not is_missing(value)
+    }
 
 
 def _outcomes(
-    groups: list[_Group], settings: Settings, advance: Progress
-) -> Iterator[tuple[int, _Tuned | Failure]]:
+    groups: list[_Group], workers: int | None, scheduler: str | None, progress: Progress | None
+) -> Iterator[tuple[int, Tuning | Failure]]:
     seconds = [
         _SECONDS_A_GROUP + _SECONDS_A_PIECE * each.problem._size() + _SECONDS_A_CHART * each.chart
         for each in groups
     ]
-    where = settings.scheduler or local_workers(seconds, settings.workers)
+    where = scheduler or local_workers(seconds, workers)
     if where == 1:
-        yield from enumerate(attempt(partial(_tune, progress=advance), each) for each in groups)
+        yield from enumerate(attempt(partial(_tune, progress=progress), each) for each in groups)
         return
-    if settings.scheduler is None:
+    if scheduler is None:
         tune(posted_price([1, 2]))  # compile once here, not in every process
     for k, outcome in spread(_tune, groups, seconds, where):
-        advance(len(groups[k].problem))
+        if progress is not None:
+            progress(len(groups[k].problem))
         yield k, outcome
 
 
-def _tune(group: _Group, progress: Progress | None = None) -> _Tuned:
+def _tune(group: _Group, progress: Progress | None = None) -> Tuning:
+    """Return a tuning without its plays and rounds, so that thousands can be sent and kept."""
     problem = group.problem._rounds(0, len(group.problem))  # a view, whose caches die with it
     low = problem.low if group.low is None else group.low
     high = problem.high if group.high is None else group.high
@@ -116,10 +175,17 @@ def _tune(group: _Group, progress: Progress | None = None) -> _Tuned:
             f"the {problem.terms.parameter}'s range, {shortest(low)} to {shortest(high)}, is "
             "empty; give both --low and --high"
         )
-    tuning = tune(problem, group.low, group.high, learner=group.learner, progress=progress)
-    summary, drawn = summarize(tuning), None
-    if group.chart:
-        from regretless._tune.charts import charts
-
-        drawn = charts(tuning, summary)
-    return _Tuned(tuning.to_dict(), summary, drawn, tuning.learner if group.keep_learner else None)
+    learner = copy.copy(group.learner)  # the original stays as it was, for a replay
+    tuning = tune(
+        problem, group.low, group.high, current=group.current, learner=learner, progress=progress
+    )
+    tuning = replace(tuning, _summary=tuning._words())
+    no_rounds = problem._rounds(0, 0)
+    no_rounds._lines = None
+    return replace(
+        tuning,
+        problem=no_rounds,
+        _run=None,
+        _learner=tuning.learner if group.keep_learner else None,
+        _charts=tuning._figures() if group.chart else None,
+    )

@@ -14,6 +14,7 @@ from regretless._tables.frame import Column, Frame, Request, fold, is_position, 
 from regretless._tables.options import ReadOptions
 from regretless._tables.source import parse_frame, read_bytes, text_lines
 from regretless._tables.table import Table
+from regretless._tune.current import read_current
 from regretless._types import Floats, Ints
 
 Instance = tuple[Floats, Floats, float]
@@ -29,6 +30,7 @@ class Instances:
     groups: dict[str | None, list[Instance]]
     notices: list[str]
     skipped: int
+    current: dict[str, float]
 
 
 def read_instances(
@@ -40,6 +42,7 @@ def read_instances(
     capacity: str | float | None = None,
     instance: str | None = None,
     by: str | None = None,
+    current: str | None = None,
 ) -> Instances:
     """Read every file ("-" is standard input). Groups span files, but an instance does not.
 
@@ -49,9 +52,10 @@ def read_instances(
     """
     fixed = _fixed_capacity(capacity, options)
     items = [value or "value", weight or "weight"]
-    keys = [col for col in (instance, by) if col]
+    keys = [col for col in (instance, by, current) if col]
 
     groups: dict[str | None, list[Instance]] = {}
+    in_use: dict[str, float] = {}
     notices, skipped = [], 0
     for path in paths:
         name = "standard input" if str(path) == "-" else str(path)
@@ -59,7 +63,7 @@ def read_instances(
         data = read_bytes(path, request)
         limit: str | float
         if not (value or weight) and _opens_with_two_numbers(data, request):
-            if column := instance or by or (fixed is None and capacity):
+            if column := instance or by or current or (fixed is None and capacity):
                 raise request.error(f"Pisinger's layout has no column {column!r}")
             frame, limit = _pisinger(data, request)
             if fixed is not None:
@@ -69,6 +73,9 @@ def read_instances(
             frame = parse_frame(data, request)
             limit = _capacity_source(frame, request, capacity, fixed)
         table = Table(frame, request)
+        if current:
+            owners = table.keys(by) if by else (np.zeros(len(table), np.int64), [""])
+            in_use |= read_current(table, current, *owners)
         named = "instance" if "instance" in map(fold, frame.header) else None
         for group, found in _split(table, items, limit, instance or named, by):
             groups.setdefault(group, []).append(found)
@@ -76,7 +83,7 @@ def read_instances(
         skipped += table.skipped
     if not groups:
         raise InputError("there are no files: give at least one")
-    return Instances(groups, notices, skipped)
+    return Instances(groups, notices, skipped, in_use)
 
 
 def _fixed_capacity(given: str | float | None, options: ReadOptions) -> float | None:

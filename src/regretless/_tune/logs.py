@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from regretless import problems
-from regretless._cli.tune.settings import Settings
 from regretless._errors import InputError
 from regretless._limits import MAX_GROUPS
 from regretless._pages.text import counted
 from regretless._tables.frame import listing
+from regretless._tables.options import ReadOptions
 from regretless._tables.table import Table, read_table
+from regretless._tune.current import read_current
 from regretless._tune.instances import read_instances
 from regretless._types import Ints
 from regretless._validation import within_limit
@@ -27,16 +28,26 @@ class Log:
     groups: dict[str, Problem]
     skipped_rows: int
     notices: list[str]
+    current: dict[str, float]
 
 
-def price(file: str, value: str, settings: Settings) -> Log:
-    table = _read(file, [value], settings)
+@dataclass(frozen=True)
+class LogFormat:
+    """How to read a log: its columns of groups and of the values in use, if any, and its format."""
+
+    by: str | None
+    current: str | None
+    reading: ReadOptions
+
+
+def price(file: str, value: str, form: LogFormat) -> Log:
+    table = _read(file, [value], form)
     values = table.numbers(value)
-    return _split(table, settings, lambda rows: problems.posted_price(values[rows]))
+    return _split(table, form, lambda rows: problems.posted_price(values[rows]))
 
 
-def reserve(file: str, auction: str, bid: str, bidder: str | None, settings: Settings) -> Log:
-    table = _read(file, [auction, bid, bidder], settings)
+def reserve(file: str, auction: str, bid: str, bidder: str | None, form: LogFormat) -> Log:
+    table = _read(file, [auction, bid, bidder], form)
     auctions, bids = table.keys(auction)[0], table.numbers(bid)
     table.require(bids >= 0, bid, "a bid cannot be negative")
     known = np.full(len(table), -1) if bidder is None else table.keys(bidder, allow_missing=True)[0]
@@ -49,21 +60,19 @@ def reserve(file: str, auction: str, bid: str, bidder: str | None, settings: Set
 
     return _split(
         table,
-        settings,
+        form,
         lambda rows: problems.reserve_price(auctions[rows], bids[rows], bidders[rows]),
         top_bids,
     )
 
 
-def bid(file: str, market: str, value: float | str, settings: Settings) -> Log:
-    table = _read(file, [market, value if isinstance(value, str) else None], settings)
+def bid(file: str, market: str, value: float | str, form: LogFormat) -> Log:
+    table = _read(file, [market, value if isinstance(value, str) else None], form)
     prices = table.numbers(market)
     if isinstance(value, str):
         worth = table.numbers(value)
-        return _split(
-            table, settings, lambda rows: problems.first_price_bid(prices[rows], worth[rows])
-        )
-    log = _split(table, settings, lambda rows: problems.first_price_bid(prices[rows], value))
+        return _split(table, form, lambda rows: problems.first_price_bid(prices[rows], worth[rows]))
+    log = _split(table, form, lambda rows: problems.first_price_bid(prices[rows], value))
     with suppress(InputError):  # no column goes by this number, so there is no doubt
         table.position(typed := f"{value:.15g}")
         log.notices.append(
@@ -74,13 +83,11 @@ def bid(file: str, market: str, value: float | str, settings: Settings) -> Log:
 
 
 def threshold(
-    file: str, score: str, label: str, costs: tuple[float, float], settings: Settings
+    file: str, score: str, label: str, costs: tuple[float, float], form: LogFormat
 ) -> Log:
-    table = _read(file, [score, label], settings)
+    table = _read(file, [score, label], form)
     scores, labels = table.numbers(score), table.labels(label)
-    return _split(
-        table, settings, lambda rows: problems.threshold(scores[rows], labels[rows], *costs)
-    )
+    return _split(table, form, lambda rows: problems.threshold(scores[rows], labels[rows], *costs))
 
 
 def knapsack(
@@ -89,16 +96,17 @@ def knapsack(
     weight: str | None,
     capacity: str | None,
     instance: str | None,
-    settings: Settings,
+    form: LogFormat,
 ) -> Log:
     found = read_instances(
         files,
-        settings.reading,
+        form.reading,
         value=value,
         weight=weight,
         capacity=capacity,
         instance=instance,
-        by=settings.by,
+        by=form.by,
+        current=form.current,
     )
     within_limit(len(found.groups), MAX_GROUPS, "groups")
     name = "standard input" if files[0] == "-" else files[0]
@@ -108,33 +116,37 @@ def knapsack(
         groups = {key or "": problems.knapsack(each) for key, each in found.groups.items()}
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    return Log(name, groups, found.skipped, found.notices)
+    for problem in groups.values():
+        problem._file = name
+    return Log(name, groups, found.skipped, found.notices, found.current)
 
 
-def _read(file: str, columns: Sequence[str | None], settings: Settings) -> Table:
-    return read_table(file, [c for c in (*columns, settings.by) if c is not None], settings.reading)
+def _read(file: str, columns: Sequence[str | None], form: LogFormat) -> Table:
+    wanted = [col for col in (*columns, form.by, form.current) if col is not None]
+    return read_table(file, wanted, form.reading)
 
 
 def _split(
     table: Table,
-    settings: Settings,
+    form: LogFormat,
     build: Callable[[Ints], Problem],
     one_a_round: Callable[[Ints], Ints] = lambda rows: rows,
 ) -> Log:
     """Call ``build`` with each group's good rows, in the order of the file."""
-    if settings.by is None:
+    if form.by is None:
         codes, names = np.zeros(len(table), np.int64), [""]
     else:
-        codes, names = table.keys(settings.by)
-        within_limit(len(names), MAX_GROUPS, "groups", f"Is {settings.by} the right column?")
+        codes, names = table.keys(form.by)
+        within_limit(len(names), MAX_GROUPS, "groups", f"Is {form.by} the right column?")
+    current = {} if form.current is None else read_current(table, form.current, codes, names)
     good = np.flatnonzero(table.good)
     ordered = good[np.argsort(codes[good], kind="stable")]
     parts = np.split(ordered, np.flatnonzero(np.diff(codes[ordered])) + 1)
     groups = {names[codes[rows[0]]]: build(rows) for rows in parts}
     lines = table.lines()
     for problem, rows in zip(groups.values(), parts, strict=True):
-        problem._lines = lines[one_a_round(rows)]
+        problem._file, problem._lines = table.name, lines[one_a_round(rows)]
     notices = table.notices
     if lost := [name for name in names if name not in groups]:
         notices.append(f"{table.name}: groups with no good row are left out: {listing(lost)}")
-    return Log(table.name, groups, table.skipped, notices)
+    return Log(table.name, groups, table.skipped, notices, current)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,8 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExe
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import Any, TypeVar
 
 from regretless._errors import InputError
@@ -44,6 +47,8 @@ def attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:
 
 def local_workers(seconds: Sequence[float], wanted: int | None) -> int:
     """How many processes to use for tasks of about these lengths. 1 means this one."""
+    if multiprocessing.current_process().daemon:  # a pool's worker may start no process
+        return 1
     if wanted is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         shareable = sum(seconds) - max(seconds)
@@ -116,11 +121,32 @@ def _submit(
         return failed
 
 
+class _Worker(SpawnProcess):
+    """Starts without the caller's script.
+
+    A spawned process runs that script again, and so would tune again if the script has no
+    ``if __name__ == "__main__"``. The tasks need nothing from it.
+    """
+
+    _starting = threading.Lock()
+
+    def start(self) -> None:
+        with self._starting:
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
+
+
+class _Workers(SpawnContext):
+    Process = _Worker
+
+
 @contextmanager
 def _processes(workers: int) -> Iterator[_Pool]:
     others = set(multiprocessing.active_children())
-    context = multiprocessing.get_context("spawn")
-    with tidy_exit(), ProcessPoolExecutor(workers, context, _follow_parent) as pool:
+    with tidy_exit(), ProcessPoolExecutor(workers, _Workers(), _follow_parent) as pool:
         try:
             yield pool, workers
         except BaseException:
@@ -147,7 +173,7 @@ def _cluster(address: str) -> Iterator[_Pool]:
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs regretless's [dask] extra") from None
+        raise InputError("a Dask scheduler needs regretless's [dask] extra") from None
     connect: Any = distributed.Client
     try:
         client = connect(address, timeout=_CONNECTING, set_as_default=False)

@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 
 from regretless._pages.page import Block, Glossary, Headline, Paragraph, Section, render
-from regretless._pages.text import Grid, counted
-from regretless._tune.summary import Summary, group_legend, group_table
+from regretless._pages.text import counted
+from regretless._tune.summary import Summary, group_legend, group_table, shared_terms
 from regretless.problems._problem import Terms
 
-CHARTED_GROUPS = 8
 _FEW_ROUNDS = 30
-_ANSWER_COLUMNS = 6  # of the table of groups; all ten would not fit across the page
 
 
 def single_page(
-    source: str, summary: Summary, charts: Sequence[Section], notes: Sequence[str]
+    source: str | None, summary: Summary, charts: Sequence[Section], notes: Sequence[str]
 ) -> str:
-    """The page for one log. ``notes`` say what the records mean, and how they were read."""
+    """The page for one log. ``notes`` say how the records were read."""
     terms = summary.terms
     payoff, play, regret = charts
     blocks = [
@@ -23,71 +21,67 @@ def single_page(
         Section(payoff.title, [*payoff.blocks, summary.totals()]),
         play,
         Section(regret.title, [*regret.blocks, *_regrets(summary)]),
-        *_closing(terms, notes),
+        *_closing(terms, [terms.rule, *notes]),
     ]
-    subtitle = f"{counted(summary.rounds, terms.round)} from {source}"
+    subtitle = counted(summary.rounds, terms.round) + (f" from {source}" if source else "")
     return render(f"Which {terms.parameter} to use next", subtitle, blocks)
 
 
 def grouped_page(
-    source: str,
+    source: str | None,
     by: str,
     groups: Mapping[str, Summary],
     charts: Mapping[str, Sequence[Section]],
+    comparison: str,
+    warnings: Sequence[str],
     notes: Sequence[str],
 ) -> str:
     """The page for many groups, with a section for each one that has ``charts``."""
-    terms = next(iter(groups.values())).terms
-    table = group_table(by, groups)
+    terms = shared_terms(groups.values())
     detail = "Each group has its own section below."
     if len(charts) < len(groups):
-        detail = (
-            f"Sections follow for the largest {len(charts)} of the {len(groups):,} groups; the "
-            "tables list all."
-        )
+        detail = f"Sections follow for the largest {len(charts)} of the {len(groups):,} groups."
     if any(each.range_from_data for each in groups.values()):
         detail += " The range searched in each group is taken from the data."
     blocks: list[Block] = [
         Paragraph(
-            f"Each group is learned on its own. The column “Next {terms.parameter}” is the "
-            f"{terms.parameter} to use from now on. {detail}"
+            f"The column “Next {terms.parameter}” is the {terms.parameter} to use from now on. "
+            f"{comparison}"
         ),
-        _columns(table, range(1, _ANSWER_COLUMNS)),
-        Paragraph(group_legend(terms), note=True),
-        _columns(table, range(_ANSWER_COLUMNS, len(table.header))),
+        *map(_warning, warnings),
+        group_table(by, groups),
+        Paragraph(f"{group_legend(groups.values())} {detail}", note=True),
     ]
     for key, figures in charts.items():
         summary = groups[key]
         evidence = [summary.totals(), *figures, *_regrets(summary)]
         blocks.append(Section(f"{by}: {key}", [*_answer(summary), *evidence]))
     rounds = counted(sum(each.rounds for each in groups.values()), terms.round)
-    subtitle = f"{rounds} in {counted(len(groups), 'group')}, from {source}"
+    subtitle = f"{rounds} in {counted(len(groups), 'group')}" + f", from {source}" * bool(source)
+    rules = dict.fromkeys(each.terms.rule for each in groups.values())
     title = f"Which {terms.parameter} to use next, by {by}"
-    return render(title, subtitle, [*blocks, *_closing(terms, notes)])
+    return render(title, subtitle, [*blocks, *_closing(terms, [*rules, *notes])])
 
 
-def _columns(table: Grid, wanted: range) -> Grid:
-    header, *rows = ([row[i] for i in (0, *wanted)] for row in (table.header, *table.rows))
-    return Grid(header, rows)
+def _warning(notice: str) -> Paragraph:
+    return Paragraph(f"{notice[0].upper()}{notice[1:].removesuffix('.')}.", warning=True)
 
 
 def _answer(summary: Summary) -> list[Block]:
     name, payoff = summary.terms.parameter, summary.terms.payoff
     origin = ", a range taken from the data" * summary.range_from_data
     doubt = " So short a log is weak evidence." * (summary.rounds < _FEW_ROUNDS)
+    gain = "Gain" if summary.terms.maximize else "Saving"
+    figures = [
+        (f"Next {name}", summary.recommendation),
+        (f"Its {payoff} on this log", summary.recommendation_total),
+        (f"{gain} over today's {summary.current}", summary.gain),
+    ]
     return [
-        Headline(
-            [
-                (f"Next {name}", summary.recommendation),
-                (f"{payoff.capitalize()}, learning online", summary.total),
-                (f"{payoff.capitalize()}, best fixed {name}", summary.best_total),
-            ]
-        ),
-        Paragraph(
-            f"Use a {name} of {summary.recommendation} next. {summary.outcome} That {name} is "
-            f"{summary.best_action}. Choosing at random would have "
-            f"{'earned' if summary.terms.maximize else 'cost'} {summary.uniform_total}."
-        ),
+        Headline([figure for figure in figures if figure[1]]),
+        Paragraph(f"Use a {name} of {summary.recommendation} next. {summary.comparison}"),
+        *map(_warning, filter(None, [summary.outliers, summary.change])),
+        Paragraph(f"{summary.outcome} That {name} is {summary.best_action}."),
         *map(Paragraph, summary.caveats),
         Paragraph(f"The {name} was sought from {summary.span}{origin}.{doubt}", note=True),
     ]
@@ -101,7 +95,8 @@ def _closing(terms: Terms, notes: Sequence[str]) -> list[Block]:
     name, round_ = terms.parameter, terms.round
     limit = (
         f"The figures replay the log as it stands. They assume that another {name} would not "
-        "have changed the records, and they are no forecast."
+        f"have changed the records. They are no forecast: the next {name} was chosen on these same "
+        "records, so it is likely to do a little worse on new ones."
     )
     glossary = [
         (

@@ -1,28 +1,31 @@
-"""What ``--state`` carries from one run to the next."""
+"""What a state file carries from one run to the next."""
 
 from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from regretless._cli.tune.settings import Settings
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._learners.swap import Swap
 from regretless._pages.text import counted, shortest
 from regretless._storage.saved import read_state, write_state
 from regretless._tables.frame import fold, quoted
-from regretless._tune.logs import Log
+from regretless.problems import Problem
 
 _REMEMBERED_LOGS = 1_000
 
 
 @dataclass
 class TuneState:
-    """The flags of the first run, a learner for each group, and digests of the latest logs."""
+    """The first run's arguments, a learner for each group, and digests of the latest logs.
+
+    ``by`` is None for a log without groups, and empty if the groups' column has no name.
+    """
 
     parameter: str
     costs: tuple[float, ...]
@@ -37,20 +40,22 @@ class TuneState:
         assert isinstance(space, Interval)
         return space
 
-    def completing(self, settings: Settings) -> Settings:
-        """Today's settings, with the first run's ends of the range where today gives none."""
-        low = self.low if settings.low is None else settings.low
-        return replace(
-            settings, low=low, high=self.high if settings.high is None else settings.high
-        )
-
 
 class StateFile:
     """A state that is checked against today's run, and written back only by ``commit``."""
 
-    def __init__(self, path: str, log: Log, settings: Settings, costs: tuple[float, ...]) -> None:
-        parameter = next(iter(log.groups.values())).terms.parameter
-        today = TuneState(parameter, costs, settings.by, settings.low, settings.high)
+    def __init__(
+        self,
+        path: str,
+        problems: Mapping[str, Problem],
+        by: str | None,
+        low: float | None,
+        high: float | None,
+    ) -> None:
+        kinds = {(each.terms.parameter, each.terms.costs) for each in problems.values()}
+        if len(kinds) > 1:
+            raise InputError("a state's groups must be problems of one kind, at the same costs")
+        today = TuneState(*kinds.pop(), by, low, high)
         self._path, self._stamp = path, _stamp(path)
         found = today if self._stamp is None else read_state(path)
         if not isinstance(found, TuneState):
@@ -58,22 +63,22 @@ class StateFile:
         if clash := _clash(found, today):
             raise InputError(f"{path} was made {clash}; keep to that, or name a new --state file")
         self.state = found
-        self.notices = [self._coverage(log), *_beyond(found, log)]
-        digest = _digest(log)
+        self.notices = [self._coverage(problems), *_beyond(found, problems)]
+        digest = _digest(problems)
         if digest in found.digests:
             self.notices.append(
                 f"{path} has already learnt from these very rows; they now count once more"
             )
         found.digests = [*found.digests, digest][-_REMEMBERED_LOGS:]
 
-    def _coverage(self, log: Log) -> str:
+    def _coverage(self, problems: Mapping[str, Problem]) -> str:
         known = self.state.learners
         if not known:
             return f"{self._path} is a new state; it fixes the range for later runs"
-        earlier = counted(sum(known[key].rounds for key in log.groups if key in known), "round")
+        earlier = counted(sum(known[key].rounds for key in problems if key in known), "round")
         groups = ""
         if self.state.by is not None:
-            new, absent = len(log.groups.keys() - known), len(known.keys() - log.groups)
+            new, absent = len(problems.keys() - known), len(known.keys() - problems)
             groups = f" ({counted(new, 'new group')}, {absent:,} absent and kept)"
         return (
             f"went on from {earlier} in {self._path}{groups}; totals and regrets cover only the "
@@ -85,7 +90,9 @@ class StateFile:
             raise InputError(f"{self._path} was changed by another run meanwhile; run this again")
 
     def commit(self) -> None:
+        self.check_unchanged()
         write_state(self._path, self.state)
+        self._stamp = _stamp(self._path)
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
@@ -103,8 +110,10 @@ def _clash(state: TuneState, today: TuneState) -> str | None:
         return f"to tune the {state.parameter}, not the {today.parameter}"
     if state.costs != today.costs:
         return "with --fp-cost {} and --fn-cost {}".format(*map(shortest, state.costs))
-    if (state.by and fold(state.by)) != (today.by and fold(today.by)):
-        return "without --by" if state.by is None else f"with --by {quoted(state.by)}"
+    if (state.by is None) != (today.by is None) and not state.by:
+        return "without --by" if state.by is None else "for groups"
+    if state.by and today.by != "" and fold(state.by) != fold(today.by or ""):
+        return f"with --by {quoted(state.by)}"
     for key in state.learners:
         space = state.space(key)
         if today.low not in (None, space.lo) or today.high not in (None, space.hi):
@@ -113,18 +122,18 @@ def _clash(state: TuneState, today: TuneState) -> str | None:
     return None
 
 
-def _beyond(state: TuneState, log: Log) -> list[str]:
+def _beyond(state: TuneState, problems: Mapping[str, Problem]) -> list[str]:
     """Say so if the log alone would have been given a wider range than the state's."""
     keys = []
-    for key in filter(state.learners.__contains__, log.groups):
-        problem, space = log.groups[key], state.space(key)
+    for key in filter(state.learners.__contains__, problems):
+        problem, space = problems[key], state.space(key)
         below = problem.low < space.lo and (problem.from_data[0] or state.low is None)
         above = problem.high > space.hi and (problem.from_data[1] or state.high is None)
         if below or above:
             keys.append(key)
     if not keys:
         return []
-    problem, space = log.groups[keys[0]], state.space(keys[0])
+    problem, space = problems[keys[0]], state.space(keys[0])
     where = (
         "" if state.by is None else f"in {len(keys):,} of the groups, such as {quoted(keys[0])}, "
     )
@@ -138,10 +147,10 @@ def _span(low: float, high: float) -> str:
     return f"{shortest(low)} to {shortest(high)}"
 
 
-def _digest(log: Log) -> str:
+def _digest(problems: Mapping[str, Problem]) -> str:
     """Of the losses, so that neither the file's name nor its format matters."""
     digest = hashlib.sha256()
-    for key, problem in log.groups.items():
+    for key, problem in problems.items():
         digest.update(ascii((key, len(problem))).encode())
         for array in problem._arrays:
             digest.update(np.ascontiguousarray(array).data)

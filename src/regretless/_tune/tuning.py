@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import math
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,11 +17,16 @@ from regretless._errors import InputError
 from regretless._learners.base import replay
 from regretless._learners.recommendation import Advice, outliers
 from regretless._learners.swap import Swap
+from regretless._pages.result import Result
 from regretless._regret.dispersion import Dispersion, dispersion
 from regretless._regret.meter import Regret, Run
+from regretless._tune.summary import Summary, summarize
 from regretless._types import Floats, Progress
 from regretless._validation import number
 from regretless.problems import Problem
+
+if TYPE_CHECKING:
+    from regretless._pages.page import Section
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,18 @@ class Choice:
 
     action: float
     total: float
+
+
+@dataclass(frozen=True)
+class Current(Choice):
+    """The value in use today.
+
+    ``gain`` is how much more the recommendation would have earned, or how much less it would have
+    cost, on the same rounds. ``gain_share`` is that over ``total``, if that is above 0.
+    """
+
+    gain: float
+    gain_share: float | None
 
 
 @dataclass(frozen=True)
@@ -43,7 +62,7 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
+class Tuning(Result):
     """What ``tune`` found. Totals are revenue, surplus, value or cost, as ``problem.terms`` says.
 
     ``total`` is the expected payoff of learning online, and ``uniform_total`` that of choosing at
@@ -54,6 +73,9 @@ class Tuning:
     ``earlier_rounds`` that ``learner`` had seen before. After a ``change`` it rests on the rounds
     since. ``outliers`` are the few rounds, counted from 0, to which the best fixed value owes its
     lead over the recommendation.
+
+    A result of ``tune_groups`` keeps no plays. Its ``run`` and ``learner`` replay the group when
+    they are first used.
     """
 
     rounds: int
@@ -65,13 +87,37 @@ class Tuning:
     regret: Regret
     space: Interval
     range_from_data: bool
-    dispersion: Dispersion
     earlier_rounds: int
     change: Change | None
     outliers: tuple[int, ...]
-    learner: Swap = field(repr=False)
+    current: Current | None
     problem: Problem = field(repr=False)
-    run: Run = field(repr=False)
+    _jumps: dict[str, Any] = field(repr=False)  # the figures of ``dispersion``, without its arrays
+    _learner: Swap | None = field(repr=False)
+    _run: Run | None = field(repr=False)
+    _earlier: Swap | None = field(default=None, repr=False)  # where a replay starts
+    _summary: Summary | None = field(default=None, repr=False)
+    _charts: Sequence[Section] | None = field(default=None, repr=False)
+
+    @property
+    def learner(self) -> Swap:
+        """The learner after the last round."""
+        return self._replayed[0] if self._learner is None else self._learner
+
+    @property
+    def run(self) -> Run:
+        """The plays, and how they did."""
+        return self._replayed[1] if self._run is None else self._run
+
+    @cached_property
+    def _replayed(self) -> tuple[Swap, Run]:
+        learner = Swap(self.space) if self._earlier is None else copy.deepcopy(self._earlier)
+        return learner, replay(learner, self.problem)
+
+    @cached_property
+    def dispersion(self) -> Dispersion:
+        """How evenly the payoffs' jumps are spread."""
+        return dispersion(self.problem, self.space)
 
     @property
     def uniform_regret(self) -> float:
@@ -92,7 +138,7 @@ class Tuning:
         return knots.copy(), -losses if self.problem.terms.maximize else losses
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that ``regretless tune --json`` prints."""
+        """The object that ``regretless tune --json`` prints, but for ``skipped_rows``."""
         terms = self.problem.terms
         return {
             "parameter": terms.parameter,
@@ -111,14 +157,26 @@ class Tuning:
             "best_fixed": asdict(self.best_fixed),
             "uniform": {"total": self.uniform_total, "regret": self.uniform_regret},
             "regret": asdict(self.regret),
-            "dispersion": {
-                name: getattr(self.dispersion, name)
-                for name in ("beta", "pile", "place", "piled_up")
-            },
+            "dispersion": dict(self._jumps),
             "drifted": self.drifted,
             "change": self.change and asdict(self.change),
             "outliers": list(self.outliers),
+            "current": self.current and asdict(self.current),
         }
+
+    def _words(self) -> Summary:
+        return self._summary or summarize(self)
+
+    def _figures(self) -> Sequence[Section]:
+        from regretless._tune.charts import charts
+
+        # On a copy, so that plays which are replayed for the figures are dropped again.
+        return self._charts or charts(replace(self), self._words())
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        from regretless._tune.report import single_page
+
+        return single_page(source, self._words(), self._figures(), notes)
 
 
 def tune(
@@ -126,15 +184,20 @@ def tune(
     low: float | None = None,
     high: float | None = None,
     *,
+    current: float | None = None,
     learner: Swap | None = None,
     progress: Progress | None = None,
 ) -> Tuning:
-    """Replay ``Swap`` over a problem from ``regretless.problems``, between ``low`` and ``high``.
+    """Learn a problem's parameter by replaying ``Swap``, and recommend the value to use next.
 
-    An end that is not given is the problem's own. ``progress`` is as in ``replay``.
-
-    A ``learner``, from an earlier result or from ``load``, goes on from where it was and is updated
-    in place. Its space is the range. If anything fails, it is left as it was.
+    Args:
+        problem: The rounds, from ``regretless.problems``.
+        low: The lowest value to try. By default, the problem's own.
+        high: The highest value to try. By default, the problem's own.
+        current: The value in use today, to compare the recommendation with.
+        learner: One from an earlier result or from ``load``, to go on with. Its space is the
+            range. It is updated in place or, if anything fails, left as it was.
+        progress: Called with the number of rounds just played.
 
     >>> from regretless.problems import posted_price
     >>> tune(posted_price([19.99, 19.99, 19.99, 5])).best_fixed.action
@@ -143,6 +206,7 @@ def tune(
     if not isinstance(problem, Problem):
         raise TypeError(f"expected a problem from regretless.problems, not {problem!r}")
     space = _range(problem, low, high, learner)
+    current = None if current is None else number(current, "current")
     from_data = learner is None and (
         (low is None and problem.from_data[0]) or (high is None and problem.from_data[1])
     )
@@ -158,23 +222,32 @@ def tune(
     def total_on(support: Support) -> float:
         return payoff(math.fsum(problem._over(support)[:, 0]))
 
+    def total_at(action: float) -> float:
+        return total_on(Support.atoms(np.array([[action]])))
+
+    recommended, jumps, today = total_at(recommendation), dispersion(problem, space), None
+    if current is not None:
+        total = total_at(current)
+        gain = recommended - total if problem.terms.maximize else total - recommended
+        today = Current(current, total, gain, gain / total if total > 0 else None)
     tuning = Tuning(
         rounds=run.rounds,
         recommendation=recommendation,
-        recommendation_total=total_on(Support.atoms(np.array([[recommendation]]))),
+        recommendation_total=recommended,
         total=payoff(run.total_loss),
         best_fixed=Choice(best, payoff(run.best_fixed.total_loss)),
         uniform_total=total_on(Support.cells(np.array([space.lo, space.hi]))),
         regret=run.regret,
         space=space,
         range_from_data=from_data,
-        dispersion=dispersion(problem, space),
         earlier_rounds=learner.rounds,
         change=None if before is None else Change(run.rounds - latest, before),
         outliers=outliers(problem, space, best, recommendation),
-        learner=learner,
+        current=today,
         problem=problem,
-        run=run,
+        _jumps={name: getattr(jumps, name) for name in ("beta", "pile", "place", "piled_up")},
+        _learner=learner,
+        _run=run,
     )
     vars(learner).update(vars(trial))
     return tuning

@@ -34,13 +34,19 @@ def knapsack(
 ) -> Problem:
     """Greedy packs by ``value / weight**rho``, skipping items that do not fit.
 
-    Give ``instances``, each a (values, weights, capacity), or those three for a single one. The
-    loss is minus the value packed. It holds for every real rho, so ``low`` and ``high`` only set
-    the range that ``tune`` searches by default.
+    The loss is minus the value packed, and holds for every real rho.
 
     Of two items with equal scores the lighter goes first, as it does just above that rho. Items
     fit if their weights exceed the capacity by no more than rounding (1 part in 1e14), and one of
     weight 0 always fits. Breakpoints that only rounding tells apart are made one.
+
+    Args:
+        instances: A (values, weights, capacity) for each round; or a single instance's values.
+        weights: A single instance's weights.
+        capacity: A single instance's capacity.
+        values: A single instance's values, by name.
+        low: The lowest rho that ``tune`` searches by default.
+        high: The highest.
 
     >>> loss = knapsack([0.99, 0.99, 1.01], [1, 1, 1.01], 2)[0]
     >>> loss.breaks.round(5).tolist(), loss.values.tolist()
@@ -59,7 +65,8 @@ def knapsack(
     if not checked:
         raise InputError("there are no instances: give at least one")
     losses = _losses(*_sweep(checked))
-    terms = Terms("rho", "value", "instance")
+    rule = "Items are packed, while they fit, in order of value divided by weight to the power rho."
+    terms = Terms("rho", "value", "instance", rule=rule)
     return Problem(losses, terms, low, high, (False, False), rounded_breaks=True)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from regretless._core.batches import PiecewiseBatch
 from regretless._errors import InputError
 from regretless._types import Floats, Ints
-from regretless._validation import numbers
+from regretless._validation import is_missing, numbers
 from regretless.problems._problem import Problem, Terms, same_length
 
 
@@ -22,13 +22,18 @@ def _up_to(amounts: Floats) -> tuple[float, float]:
 def posted_price(values: ArrayLike) -> Problem:
     """Each buyer pays the price if it is at most their value. The loss is minus the revenue.
 
+    Args:
+        values: The most that each buyer would pay, in time order.
+
     >>> posted_price([19.99, 5])[0]([19.99, 20]).tolist()
     [-19.99, 0.0]
     """
     worth = numbers(values, "values", ndim=1)
     same_length(values=worth)
     losses = PiecewiseBatch._regular(worth[:, None], np.zeros(2), np.array([-1.0, 0.0]), "right")
-    return Problem(losses, Terms("price", "revenue", "buyer"), *_up_to(worth), (False, True))
+    rule = "Each buyer pays the price if it is at most their value."
+    terms = Terms("price", "revenue", "buyer", rule=rule)
+    return Problem(losses, terms, *_up_to(worth), (False, True))
 
 
 def reserve_price(
@@ -37,8 +42,12 @@ def reserve_price(
     """Second-price auctions from raw bids, one entry a bid. The loss is minus the revenue.
 
     The item sells if the top bid reaches the reserve, for the larger of the reserve and the second
-    bid. Only each bidder's highest bid counts. Without ``bidders``, or where one is None or NaN, a
-    bid is taken to have a bidder of its own. Auctions are played in order of their first bid.
+    bid. Only each bidder's highest bid counts.
+
+    Args:
+        auctions: The auction of each bid. Auctions are played in order of their first bid.
+        bids: The amounts.
+        bidders: Who made each bid. A bid with none has a bidder of its own.
 
     >>> reserve_price([1, 1, 1], [10, 12, 7], ["a", "a", "b"])[0]([0, 9, 13]).tolist()
     [-7.0, -9.0, 0.0]
@@ -63,13 +72,17 @@ def reserve_price(
         np.array([0.0, -1.0, 0.0]),
         "right",
     )
-    return Problem(losses, Terms("reserve", "revenue", "auction"), *_up_to(top), (False, True))
+    rule = "An item sells if the top bid reaches the reserve, at that or the second bid if higher."
+    terms = Terms("reserve", "revenue", "auction", rule=rule)
+    return Problem(losses, terms, *_up_to(top), (False, True))
 
 
 def first_price_bid(market: ArrayLike, value: ArrayLike) -> Problem:
     """A bid wins if it reaches the market price, and pays itself. The loss is minus the surplus.
 
-    ``value`` is what winning is worth: one number, or one a round.
+    Args:
+        market: The price to beat in each auction.
+        value: What winning is worth: one number, or one an auction.
 
     >>> first_price_bid([30], 100)[0]([29, 30, 50]).tolist()
     [0.0, -70.0, -50.0]
@@ -80,7 +93,8 @@ def first_price_bid(market: ArrayLike, value: ArrayLike) -> Problem:
     losses = PiecewiseBatch._regular(
         prices[:, None], np.outer(each, [0.0, -1.0]), np.array([0.0, 1.0]), "left"
     )
-    terms = Terms("bid", "surplus", "auction")
+    rule = "A bid wins if it reaches the market price. Surplus is the value won, less the bid."
+    terms = Terms("bid", "surplus", "auction", rule=rule)
     return Problem(losses, terms, *_up_to(each), (False, worth.ndim > 0))
 
 
@@ -90,11 +104,5 @@ def _codes(keys: Iterable[Hashable], name: str) -> Ints:
         raise InputError(f"{name} must be a list with one entry a bid, not {keys!r}")
     seen: dict[Hashable, int] = {}
     listed = keys.tolist() if isinstance(keys, np.ndarray) else keys
-    # Only a missing value (NaN, NaT, pandas's NA) is not plainly equal to itself.
-    return np.array(
-        [
-            -1 if key is None or str(key == key) != "True" else seen.setdefault(key, len(seen))
-            for key in listed
-        ],
-        np.int64,
-    )
+    codes = [-1 if is_missing(key) else seen.setdefault(key, len(seen)) for key in listed]
+    return np.array(codes, np.int64)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from regretless._core.batches import PiecewiseBatch
 from regretless._core.spaces import Interval
@@ -14,13 +14,16 @@ from regretless._types import Floats, Ints
 class Terms:
     """The user's words: the ``parameter`` chosen, the ``payoff``, and what a ``round`` is.
 
-    With ``maximize`` the payoff is minus the loss; without, it is the loss.
+    With ``maximize`` the payoff is minus the loss; without, it is the loss. ``rule`` says how a
+    round pays, and ``costs`` are the numbers in that rule.
     """
 
     parameter: str
     payoff: str
     round: str
     maximize: bool = True
+    rule: str = field(default="", repr=False)
+    costs: tuple[float, ...] = field(default=(), repr=False)
 
 
 class Problem(PiecewiseBatch):
@@ -30,8 +33,9 @@ class Problem(PiecewiseBatch):
     two whether it was read off the records.
     """
 
+    # The file that the rounds come from, if any, and the row of each.
+    _file: str | None = None
     _lines: Ints | None = None
-    """The row of a file that each round comes from."""
 
     def __init__(
         self,

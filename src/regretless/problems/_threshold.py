@@ -16,8 +16,13 @@ def threshold(
 ) -> Problem:
     """A case is called positive if its score reaches the threshold. The loss is the error's cost.
 
-    Labels are 0 and 1, or -1 and 1. The range ends just above the top score, where no case is
-    positive.
+    The range ends just above the top score, where no case is positive.
+
+    Args:
+        scores: The classifier's score for each case.
+        labels: The truth: 0 and 1, -1 and 1, or False and True.
+        fp_cost: The cost of a false positive.
+        fn_cost: The cost of a false negative.
 
     >>> threshold([0.7], [1], fn_cost=5)[0]([0.7, 0.71]).tolist()
     [0.0, 5.0]
@@ -37,7 +42,11 @@ def threshold(
     losses = PiecewiseBatch._regular(score[:, None], errors, np.zeros(2), "right")
     low, top = float(score.min()), float(score.max())
     high = top + 1e-6 * (top - low or abs(top) or 1.0)
-    terms = Terms("threshold", "cost", "case", maximize=False)
+    rule = (
+        "A case is called positive if its score reaches the threshold. A false positive costs "
+        f"{costs[0]:g}, and a false negative {costs[1]:g}."
+    )
+    terms = Terms("threshold", "cost", "case", False, rule, tuple(costs.tolist()))
     return Problem(losses, terms, low, max(high, _above(top)), (True, True))
 
 

@@ -1,1 +1,1 @@
-"""``regretless tune``: its ``commands``, the ``logs`` that they read, and the ``job`` they run."""
+"""``regretless tune``: its ``commands``, their shared ``flags``, and the ``job`` they run."""

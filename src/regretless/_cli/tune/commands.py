@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from regretless._cli.flags import File, column, finite, with_flags
-from regretless._cli.tune.settings import Shared
+from regretless._cli.flags import File, column, finite, number_or_column, with_flags
+from regretless._cli.tune.flags import Shared
 from regretless._errors import InputError
 
 app = typer.Typer(
@@ -19,14 +19,13 @@ app = typer.Typer(
 def price(
     file: File,
     value: Annotated[str, column("--value", "The most that each buyer would pay.")],
-    settings: Shared,
+    flags: Shared,
 ) -> None:
     """A posted price. A buyer pays it if it is at most their value."""
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    rule = "Each buyer pays the price if it is at most their value."
-    job.run([file], settings, lambda: logs.price(file, value, settings), rule)
+    job.run([file], flags, lambda form: logs.price(file, value, form))
 
 
 @app.command()
@@ -39,14 +38,13 @@ def reserve(
     bidder: Annotated[
         str | None, column("--bidder", "Who bid. Only a bidder's highest bid then counts.")
     ] = None,
-    settings: Shared,
+    flags: Shared,
 ) -> None:
     """The reserve of second-price auctions, from one row a bid."""
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    rule = "An item sells if the top bid reaches the reserve, at that or the second bid if higher."
-    job.run([file], settings, lambda: logs.reserve(file, auction, bid, bidder, settings), rule)
+    job.run([file], flags, lambda form: logs.reserve(file, auction, bid, bidder, form))
 
 
 @app.command()
@@ -66,15 +64,14 @@ def bid(
     value_column: Annotated[
         str | None, column("--value-column", "In place of --value: a column, even by position.")
     ] = None,
-    settings: Shared,
+    flags: Shared,
 ) -> None:
     """A bid in first-price auctions. A winner pays the bid."""
     worth = _worth(value, value_column)
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    rule = "A bid wins if it reaches the market price. Surplus is the value won, less the bid."
-    job.run([file], settings, lambda: logs.bid(file, market, worth, settings), rule)
+    job.run([file], flags, lambda form: logs.bid(file, market, worth, form))
 
 
 @app.command()
@@ -88,7 +85,7 @@ def threshold(
     ],
     fp_cost: Annotated[float, typer.Option(metavar="X", help="The cost of a false positive.")] = 1,
     fn_cost: Annotated[float, typer.Option(metavar="Y", help="The cost of a false negative.")] = 1,
-    settings: Shared,
+    flags: Shared,
 ) -> None:
     """A classifier's cut-off. A case is called positive if its score reaches it."""
     finite(fp_cost, "--fp-cost", least=0)
@@ -97,13 +94,7 @@ def threshold(
     from regretless._tune import logs
 
     costs = fp_cost, fn_cost
-    rule = (
-        "A case is called positive if its score reaches the threshold. A false positive costs "
-        f"{fp_cost:g}, and a false negative {fn_cost:g}."
-    )
-    job.run(
-        [file], settings, lambda: logs.threshold(file, score, label, costs, settings), rule, costs
-    )
+    job.run([file], flags, lambda form: logs.threshold(file, score, label, costs, form))
 
 
 @app.command()
@@ -131,15 +122,14 @@ def knapsack(
     instance: Annotated[
         str | None, column("--instance", "What tells instances apart, if not 'instance'.")
     ] = None,
-    settings: Shared,
+    flags: Shared,
 ) -> None:
     """The exponent rho of a greedy rule that packs by value / weight ** rho."""
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    rule = "Items are packed, while they fit, in order of value divided by weight to the power rho."
     columns = value, weight, capacity, instance
-    job.run(files, settings, lambda: logs.knapsack(files, *columns, settings), rule)
+    job.run(files, flags, lambda form: logs.knapsack(files, *columns, form))
 
 
 def _worth(value: str | None, value_column: str | None) -> float | str:
@@ -148,9 +138,4 @@ def _worth(value: str | None, value_column: str | None) -> float | str:
         return value_column
     if value is None or value_column is not None:
         raise InputError("give one of --value and --value-column, to say what winning is worth")
-    try:
-        number = float(value)
-    except ValueError:
-        return value
-    finite(number, "--value", least=0)
-    return number
+    return number_or_column(value, "--value", least=0)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from regretless._cli.flags import FromFlags, Json, Reading, Report, column, finite
+from regretless._cli.flags import FromFlags, Json, Reading, Report, column, finite, option
 from regretless._errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class TuneFlags:
     """One field for each flag, or group of flags."""
 
     by: Annotated[str | None, column("--by", "Tune each group of rows on its own.")] = None
@@ -19,6 +19,10 @@ class Settings:
     ] = None
     high: Annotated[
         float | None, typer.Option("--high", metavar="Y", help="The highest value to try.")
+    ] = None
+    current: Annotated[
+        str | None,
+        option("--current", "NUMBER_OR_COL", "The value in use today, to compare the next with."),
     ] = None
     state: Annotated[
         str | None,
@@ -49,4 +53,4 @@ class Settings:
             raise InputError(f"--low ({self.low:g}) must be below --high ({self.high:g})")
 
 
-Shared = Annotated[Settings, FromFlags(Settings)]
+Shared = Annotated[TuneFlags, FromFlags(TuneFlags)]
