@@ -20,9 +20,12 @@ TOPICS = {
     "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
     "[Tuning from a log](tune.md)": "tune Tuning tune_groups Tunings problems",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision audit Audit",
-    "[Games](games.md)": "Game solve value_range check Equilibrium read_nfg write_nfg games",
+    "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
+    "write_nfg games",
     "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer WildCell",
-    "[Continuous time](continuous-time.md)": "ContinuousHedge ContinuousQuantile simulate",
+    "[Continuous time](continuous-time.md)": "ContinuousHedge ContinuousQuantile simulate "
+    "Simulation compare_simulated compare_observed Comparison",
+    "[Reproducing the sources](reproduce.md)": "reproduce Reproduction",
     "[Saving](saving.md)": "save load",
     "Errors": "InputError LimitError StoreError",
 }
@@ -35,6 +38,10 @@ RETURNED = {
     "Decision",
     "Audit",
     "Equilibrium",
+    "ValueRange",
+    "Simulation",
+    "Comparison",
+    "Reproduction",
     "Mixture",
     "Problem",
     "WildCell",

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from regretless._forecast.mixing.wild import WildCell as WildCell
     from regretless._games.check.checker import check as check
     from regretless._games.equilibrium import Equilibrium as Equilibrium
+    from regretless._games.equilibrium import ValueRange as ValueRange
     from regretless._games.model.game import Game as Game
     from regretless._games.model.nfg import read_nfg as read_nfg
     from regretless._games.model.nfg import write_nfg as write_nfg
@@ -50,6 +51,12 @@ if TYPE_CHECKING:
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
+    from regretless._research.reproduce.reproduction import Reproduction as Reproduction
+    from regretless._research.reproduce.reproduction import reproduce as reproduce
+    from regretless._research.simulate.comparison import Comparison as Comparison
+    from regretless._research.simulate.comparison import compare_observed as compare_observed
+    from regretless._research.simulate.comparison import compare_simulated as compare_simulated
+    from regretless._research.simulate.simulation import Simulation as Simulation
     from regretless._research.simulate.simulation import simulate as simulate
     from regretless._storage.saved import load as load
     from regretless._storage.saved import save as save
@@ -67,6 +74,7 @@ _HOMES = {
     "BlumMansour": "_learners.reductions",
     "Box": "_core.spaces",
     "CEPoM": "_learners.cepom",
+    "Comparison": "_research.simulate.comparison",
     "ContinuousHedge": "_learners.continuous",
     "ContinuousQuantile": "_learners.continuous",
     "DEPoM": "_learners.depom",
@@ -85,7 +93,9 @@ _HOMES = {
     "Mixture": "_forecast.mixing.mixture",
     "Piecewise": "_core.piecewise",
     "QuantileHedge": "_learners.quantile",
+    "Reproduction": "_research.reproduce.reproduction",
     "Run": "_regret.meter",
+    "Simulation": "_research.simulate.simulation",
     "StoltzLugosi": "_learners.reductions",
     "StoreError": "_errors",
     "Strategy": "_core.strategy",
@@ -96,10 +106,13 @@ _HOMES = {
     "Tunings": "_tune.tunings",
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
+    "ValueRange": "_games.equilibrium",
     "WildCell": "_forecast.mixing.wild",
     "adversaries": "adversaries",
     "audit": "_evaluate.audit",
     "check": "_games.check.checker",
+    "compare_observed": "_research.simulate.comparison",
+    "compare_simulated": "_research.simulate.comparison",
     "dispersion": "_regret.dispersion",
     "games": "games",
     "load": "_storage.saved",
@@ -108,6 +121,7 @@ _HOMES = {
     "problems": "problems",
     "read_nfg": "_games.model.nfg",
     "replay": "_learners.base",
+    "reproduce": "_research.reproduce.reproduction",
     "save": "_storage.saved",
     "simulate": "_research.simulate.simulation",
     "solve": "_games.solver",

@@ -1,7 +1,5 @@
 """Built-in games. With ``points`` a game is finite, on that many equally spaced actions."""
 
-from collections.abc import Callable
-
 from regretless._games.model.builtin import (
     all_pay,
     bertrand,
@@ -10,7 +8,7 @@ from regretless._games.model.builtin import (
     logit,
     second_price,
 )
-from regretless._games.model.game import Game
+from regretless._games.model.catalogue import BUILT_IN
 from regretless._games.model.private_values import private_values
 
 __all__ = [
@@ -23,12 +21,6 @@ __all__ = [
     "private_values",
     "second_price",
 ]
-
-BUILT_IN: dict[str, Callable[..., Game]] = {
-    maker.__name__.replace("_", "-"): maker
-    for maker in (logit, bertrand, cournot, first_price, second_price, all_pay, private_values)
-}
-"""Each game's maker, by its name on the command line."""
 
 
 def __dir__() -> list[str]:

@@ -15,7 +15,7 @@ import pytest
 from games.plain_program import plain_optimum, scaled
 
 import regretless as rl
-from regretless._cli.solve.command import Parameters
+from regretless._cli.solve import Parameters
 
 COMMAND = [sys.executable, "-m", "regretless", "solve"]
 CHICKEN = """NFG 1 R "Chicken" { "Row" "Column" } { { "Yield" "Dare" } { "Yield" "Dare" } }

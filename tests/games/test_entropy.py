@@ -4,7 +4,7 @@ from games.plain_program import auction, constraint_matrix, dense, random_table
 from scipy import optimize, special
 
 import regretless as rl
-from regretless._games.model.tables import Clock
+from regretless._games.clock import Clock
 from regretless._games.optimize.entropy import max_entropy
 from regretless._games.optimize.incentives import gap_of
 

@@ -8,12 +8,12 @@ import pytest
 
 import regretless as rl
 from regretless._games.check.checker import examine
+from regretless._games.clock import Clock
 from regretless._games.learning import matches
-from regretless._games.learning.lineup import NAMES
+from regretless._games.learning.players import NAMES
 from regretless._games.learning.self_play import play_learners
-from regretless._games.model.tables import Clock
-from regretless._research.reproduce import select
 from regretless._research.reproduce.design import Kind
+from regretless._research.reproduce.reproduction import select
 
 THREE = rl.Game(np.random.default_rng(0).normal(5, 100, (3, 3, 4, 2)))
 DILEMMA = rl.Game([[[3, 0], [5, 1]], [[3, 5], [0, 1]]])

@@ -15,7 +15,7 @@ from games.plain_program import (
 )
 
 import regretless as rl
-from regretless._games.model.tables import Clock
+from regretless._games.clock import Clock
 from regretless._games.optimize import generation, selection
 from regretless._games.optimize.incentives import Incentives, gap_of, live_cells
 from regretless._games.optimize.selection import select

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._games.continuous import continuum
+from regretless._games.continuous import refinement
 
 CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]], float)
 UNIT, SQUARE = rl.Interval(0, 1), rl.Box([0, 0], [1, 1])
@@ -130,7 +130,7 @@ def test_a_range_holds_the_equilibrium_found_without_an_objective(name):
 
 
 def test_an_objective_that_stalls_still_gives_an_equilibrium(monkeypatch):
-    monkeypatch.setattr(continuum, "_WIDEST_OPTIMUM", 0)
+    monkeypatch.setattr(refinement, "_WIDEST_OPTIMUM", 0)
     result = rl.solve(rl.games.first_price(), objective="welfare")
     assert (result.status, result.optimal_over) == ("stalled", None)
     assert result.gap <= result.requested
@@ -142,8 +142,8 @@ def test_an_objective_that_runs_out_of_time_still_gives_an_equilibrium(monkeypat
         record.clock.limit = 0
         return restricted(record, *_)
 
-    restricted = continuum._solve_restricted
-    monkeypatch.setattr(continuum, "_solve_restricted", out_of_time)
+    restricted = refinement._solve_restricted
+    monkeypatch.setattr(refinement, "_solve_restricted", out_of_time)
     result = rl.solve(rl.games.cournot(), objective="welfare")
     assert (result.status, result.optimal_over) == ("time limit", None)
     assert result.gap <= result.requested
@@ -161,16 +161,16 @@ def test_games_with_ties_are_solved_as_plain_callables_too(seed):
 
 
 def test_play_that_spreads_is_given_up_sooner(monkeypatch):
-    monkeypatch.setattr(continuum, "_CELLS", (5**2, 15**2))
+    monkeypatch.setattr(refinement, "_CELLS", (5**2, 15**2))
     patient = rl.solve(rl.games.all_pay())
-    monkeypatch.setattr(continuum, "_SPREAD", 10)
+    monkeypatch.setattr(refinement, "_SPREAD", 10)
     brief = rl.solve(rl.games.all_pay())
     assert brief.status == "stalled"
     assert len(brief.history) < len(patient.history)
 
 
 def test_all_pay_says_how_far_it_got(monkeypatch):
-    monkeypatch.setattr("regretless._games.continuous.continuum._CELLS", (17**2, 40**2))
+    monkeypatch.setattr("regretless._games.continuous.refinement._CELLS", (17**2, 40**2))
     result = rl.solve(rl.games.all_pay())
     assert result.status == "stalled"
     assert 1e-4 < result.gap < 0.01

@@ -7,7 +7,7 @@ import pytest
 
 from regretless._research.reproduce.design import UNIFORM, Claim, Experiment, Kind, Standing
 from regretless._research.reproduce.fit import fit
-from regretless._research.reproduce.outcome import conduct
+from regretless._research.reproduce.measurements import conduct
 from regretless._research.reproduce.report import page, table
 from regretless._research.reproduce.verdict import against_uniform, agrees, verdict
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._research.reproduce import EXPERIMENTS, select
 from regretless._research.reproduce.design import SWAP, UNIFORM, Kind, Standing
-from regretless._research.reproduce.outcome import conduct
+from regretless._research.reproduce.measurements import conduct
+from regretless._research.reproduce.reproduction import EXPERIMENTS, select
 from regretless._research.reproduce.verdict import judge
 
 

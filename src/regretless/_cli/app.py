@@ -12,8 +12,8 @@ from regretless._cli.live import commands as live
 from regretless._cli.mix.command import mix
 from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
-from regretless._cli.simulate.command import simulate
-from regretless._cli.solve.command import solve
+from regretless._cli.simulate import simulate
+from regretless._cli.solve import solve
 from regretless._cli.tune import commands as tune
 from regretless._errors import InputError
 

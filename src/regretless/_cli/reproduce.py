@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,10 +11,6 @@ from regretless._cli.flags import Json
 from regretless._cli.paths import check_output
 from regretless._limits import MAX_REPRODUCE_SEEDS
 from regretless._pages.text import Grid
-
-if TYPE_CHECKING:
-    from regretless._research.reproduce.design import Experiment
-    from regretless._research.reproduce.outcome import Outcome
 
 
 def reproduce(
@@ -37,47 +32,40 @@ def reproduce(
     json: Json = False,
 ) -> None:
     """Measure each theorem of the two sources against its bound, and write a page of figures."""
-    from regretless._research.reproduce import select
+    from regretless._cli.waiting import compile_notice, progress_bar
+    from regretless._research.reproduce import reproduction
+    from regretless._research.reproduce.measurements import horizons_of
 
-    chosen = select(name)
+    chosen = reproduction.select(name)
     if listing:
-        _list(chosen, json)
+        _list({each.name: each.title for each in chosen}, json)
         return
     check_output(report, "--report", [])
-    seed_range = range(seed, seed + seeds)
-    outcomes = _conduct(chosen, seed_range, quick)
+    total = seeds * sum(len(horizons_of(each, quick)) for each in chosen)
+    begun: set[str] = set()
+    with compile_notice(), progress_bar("Measuring", total) as advance:
 
-    from regretless._research.reproduce.report import page, table
-    from regretless._research.reproduce.verdict import to_dict, verdict
-    from regretless._storage.atomic import write_text
+        def progress(running: str) -> None:
+            if running not in begun:  # a line as well as the bar, which a log file would not show
+                begun.add(running)
+                output.notice(f"running {running} ({len(begun)} of {len(chosen)})")
+            advance(1)
 
-    write_text(report, page(outcomes, seed_range))
+        result = reproduction.reproduce(
+            name, seeds=seeds, seed=seed, quick=quick, progress=progress
+        )
+    result.report(report)
     output.notice(f"wrote {report}")
     if json:
-        found = {each.experiment.name: to_dict(each) for each in outcomes}
-        output.show_json({"seeds": list(seed_range), "experiments": found})
+        output.show_json(result.to_dict())
     else:
-        verdicts = (f"{each.experiment.name}: {verdict(each)}" for each in outcomes)
-        output.show(table(outcomes), "", *verdicts)
+        from regretless._research.reproduce.report import table
+
+        output.show(table(result._results), "", *map(": ".join, result.verdicts.items()))
 
 
-def _list(experiments: Sequence[Experiment], json: bool) -> None:
-    titles = {each.name: each.title for each in experiments}
+def _list(titles: dict[str, str], json: bool) -> None:
     if json:
         output.show_json({"experiments": {name: {"title": each} for name, each in titles.items()}})
     else:
         output.show(Grid(["Experiment", "What it tests"], list(titles.items()), words=(0, 1)))
-
-
-def _conduct(experiments: Sequence[Experiment], seeds: range, quick: bool) -> list[Outcome]:
-    from regretless._cli.waiting import compile_notice, progress_bar
-    from regretless._research.reproduce.outcome import conduct, horizons_of
-
-    outcomes = []
-    with compile_notice():
-        for place, each in enumerate(experiments, 1):
-            # A line as well as the bar, which a log file would not show.
-            output.notice(f"running {each.name} ({place} of {len(experiments)})")
-            with progress_bar(each.name, len(seeds) * len(horizons_of(each, quick))) as advance:
-                outcomes.append(conduct(each, seeds, quick=quick, progress=advance))
-    return outcomes

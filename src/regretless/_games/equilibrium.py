@@ -1,7 +1,8 @@
-"""What ``solve`` returns."""
+"""What ``solve`` and ``value_range`` return."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,15 +11,16 @@ from numpy.typing import NDArray
 
 from regretless._core.spaces import Region, dimensions
 from regretless._games.check.checker import Check
-from regretless._games.learning.self_play import Played
+from regretless._games.clock import Status
+from regretless._games.learning.self_play import AveragePlay
 from regretless._games.model.game import Game
-from regretless._games.model.tables import Status
+from regretless._pages.result import Result
 from regretless._regret.meter import Regret
 from regretless._types import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Equilibrium:
+class Equilibrium(Result):
     """A joint distribution, heaviest joint action first, and the checker's verdict on it.
 
     ``profiles`` is (K, players): indices in a finite game, else numbers. If any player chooses a
@@ -45,7 +47,7 @@ class Equilibrium:
     values: dict[str, float]
     seconds: float
     history: list[tuple[float, float]] = field(default_factory=list)
-    _played: Played | None = None
+    _played: AveragePlay | None = None
 
     @property
     def rounds(self) -> int | None:
@@ -90,7 +92,7 @@ class Equilibrium:
         return f"<Equilibrium: {'; '.join(parts)}>"
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON. Vector actions lose their padding.
+        """What ``regretless solve --json`` prints. Vector actions lose their padding.
 
         ``regrets`` are given for a finite game only, since on a continuum they are slow to measure.
         """
@@ -120,4 +122,31 @@ class Equilibrium:
             "regrets": regrets
             and [{"external": r.external, "internal": r.internal, "swap": r.swap} for r in regrets],
             "seconds": self.seconds,
+            "actions": [labels and list(labels) for labels in self.game.actions],
+            "history": [list(each) for each in self.history],
         }
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        from regretless._games.report.page import page
+
+        return page([self], source, notes)
+
+
+class ValueRange(tuple[Equilibrium, Equilibrium], Result):
+    """The pair of equilibria with the lowest and the highest value of an objective."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``regretless solve --range --json`` prints."""
+        lowest, highest = self
+        return {
+            "objective": lowest.objective,
+            "range": [lowest.value, highest.value],
+            "status": lowest.status if highest.status == "solved" else highest.status,
+            "lowest": lowest.to_dict(),
+            "highest": highest.to_dict(),
+        }
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        from regretless._games.report.page import page
+
+        return page(self, source, notes)

@@ -9,21 +9,21 @@ from dataclasses import replace
 import numpy as np
 
 from regretless._errors import InputError
+from regretless._games.check.record import Record
+from regretless._games.clock import Clock, Status
 from regretless._games.continuous.bidding import learn_bids
-from regretless._games.continuous.continuum import optimise, settle
-from regretless._games.equilibrium import Equilibrium
-from regretless._games.finite.self_play import self_play
-from regretless._games.learning.lineup import Maker
-from regretless._games.learning.self_play import Played, play_learners
+from regretless._games.continuous.refinement import optimise, settle
+from regretless._games.equilibrium import Equilibrium, ValueRange
+from regretless._games.finite.race import race
+from regretless._games.learning.players import Maker
+from regretless._games.learning.self_play import AveragePlay, play_learners
 from regretless._games.model.game import Game, check_game
 from regretless._games.model.objectives import Objective, ObjectiveLike, read_objective
 from regretless._games.model.payoffs import crossed
 from regretless._games.model.private_values import PrivateValues
 from regretless._games.model.profiles import shown_profiles
-from regretless._games.model.tables import Clock, Status
 from regretless._games.optimize.entropy import max_entropy
 from regretless._games.optimize.selection import select
-from regretless._games.record import Record
 from regretless._validation import count, frozen, positive
 
 _LEARNERS = {"full": "swap", "bandit": "internal-exp3"}
@@ -45,17 +45,24 @@ def solve(
 ) -> Equilibrium:
     """Find a correlated equilibrium, up to ``gap`` as ``check`` measures it.
 
-    ``objective`` chooses among equilibria. It is one of ``game.objectives``, "entropy", an array
-    over joint actions, or a callable like the payoffs that returns one array. It is maximised,
-    unless ``minimize`` is set or its name starts with "worst-". On a continuum the gap is against
-    the whole space, but the optimum is only over the actions that were tried.
+    Unless learners are asked to play, several methods race, not all of them learners. On a
+    continuum the gap is against the whole space, but an optimum is only over the actions tried.
 
-    ``coarse`` asks only that no fixed action gains, and then ``coarse_gap`` meets the request.
-    ``learner``, ``feedback``, ``rounds`` and ``seed`` have learners play the game instead, and give
-    their average joint play and their ``regrets``. Otherwise several methods race, not all of them
-    learners. After ``time_limit`` seconds, or on Ctrl-C, the best result so far is returned with
-    its true gap; an objective on a large game can take very long without one. ``progress`` is
-    called with each new gap.
+    Args:
+        game: A ``Game``.
+        gap: The most that a player may gain by deviating, as a share of their payoff range.
+        objective: What to maximise among equilibria: one of ``game.objectives``, "entropy", an
+            array over joint actions, or a callable like the payoffs that returns one array.
+        minimize: Minimise the objective, as a name that starts with "worst-" also does.
+        coarse: Ask only that no fixed action gains. Then ``coarse_gap`` meets the request.
+        learner: Who plays the game instead: a name, one of our classes, or a function from a space
+            to a new learner. The result is their average joint play, with their ``regrets``.
+        feedback: What learners see: every action's payoff ("full"), or only their own ("bandit").
+        rounds: How long learners play at most.
+        seed: For the learners' draws.
+        time_limit: Seconds after which, as on Ctrl-C, the best result so far is returned with its
+            true gap. An objective on a large game can take very long without one.
+        progress: Called with each new gap.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
@@ -109,11 +116,11 @@ def value_range(
     coarse: bool = False,
     time_limit: float | None = None,
     progress: Callable[[float], None] | None = None,
-) -> tuple[Equilibrium, Equilibrium]:
+) -> ValueRange:
     """The equilibria with the lowest and the highest ``value`` of an objective.
 
     The two share ``time_limit``. Each has its own gap and status. Ctrl-C during the first search
-    gives its result for both.
+    gives its result for both. The arguments are those of ``solve``.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
@@ -127,9 +134,10 @@ def value_range(
         game, gap, objective, minimize=True, coarse=coarse, time_limit=half, progress=progress
     )
     if lowest.status == "interrupted":
-        return lowest, replace(lowest, minimize=False)
+        return ValueRange((lowest, replace(lowest, minimize=False)))
     rest = None if half is None else max(half, 2 * half - lowest.seconds)
-    return lowest, solve(game, gap, objective, coarse=coarse, time_limit=rest, progress=progress)
+    highest = solve(game, gap, objective, coarse=coarse, time_limit=rest, progress=progress)
+    return ValueRange((lowest, highest))
 
 
 def _search(record: Record, aim: Objective | None) -> bool:
@@ -146,7 +154,7 @@ def _search(record: Record, aim: Objective | None) -> bool:
 
     table = game._table
     if aim is None:
-        found = self_play(table, record.request, clock)
+        found = race(table, record.request, clock)
     elif aim.at is None:
         found = max_entropy(table, record.request, clock, coarse=record.coarse)
     else:
@@ -157,7 +165,7 @@ def _search(record: Record, aim: Objective | None) -> bool:
 
 
 def _result(
-    record: Record, aim: Objective | None, finished: bool, played: Played | None
+    record: Record, aim: Objective | None, finished: bool, played: AveragePlay | None
 ) -> Equilibrium:
     game, clock, best = record.game, record.clock, record.best()
     status: Status = "solved" if record.met and (finished or not aim) else clock.why_stopped

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._games.check.deviations import continuum_replies
-from regretless._games.check.gaps import Replies, table_replies
+from regretless._games.check.gaps import table_replies
 from regretless._games.model.game import Game, check_game
+from regretless._games.model.joint import Joint, Replies
 from regretless._games.model.profiles import read_distribution
-from regretless._games.model.tables import Joint
 from regretless._types import Action, Floats
 from regretless._validation import frozen
 

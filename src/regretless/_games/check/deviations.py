@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from regretless._core.spaces import Continuum, Finite, dimensions, grid, grid_side, neighbours
-from regretless._games.check.gaps import BLOCK, Replies, distinct
 from regretless._games.model.game import Game
+from regretless._games.model.joint import BLOCK, Replies, around, distinct, mass_matrix
 from regretless._limits import MAX_CHECK_WORK
 from regretless._types import Floats, Ints
 from regretless._validation import within_limit
@@ -18,11 +17,6 @@ _GRID_POINTS = 2401
 _MOST_TIES = 2048  # of the rivals' actions, the heaviest this many are tried as ties
 _SHORTEST_STEP = 2.0**-32
 _MOST_STEPS = 120
-
-
-def around(points: Floats) -> Floats:
-    """The points and the doubles on both sides of them: what wins, ties or loses by a hair."""
-    return np.concatenate([points, np.nextafter(points, -np.inf), np.nextafter(points, np.inf)])
 
 
 def continuum_replies(game: Game, rows: Floats, weights: Floats, player: int) -> Replies:
@@ -125,13 +119,3 @@ class _View:
         game, player = self._game, self._player
         points = [own if i == player else x[columns, None] for i, x in enumerate(self._facing)]
         return np.asarray((game._at(points)[player] - game._lows[player]) / game._units[player])
-
-
-def mass_matrix(rows: Ints, columns: Ints, entries: Floats) -> Any:
-    """A matrix with these entries, repeats summed. It is sparse only if that is worth an import."""
-    shape = int(rows.max()) + 1, int(columns.max()) + 1
-    if math.prod(shape) <= BLOCK:
-        return np.bincount(rows * shape[1] + columns, entries, math.prod(shape)).reshape(shape)
-    from scipy.sparse import csr_array
-
-    return csr_array((entries, (rows, columns)), shape)

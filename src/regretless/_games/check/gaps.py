@@ -2,47 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from regretless._games.model.tables import Joint
-from regretless._types import Floats, Ints
-
-BLOCK = 1 << 20
-"""How many numbers one step of a check holds at a time."""
-
-
-class Replies(NamedTuple):
-    """One player's best deviations. Actions are rows, and gains are shares of the payoff range.
-
-    Playing ``targets[s]`` whenever told ``sources[s]`` gains ``gains[s]``. The last target and gain
-    have no source: they are those of the best action that ignores the recommendation. The sum
-    of the gains may be up to ``error`` too low.
-    """
-
-    sources: Floats
-    targets: Floats
-    gains: Floats
-    error: float = 0.0
-
-    @property
-    def correlated(self) -> float:
-        return float(self.gains[:-1].sum())
-
-    @property
-    def coarse(self) -> float:
-        return float(self.gains[-1])
-
-
-def distinct(rows: Floats) -> tuple[Floats, Ints]:
-    """The distinct rows in order, and each row's place among them. Faster than ``np.unique``."""
-    order = np.lexsort(rows.T[::-1]) if rows.shape[1] else np.arange(len(rows))
-    ordered = rows[order]
-    first = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
-    places = np.empty(len(rows), np.int64)
-    places[order] = first.cumsum() - 1
-    return ordered[first], places
+from regretless._games.model.joint import BLOCK, Joint, Replies
+from regretless._types import Floats
 
 
 def table_replies(table: Floats, joint: Joint, player: int) -> Replies:

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from regretless._games.continuous.continuum import Patience
+from regretless._games.check.record import Record
+from regretless._games.continuous.refinement import Patience
 from regretless._games.model.private_values import PrivateValues, winning_chance
-from regretless._games.record import Record
 from regretless._types import Floats, Ints
 
 _GRIDS = (41, 161, 481)  # tried in turn on the continuum, where a tie is worth about half a step
@@ -24,7 +24,7 @@ def learn_bids(game: PrivateValues, record: Record) -> None:
     """Offer the record what the learners reach on the game's grid, or on ever finer ones."""
     for bids in [np.linspace(0, 1, n) for n in _GRIDS] if game.grid is None else [game.grid]:
         target = max(record.request, 0.2 / len(bids) if game.grid is None else 0) / 2
-        mixes = _Learners(game, bids).play(record, target)
+        mixes = _Learners(game, bids).learn(record, target)
         picks, weights = _independent(mixes, game.bidders)
         record.offer(bids[picks] if game.grid is None else picks.astype(np.float64), weights)
         if record.met or not record.clock.left:
@@ -38,7 +38,7 @@ class _Learners:
         # Bidding one's value or more never beats bidding 0.
         self._sensible = (self._margins > 0) | (bids == 0)
 
-    def play(self, record: Record, target: float) -> Floats:
+    def learn(self, record: Record, target: float) -> Floats:
         """The best (values, bids) mixes that are found before the gap meets the target."""
         mixes = _normalised(self._sensible * 1.0)
         regrets, total = np.zeros((2, *mixes.shape))

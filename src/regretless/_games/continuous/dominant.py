@@ -13,8 +13,8 @@ import numpy as np
 
 from regretless._core.spaces import Interval, dimensions
 from regretless._games.check.deviations import continuum_replies
+from regretless._games.clock import Clock
 from regretless._games.model.game import Game
-from regretless._games.model.tables import Clock
 from regretless._types import Floats
 
 _CELLS = 32

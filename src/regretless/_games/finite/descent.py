@@ -1,6 +1,6 @@
 """Coordinate descent on the weights of joint actions, against the sum of squared positive regrets.
 
-The arrays are laid out as in ``self_play``. ``regrets`` holds every player's square of pairwise
+Arrays are laid out as in ``regret_matching``. ``regrets`` holds every player's square of pairwise
 regrets under the weights ``joint``, flat and one after another.
 """
 

@@ -5,6 +5,8 @@ mix is ``mixes[i, :sizes[i]]``. A *cell* is the flat index of a joint action. *W
 inner loops, so that a race does not depend on the machine.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from regretless._kernels.jit import kernel, scratch, vector_kernel
@@ -16,6 +18,16 @@ _IMBALANCE = 1e-2  # allowed, as a share of the round's own regrets
 _DAMPING = 1e-3  # likewise
 _NEGLIGIBLE = 1e-12
 _PASSES = 4  # over a row of rates in a round: one update and a few sweeps
+
+
+class State(NamedTuple):
+    """All the players' regret matching. ``_respond`` describes ``rates`` and ``ahead``."""
+
+    rates: Floats
+    ahead: Floats
+    mixes: Floats
+    joint: Floats  # round t adds its joint play with weight t^2
+    alternate: bool  # whether each player sees the new mixes of those before
 
 
 @kernel
@@ -86,22 +98,9 @@ def _respond(rates: Floats, ahead: Floats, mix: Floats, values: Floats, room: Fl
 
 
 @kernel
-def play(
-    payoffs: Floats,
-    sizes: Ints,
-    rates: Floats,
-    ahead: Floats,
-    mixes: Floats,
-    joint: Floats,
-    alternate: bool,
-    rounds: int,
-    work: int,
-) -> int:
-    """Go on from round ``rounds`` until ``work`` is spent, and return the new count.
-
-    Round t adds its joint play to ``joint`` with weight t^2. With ``alternate``, each player sees
-    the new mixes of those before.
-    """
+def advance(payoffs: Floats, sizes: Ints, state: State, rounds: int, work: int) -> int:
+    """Go on from round ``rounds`` until ``work`` is spent, and return the new count."""
+    rates, ahead, mixes, joint, alternate = state
     players, widest = mixes.shape
     cells, masses = np.empty(len(joint), np.int64), np.empty(len(joint))
     values, room = scratch(players * (widest + 64)).reshape(players, -1), scratch(widest)

@@ -14,8 +14,8 @@ from regretless._core.spaces import Region, Space, dimensions
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
-from regretless._games.check.gaps import distinct
 from regretless._games.model.game import Game
+from regretless._games.model.joint import distinct
 from regretless._learners.base import Learner
 from regretless._learners.internal_exp3 import InternalExp3
 from regretless._live.tuner import Tuner
@@ -66,7 +66,7 @@ class Match(ABC):
         self.transcript.add(strategies, losses)
 
     @abstractmethod
-    def play(self) -> None:
+    def step(self) -> None:
         """Play one round."""
 
     @abstractmethod
@@ -81,7 +81,7 @@ class Expected(Match):
         super().__init__(game, learners, rng)
         self._joint = np.zeros(game._table.shape[1:])
 
-    def play(self) -> None:
+    def step(self) -> None:
         strategies = [learner.strategy() for learner in self._learners]
         mixes = [each.probabilities for each in strategies]
         losses = []
@@ -111,7 +111,7 @@ class Drawn(Match):
         super().__init__(game, learners, rng)
         self._rows = np.empty((16, sum(map(dimensions, game.spaces))))
 
-    def play(self) -> None:
+    def step(self) -> None:
         strategies = [learner.strategy() for learner in self._learners]
         points = [each._quantiles(self._rng.random(1)) for each in strategies]
         self._teach(strategies, self._losses(points))
@@ -147,7 +147,7 @@ class Bandit(Drawn):
                 f"{type(learner).__name__} has none"
             )
 
-    def play(self) -> None:
+    def step(self) -> None:
         game, learners = self._game, self._learners
         decisions = [learner.ask() for learner in learners]
         points = [_point(space, d.x) for space, d in zip(game.spaces, decisions, strict=True)]

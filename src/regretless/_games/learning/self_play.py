@@ -14,10 +14,10 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._games.check.checker import examine
-from regretless._games.learning.lineup import Maker, Seat, build
+from regretless._games.clock import Clock, Status
 from regretless._games.learning.matches import Bandit, Drawn, Expected, Match, Transcript
+from regretless._games.learning.players import Maker, new_learner
 from regretless._games.model.game import Game
-from regretless._games.model.tables import Clock, Status
 from regretless._limits import MAX_PLAY_ROUNDS
 from regretless._regret.meter import Regret, measure
 from regretless._types import Floats
@@ -30,7 +30,7 @@ _FIRST_CHECK = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Played:
+class AveragePlay:
     """The average joint play: distinct ``rows`` of coordinates side by side, and ``weights``.
 
     ``status`` is "stalled" if the rounds ran out. Only the checker says what the gap is.
@@ -61,7 +61,7 @@ def play_learners(
     seed: int = 0,
     gap: float | None = None,
     coarse: bool = False,
-) -> Played:
+) -> AveragePlay:
     """Play ``rounds`` rounds, and at least one however short the time.
 
     ``learner`` is a name, one of our classes, or a function from a space to a new learner. Under
@@ -77,8 +77,9 @@ def play_learners(
     rounds = ROUNDS[feedback] if rounds is None else count(rounds, "rounds")
     within_limit(rounds, MAX_PLAY_ROUNDS, "rounds of self-play")
     rng = np.random.default_rng(count(seed, "seed", least=0))
-    seats = [Seat(space, rounds, int(rng.integers(2**62))) for space in game.spaces]
-    learners = [build(learner, seat) for seat in seats]
+    learners = [
+        new_learner(learner, each, rounds, int(rng.integers(2**62))) for each in game.spaces
+    ]
     if len(set(map(id, learners))) < len(learners):
         raise InputError("each player needs a learner of their own, but one was returned twice")
     kind = Bandit if feedback == "bandit" else Expected if game.finite else Drawn
@@ -87,7 +88,7 @@ def play_learners(
     solved, next_check = False, min(_FIRST_CHECK, rounds)
     try:
         while not match.rounds or (match.rounds < rounds and clock.left and not solved):
-            match.play()
+            match.step()
             if gap is not None and match.rounds == next_check:
                 next_check = min(2 * next_check, rounds)
                 found = examine(game, *match.average())
@@ -99,4 +100,4 @@ def play_learners(
             raise
         clock.interrupted = True
     status = "solved" if solved else clock.why_stopped
-    return Played(*match.average(), match.rounds, status, match.transcript)
+    return AveragePlay(*match.average(), match.rounds, status, match.transcript)

@@ -9,8 +9,8 @@ import numpy as np
 
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
-from regretless._games.check.deviations import around
 from regretless._games.model.game import Game
+from regretless._games.model.joint import around
 from regretless._games.model.payoffs import Formula, check_size, crossed, evaluate
 from regretless._limits import MAX_PLAYERS
 from regretless._types import Floats

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from regretless._core.spaces import Finite, Space, check_space, dimensions
 from regretless._errors import InputError
-from regretless._games.check.gaps import Replies
+from regretless._games.model.joint import Replies
 from regretless._games.model.payoffs import Formula, check_size, crossed, evaluate, payoff_array
 from regretless._games.model.ranges import searched_extremes
 from regretless._limits import MAX_DIMENSIONS, MAX_PLAYERS

@@ -10,7 +10,7 @@ import numpy as np
 
 from regretless._core.spaces import Finite, Region, Space
 from regretless._errors import InputError
-from regretless._games.check.gaps import BLOCK
+from regretless._games.model.joint import BLOCK
 from regretless._limits import MAX_MAGNITUDE, MAX_PAYOFFS, MAX_PLAYERS
 from regretless._types import Floats
 from regretless._validation import numbers, within_limit

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from regretless._core.spaces import Finite, Interval
-from regretless._games.check.deviations import around, mass_matrix
-from regretless._games.check.gaps import BLOCK, Replies, distinct
 from regretless._games.model.game import Game
+from regretless._games.model.joint import BLOCK, Replies, around, distinct, mass_matrix
 from regretless._limits import MAX_ACTIONS, MAX_AGENTS, MAX_CHECK_WORK, MAX_PLAYERS
 from regretless._types import Floats
 from regretless._validation import count, frozen, within_limit

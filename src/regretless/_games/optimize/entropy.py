@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 
 from regretless._errors import LimitError
-from regretless._games.model.tables import Clock, Found
+from regretless._games.clock import Clock, Found
 from regretless._games.optimize.incentives import Constraints, Incentives, joint_of, live_cells
 from regretless._limits import MAX_PRICED_DEVIATIONS
 from regretless._types import Floats

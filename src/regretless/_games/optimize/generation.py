@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from regretless._games.model.tables import Clock
+from regretless._games.clock import Clock
 from regretless._games.optimize.incentives import Incentives, Step
 from regretless._games.optimize.program import DUAL, PRIMAL, Program, Vertex
 from regretless._types import Bools, Floats, Ints

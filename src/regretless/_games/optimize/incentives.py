@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regretless._games.check.gaps import table_gaps
-from regretless._games.model.tables import Clock, Joint
+from regretless._games.clock import Clock
+from regretless._games.model.joint import Joint
 from regretless._games.optimize.dominance import strike_dominated
 from regretless._types import Bools, Floats, Ints
 

@@ -14,7 +14,7 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from regretless._games.model.tables import Clock
+from regretless._games.clock import Clock
 from regretless._games.optimize.incentives import Incentives, Step
 from regretless._types import Bools, Floats, Ints
 

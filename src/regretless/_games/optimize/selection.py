@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._games.finite.self_play import self_play
-from regretless._games.model.tables import Clock, Found, Joint
+from regretless._games.clock import Clock, Found
+from regretless._games.finite.race import race
+from regretless._games.model.joint import Joint
 from regretless._games.optimize.incentives import (
     Constraints,
     Incentives,
@@ -53,7 +54,7 @@ def select(
     """
     spread = np.ptp(objective)
     if spread <= _ROUNDING * np.abs(objective).max():  # Every equilibrium is as good as any other.
-        return self_play(table, gap, clock)
+        return race(table, gap, clock)
     values = ((objective - objective.min()) / spread).ravel()
 
     def judged(weights: Floats) -> _Trial:
@@ -109,7 +110,7 @@ def _by_cell(shape: tuple[int, ...], joint: Joint) -> Floats:
 def _any_equilibrium(table: Floats, gap: float, clock: Clock) -> Joint:
     """Something to return if the search is cut short. It never steers the search."""
     brief = Clock(min(clock.left / 2, _FALLBACK_SECONDS))
-    joint = self_play(table, gap, brief).joint
+    joint = race(table, gap, brief).joint
     clock.interrupted |= brief.interrupted
     return joint
 

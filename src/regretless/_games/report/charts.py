@@ -1,13 +1,15 @@
 """The figures of one equilibrium: where the probability lies, and the gap over time."""
 
+from __future__ import annotations
+
 from itertools import combinations, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import NullFormatter
 
-from regretless._core.spaces import Interval
-from regretless._games.equilibrium import Equilibrium
+from regretless._core.spaces import Finite, Interval
 from regretless._games.model.private_values import PrivateValues
 from regretless._games.report import summary
 from regretless._games.report.heat import FAINTEST, NAMED, Side, heat_map
@@ -15,14 +17,17 @@ from regretless._pages.figures import BLUE, GREY, ORANGE, draw, label, thin
 from regretless._pages.page import Block, Figure, Paragraph
 from regretless._types import Floats
 
+if TYPE_CHECKING:
+    from regretless._games.equilibrium import Equilibrium
+
 _PAIRS = 10  # every pair of five players
 
 
 def distribution(found: Equilibrium) -> list[Block]:
-    """A heat map for each pair of players. Actions are single numbers, or have labels."""
+    """A heat map for each pair of players, or of their coordinates where actions are vectors."""
     if isinstance(found.game, PrivateValues):
         return [_bid_against_value(found.game, found)]
-    sides = [_side(found, player) for player in range(len(found.game.spaces))]
+    sides = [side for player in range(len(found.game.spaces)) for side in _sides(found, player)]
     if len(sides) == 1:
         nobody = Side.finite("", np.zeros(len(found.weights)), [""])
         return [_map(sides[0], nobody, found.weights, "How often each action is played.")]
@@ -38,14 +43,17 @@ def distribution(found: Equilibrium) -> list[Block]:
     return blocks
 
 
-def _side(found: Equilibrium, player: int) -> Side:
-    game, places = found.game, found.profiles[:, player]
+def _sides(found: Equilibrium, player: int) -> list[Side]:
+    game, places = found.game, found.profiles[:, player].reshape(len(found.weights), -1).T
     name, space = summary.names(game)[player], game.spaces[player]
     if isinstance(space, Interval):
-        return Side.interval(name, places, space.lo, space.hi)
+        return [Side.interval(name, places[0], space.lo, space.hi)]
+    if not isinstance(space, Finite):
+        ends = enumerate(zip(*space._corners(), strict=True))
+        return [Side.interval(f"{name}, coordinate {k + 1}", places[k], *end) for k, end in ends]
     if game.grid is not None and len(game.grid) > NAMED:
-        return Side.grid(name, game.grid[places], game.grid)
-    return Side.finite(name, places, game.actions[player] or ())
+        return [Side.grid(name, game.grid[places[0]], game.grid)]
+    return [Side.finite(name, places[0], game.actions[player] or ())]
 
 
 def _bid_against_value(game: PrivateValues, found: Equilibrium) -> Figure:

@@ -1,17 +1,22 @@
 """An equilibrium in sentences and tables, for the terminal and the page alike."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._core.spaces import Finite
 from regretless._games.check.checker import Deviation
-from regretless._games.equilibrium import Equilibrium
 from regretless._games.model.game import Game
 from regretless._games.model.private_values import PrivateValues
 from regretless._pages.text import Grid, amount, counted
 from regretless._types import Floats
+
+if TYPE_CHECKING:
+    from regretless._games.equilibrium import Equilibrium
 
 _LISTED = 10  # rows of joint actions, or of players
 _STOPS = {
@@ -19,6 +24,10 @@ _STOPS = {
     "interrupted": "Interrupted",
     "stalled": "Stalled",
 }
+
+
+def title(game: Game, source: str | None) -> str:
+    return game.title or source or "The game"
 
 
 def description(game: Game) -> str:
@@ -57,6 +66,8 @@ def verdict(found: Equilibrium) -> list[str]:
             f"{stop}: this is the best result so far. Its {name} is {gap:.3g}, "
             f"{'above' if gap > found.requested else 'within'} the {found.requested:g} requested."
         )
+    move = "one fixed action" if found.coarse else "ignoring the recommendation"
+    status += f" So {move} was found to gain a player at most {_share(gap)} of their payoff range."
     if found.coarse:
         status += f" Its correlated gap is {found.gap:.3g}."
     trust = {
@@ -74,11 +85,20 @@ def _learnt(found: Equilibrium) -> list[str]:
     played = f"The learners played {counted(found.rounds, 'round')}."
     if not (found.game.finite and found.regrets):  # on a continuum they are slow to measure
         return [played]
-    largest = ", ".join(
-        f"{kind} {max(getattr(each, kind) for each in found.regrets) / found.rounds:z.3g}"
+    external, internal, swap = (
+        _share(max(0, *(getattr(each, kind) for each in found.regrets)) / found.rounds)
         for kind in ("external", "internal", "swap")
     )
-    return [f"{played} The largest regrets a round, in payoff ranges: {largest}."]
+    return [
+        f"{played} In hindsight one could have gained at most {external} of their payoff range a "
+        f"round with one fixed action (external regret), {internal} by replacing one action "
+        f"(internal regret), and {swap} by replacing any (swap regret)."
+    ]
+
+
+def _share(share: float) -> str:
+    """A percentage in plain decimals; what is below the last of them is rounding."""
+    return f"{np.format_float_positional(round(100 * share, 10), 3, fractional=False, trim='-')}%"
 
 
 def _achieved(found: Equilibrium) -> list[str]:
@@ -206,9 +226,11 @@ def end_name(found: Equilibrium) -> str:
     return f"{'Lowest' if found.minimize else 'Highest'} {found.objective}"
 
 
-def terminal(results: Sequence[Equilibrium]) -> list[str | Grid]:
+def terminal(results: Sequence[Equilibrium], source: str | None) -> list[str | Grid]:
     """Everything that the command prints about one result, or the two ends of a range."""
-    parts: list[str | Grid] = [span(*results)] if len(results) > 1 else []
+    game = results[0].game
+    parts: list[str | Grid] = [f"{title(game, source)}: {description(game)}", ""]
+    parts += [span(*results)] if len(results) > 1 else []
     for found in results:
         if len(results) > 1:
             parts += ["", end_name(found), "=" * len(end_name(found))]

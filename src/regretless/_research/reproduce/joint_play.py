@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from regretless._games.check.checker import examine
+from regretless._games.clock import Clock
 from regretless._games.learning.self_play import play_learners
 from regretless._games.model.builtin import logit
-from regretless._games.model.tables import Clock
 from regretless._research.reproduce.design import (
     SWAP,
     UNIFORM,

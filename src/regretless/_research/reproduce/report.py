@@ -14,7 +14,7 @@ from regretless._pages.figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, dr
 from regretless._pages.page import Block, Figure, Glossary, Headline, Paragraph, Section, render
 from regretless._pages.text import Grid, counted
 from regretless._research.reproduce.design import SWAP, UNIFORM, Claim, Kind, Standing
-from regretless._research.reproduce.outcome import Outcome
+from regretless._research.reproduce.measurements import Measurements
 from regretless._research.reproduce.verdict import against_uniform, agrees, verdict
 
 _LINES = {
@@ -51,37 +51,37 @@ _FITTING = (
 )
 
 
-def table(outcomes: Sequence[Outcome]) -> Grid:
+def table(results: Sequence[Measurements]) -> Grid:
     """Each experiment's headline claim, at its largest horizon."""
     rows = []
-    for outcome in outcomes:
-        claim = outcome.experiment.claims[0]
-        series = outcome.experiment.series(claim)
+    for result in results:
+        claim = result.experiment.claims[0]
+        series = result.experiment.series(claim)
         relation = {Standing.RATE: "~", Standing.LOWER_RATE: ">~"}.get(claim.standing, "<=")
         rows.append(
             [
-                outcome.experiment.name,
+                result.experiment.name,
                 f"{claim.kind.removesuffix(' regret')} {relation} {claim.formula}",
-                f"{outcome.horizons[-1]:,}",
-                _number(outcome.mean(series)[-1]),
-                _bound(outcome),
-                str(outcome.fit(series) or "no fit"),
+                f"{result.horizons[-1]:,}",
+                _number(result.mean(series)[-1]),
+                _bound(result),
+                str(result.fit(series) or "no fit"),
             ]
         )
     return Grid(["Experiment", "Claim", "T", "Measured", "Bound", "Exponent [95%]"], rows, (0, 1))
 
 
-def page(outcomes: Sequence[Outcome], seeds: range) -> str:
+def page(results: Sequence[Measurements], seeds: range, notes: Sequence[str] = ()) -> str:
     """The summary, one section for each experiment, and how to read them."""
-    held = [agrees(outcome) for outcome in outcomes]
-    idle = sum(not against_uniform(outcome).holds for outcome in outcomes)
+    held = [agrees(result) for result in results]
+    idle = sum(not against_uniform(result).holds for result in results)
     tally = [
         ("Agree", held.count(True)),
         ("Disagree", held.count(False)),
         ("Inconclusive", held.count(None)),
         ("Little or no gain on uniform play", idle),
     ]
-    kinds = {kind for outcome in outcomes for kind, _ in outcome.values}
+    kinds = {kind for result in results for kind, _ in result.values}
     blocks: list[Block] = [
         Headline([(name, str(number)) for name, number in tally]),
         Paragraph(
@@ -91,16 +91,15 @@ def page(outcomes: Sequence[Outcome], seeds: range) -> str:
             "nothing, so every figure also shows it and the default learner, Swap, with external "
             "and swap regret. All losses are generated."
         ),
-        table(outcomes),
-        Paragraph(_READING, note=True),
-        Paragraph(_FITTING, note=True),
-        *map(_section, outcomes),
+        table(results),
+        *(Paragraph(note, note=True) for note in (_READING, _FITTING, *notes)),
+        *map(_section, results),
         Section(
             "Glossary",
             [Glossary([(kind.capitalize(), _MEANINGS[kind]) for kind in Kind if kind in kinds])],
         ),
     ]
-    subtitle = f"{counted(len(outcomes), 'experiment')}, on seeds {seeds[0]} to {seeds[-1]}"
+    subtitle = f"{counted(len(results), 'experiment')}, on seeds {seeds[0]} to {seeds[-1]}"
     return render("Each theorem against its bound", subtitle, blocks)
 
 
@@ -108,47 +107,45 @@ def _number(value: float) -> str:
     return f"{value:z,.{1 if abs(value) >= 10 else 2}f}"
 
 
-def _bound(outcome: Outcome) -> str:
+def _bound(result: Measurements) -> str:
     """The first figure that has a constant."""
-    for claim in outcome.experiment.claims:
+    for claim in result.experiment.claims:
         if not claim.is_rate:
-            value = _number(outcome.curve(claim)[-1])
+            value = _number(result.curve(claim)[-1])
             return value if claim.standing is Standing.PROVED else f"unproved {value}"
     return "rate only"
 
 
-def _kinds(outcome: Outcome) -> list[Kind]:
+def _kinds(result: Measurements) -> list[Kind]:
     """Claimed kinds come first."""
-    claimed = [claim.kind for claim in outcome.experiment.claims]
-    return list(dict.fromkeys([*claimed, *(kind for kind, _ in outcome.values)]))
+    claimed = [claim.kind for claim in result.experiment.claims]
+    return list(dict.fromkeys([*claimed, *(kind for kind, _ in result.values)]))
 
 
-def _section(outcome: Outcome) -> Section:
-    experiment = outcome.experiment
+def _section(result: Measurements) -> Section:
+    experiment = result.experiment
     return Section(
         f"{experiment.name}: {experiment.title}",
-        [Paragraph(verdict(outcome)), _figure(outcome), _exponents(outcome)],
+        [Paragraph(verdict(result)), _figure(result), _exponents(result)],
     )
 
 
-def _exponents(outcome: Outcome) -> Grid:
-    players = [outcome.experiment.learner, UNIFORM, SWAP]
+def _exponents(result: Measurements) -> Grid:
+    players = [result.experiment.learner, UNIFORM, SWAP]
 
     def cell(kind: Kind, player: str) -> str:
-        if (kind, player) not in outcome.values:
+        if (kind, player) not in result.values:
             return ""
-        found = outcome.fit((kind, player))
-        short = found and len(found.horizons) < len(outcome.horizons)
+        found = result.fit((kind, player))
+        short = found and len(found.horizons) < len(result.horizons)
         return f"{found or 'no fit'}" + (f" on {len(found.horizons)}" if found and short else "")
 
-    rows = [
-        [kind.capitalize(), *(cell(kind, each) for each in players)] for kind in _kinds(outcome)
-    ]
+    rows = [[kind.capitalize(), *(cell(kind, each) for each in players)] for kind in _kinds(result)]
     return Grid(["Exponent [95%]", *players], [row for row in rows if any(row[1:])])
 
 
-def _figure(outcome: Outcome) -> Figure:
-    kinds = _kinds(outcome)
+def _figure(result: Measurements) -> Figure:
+    kinds = _kinds(result)
     columns = 2 if len(kinds) in (2, 4) else 3
     rows = math.ceil(len(kinds) / columns)
 
@@ -156,39 +153,39 @@ def _figure(outcome: Outcome) -> Figure:
         labelled: set[str] = set()
         for place, kind in enumerate(kinds, 1):
             axes = canvas.add_subplot(rows, columns, place)
-            _panel(axes, outcome, kind)
+            _panel(axes, result, kind)
             for line in axes.lines:  # the panels share one legend
                 name = str(line.get_label())
                 line.set_label("_" * (name in labelled) + name)
                 labelled.add(name)
         canvas.set_figwidth(6.8)
 
-    return Figure(draw(paint, height=0.9 + 2.0 * rows), outcome.experiment.method)
+    return Figure(draw(paint, height=0.9 + 2.0 * rows), result.experiment.method)
 
 
-def _panel(axes: Axes, outcome: Outcome, kind: Kind) -> None:
-    experiment, horizons = outcome.experiment, outcome.horizons
+def _panel(axes: Axes, result: Measurements, kind: Kind) -> None:
+    experiment, horizons = result.experiment, result.horizons
     styles = {UNIFORM: (GREY, "s"), SWAP: (GREEN, "^")}
     styles |= dict.fromkeys([experiment.learner, experiment.subject or ""], (BLUE, "o"))
     if experiment.subject:
         styles[experiment.subject] = (PURPLE, "D")
     axes.set(xscale="log", yscale="log", title=kind.capitalize(), xlabel="T")
-    players = [player for each, player in outcome.values if each == kind]
+    players = [player for each, player in result.values if each == kind]
     for player in players:
         colour, marker = styles.get(player, (ORANGE, "v"))
-        mean = outcome.mean((kind, player))
+        mean = result.mean((kind, player))
         # Hollow markers of different shapes stay visible where two players coincide.
         shown = np.where(mean > 0, mean, np.nan)
         axes.plot(horizons, shown, color=colour, marker=marker, fillstyle="none", label=player)
     for claim in experiment.claims:
         if claim.kind == kind:
-            _claim_line(axes, outcome, claim)
+            _claim_line(axes, result, claim)
     drawn = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
     low, high = (np.nanmin(drawn), np.nanmax(drawn)) if np.isfinite(drawn).any() else (1, 1)
-    high = max(high, *(outcome.values[kind, player].max() for player in players))
+    high = max(high, *(result.values[kind, player].max() for player in players))
     axes.set(xlim=(horizons[0] / 1.25, horizons[-1] * 1.25), ylim=(low / 1.6, high * 1.6))
     for player in players:
-        values = outcome.values[kind, player].clip(min=low / 2)
+        values = result.values[kind, player].clip(min=low / 2)
         colour = styles.get(player, (ORANGE, "v"))[0]
         axes.fill_between(horizons, values.min(0), values.max(0), color=colour, alpha=0.13, lw=0)
     axes.set_xticks(horizons[:: math.ceil(len(horizons) / 3)])
@@ -198,11 +195,11 @@ def _panel(axes: Axes, outcome: Outcome, kind: Kind) -> None:
         axis.set_minor_locator(NullLocator())
 
 
-def _claim_line(axes: Axes, outcome: Outcome, claim: Claim) -> None:
-    curve, name = outcome.curve(claim), f"{claim.standing.capitalize()}: {claim.formula}"
+def _claim_line(axes: Axes, result: Measurements, claim: Claim) -> None:
+    curve, name = result.curve(claim), f"{claim.standing.capitalize()}: {claim.formula}"
     if claim.is_rate:
-        ratios = outcome.mean(outcome.experiment.series(claim)) / curve
+        ratios = result.mean(result.experiment.series(claim)) / curve
         curve = curve * next((ratio for ratio in ratios if ratio > 0), 1.0)
         name = f"Rate, not a bound: {claim.formula}"
     colour, dashes = _LINES[claim.standing]
-    axes.plot(outcome.horizons, curve, color=colour, linestyle=dashes, linewidth=1.3, label=name)
+    axes.plot(result.horizons, curve, color=colour, linestyle=dashes, linewidth=1.3, label=name)

@@ -1,4 +1,4 @@
-"""One sentence on an outcome, and the outcome as JSON. Every word follows from the numbers."""
+"""One sentence on an experiment, and its measurements as JSON. Every word follows from the numbers."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from regretless._research.reproduce.design import UNIFORM, Claim, Kind, Standing
-from regretless._research.reproduce.fit import slope, standard_errors
-from regretless._research.reproduce.outcome import Outcome
+from regretless._research.reproduce.fit import Fit, slope, standard_errors
+from regretless._research.reproduce.measurements import Measurements
 
 _VAGUE = 0.5  # an interval this wide holds both sqrt(T) and T, so it supports no rate
 _SLIGHT = 0.9  # of uniform play's regret
@@ -22,21 +22,21 @@ class Finding:
     text: str
 
 
-def judge(outcome: Outcome, claim: Claim) -> Finding:
+def judge(result: Measurements, claim: Claim) -> Finding:
     """A bound must hold in every run. A rate fails if the whole interval is on its wrong side."""
-    return _rate(outcome, claim) if claim.is_rate else _bound(outcome, claim)
+    return _rate(result, claim) if claim.is_rate else _bound(result, claim)
 
 
-def _bound(outcome: Outcome, claim: Claim) -> Finding:
-    ratio = float((outcome.values[outcome.experiment.series(claim)] / outcome.curve(claim)).max())
+def _bound(result: Measurements, claim: Claim) -> Finding:
+    ratio = float((result.values[result.experiment.series(claim)] / result.curve(claim)).max())
     name = f"the {claim.standing} {claim.formula}"
     if ratio > 1:
         return Finding(False, f"{claim.kind} reaches {ratio:.2f} times {name} in its worst run")
     return Finding(True, f"{claim.kind} is at most {math.ceil(100 * max(ratio, 0))}% of {name}")
 
 
-def _rate(outcome: Outcome, claim: Claim) -> Finding:
-    found = outcome.fit(outcome.experiment.series(claim))
+def _rate(result: Measurements, claim: Claim) -> Finding:
+    found = result.fit(result.experiment.series(claim))
     if found is None:
         return Finding(None, f"{claim.kind} is too seldom positive to fit an exponent")
     claimed = float(slope(found.horizons, [claim.curve(horizon) for horizon in found.horizons]))
@@ -55,10 +55,10 @@ def _rate(outcome: Outcome, claim: Claim) -> Finding:
     return Finding(holds, f"{claim.kind} has {growth}, {comparison}")
 
 
-def against_uniform(outcome: Outcome) -> Finding:
+def against_uniform(result: Measurements) -> Finding:
     """Compare external regret at the largest horizon, seed by seed, as both met the same losses."""
-    learner = outcome.experiment.learner
-    own, blind = (outcome.values[Kind.EXTERNAL, player][:, -1] for player in (learner, UNIFORM))
+    learner = result.experiment.learner
+    own, blind = (result.values[Kind.EXTERNAL, player][:, -1] for player in (learner, UNIFORM))
     saved = blind - own
     noise = standard_errors(len(saved)) * saved.std(ddof=1) / math.sqrt(len(saved))
     figures = f"(external regret {own.mean():z,.1f} against {blind.mean():z,.1f})"
@@ -70,49 +70,53 @@ def against_uniform(outcome: Outcome) -> Finding:
     return Finding(True, f"{learner} beats uniform play {figures}")
 
 
-def agrees(outcome: Outcome) -> bool | None:
+def agrees(result: Measurements) -> bool | None:
     """Whether the source's claims held. An unproved figure is shown, but is not held against it."""
-    claims = [each for each in outcome.experiment.claims if each.standing is not Standing.UNPROVED]
-    held = [judge(outcome, claim).holds for claim in claims]
+    claims = [each for each in result.experiment.claims if each.standing is not Standing.UNPROVED]
+    held = [judge(result, claim).holds for claim in claims]
     return False if False in held else None if None in held else True
 
 
-def verdict(outcome: Outcome) -> str:
+def verdict(result: Measurements) -> str:
     opening = {True: "Agrees with the source", False: "Disagrees with the source"}
-    findings = [judge(outcome, claim) for claim in outcome.experiment.claims]
-    clauses = "; ".join(finding.text for finding in (*findings, against_uniform(outcome)))
-    held = agrees(outcome)
+    findings = [judge(result, claim) for claim in result.experiment.claims]
+    clauses = "; ".join(finding.text for finding in (*findings, against_uniform(result)))
+    held = agrees(result)
     return f"{'Inconclusive' if held is None else opening[held]}: {clauses}."
 
 
-def to_dict(outcome: Outcome) -> dict[str, Any]:
-    experiment = outcome.experiment
+def _fit_dict(found: Fit | None) -> dict[str, Any] | None:
+    return None if found is None else asdict(found) | {"horizons": list(found.horizons)}
+
+
+def to_dict(result: Measurements) -> dict[str, Any]:
+    experiment = result.experiment
     return {
         "title": experiment.title,
         "method": experiment.method,
         "learner": experiment.learner,
-        "horizons": list(outcome.horizons),
-        "verdict": verdict(outcome),
-        "agrees": agrees(outcome),
-        "beats_uniform": against_uniform(outcome).holds,
+        "horizons": list(result.horizons),
+        "verdict": verdict(result),
+        "agrees": agrees(result),
+        "beats_uniform": against_uniform(result).holds,
         "claims": [
             {
-                "kind": claim.kind,
-                "standing": claim.standing,
+                "kind": claim.kind.value,
+                "standing": claim.standing.value,
                 "formula": claim.formula,
-                "bound": None if claim.is_rate else outcome.curve(claim).tolist(),
-                "holds": judge(outcome, claim).holds,
+                "bound": None if claim.is_rate else result.curve(claim).tolist(),
+                "holds": judge(result, claim).holds,
             }
             for claim in experiment.claims
         ],
         "series": [
             {
-                "kind": kind,
+                "kind": kind.value,
                 "player": player,
-                "mean": outcome.mean((kind, player)).tolist(),
+                "mean": result.mean((kind, player)).tolist(),
                 "by_seed": table.tolist(),
-                "fit": asdict(found) if (found := outcome.fit((kind, player))) else None,
+                "fit": _fit_dict(result.fit((kind, player))),
             }
-            for (kind, player), table in outcome.values.items()
+            for (kind, player), table in result.values.items()
         ],
     }

@@ -1,6 +1,7 @@
 """Correlated Brownian gains, and a weight rule played along many paths of them."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,24 +33,26 @@ def _correlate(kind: int, common: float, gains: Floats, noise: Floats) -> None:
         noise[leader] = shock
 
 
+class Motion(NamedTuple):
+    """Some time steps: the correlation and the length of each, and how each expert moves."""
+
+    kind: int
+    common: Floats
+    steps: Floats
+    drift: Floats
+    volatility: Floats
+
+
 @kernel
 def advance(
-    kind: int,
-    common: Floats,
-    steps: Floats,
-    drift: Floats,
-    volatility: Floats,
-    rule: int,
-    times: Floats,
-    noise: Floats,
-    gains: Floats,
-    regrets: Floats,
+    motion: Motion, rule: int, times: Floats, noise: Floats, gains: Floats, regrets: Floats
 ) -> Floats:
     """Move each path's row of ``gains`` and ``regrets`` through the given time steps.
 
     ``noise`` is (steps, paths, experts), and is overwritten with the gains after each step.
     Returns what the rule earned in each step of each path.
     """
+    kind, common, steps, drift, volatility = motion
     earned, p = np.empty(noise.shape[:2]), np.empty(noise.shape[2])
     for t in range(len(noise)):
         root = math.sqrt(steps[t])

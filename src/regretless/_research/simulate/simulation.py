@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._errors import InputError
+from regretless._learners import registry
 from regretless._learners.continuous import ContinuousLearner, running
 from regretless._limits import MAX_MAGNITUDE, MAX_SIMULATED_NUMBERS
+from regretless._pages.result import Result
+from regretless._pages.text import counted
 from regretless._regret.comparators import quantile_rank
-from regretless._research.simulate.brownian import advance
+from regretless._research.simulate.brownian import Motion, advance
 from regretless._research.simulate.correlation import Correlation, CorrelationLike
+from regretless._research.simulate.summary import Summary
 from regretless._types import Floats, Progress
 from regretless._validation import count, numbers, positive, within_limit
 
@@ -22,7 +27,7 @@ _STRIP = 250_000  # normals drawn at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
-class Simulation:
+class Simulation(Result):
     """Paths at each of ``times``, and the learner's bounds there.
 
     ``reward``, ``regret`` and ``quantile_regret`` (against the ceil(eps n)-th best expert) are
@@ -39,6 +44,7 @@ class Simulation:
     quantile_bound: Floats
     eps: float
     unmet: tuple[str, ...]
+    _learner: str
 
     @property
     def proved(self) -> bool:
@@ -46,7 +52,7 @@ class Simulation:
         return not self.unmet
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures at the last time, as ``regretless simulate --json`` prints them."""
+        """The figures at the last time, as ``regretless simulate --json`` gives each learner's."""
         return {
             "paths": len(self.reward),
             "steps": len(self.times) - 1,
@@ -60,6 +66,12 @@ class Simulation:
             "proved": self.proved,
             "unmet": list(self.unmet),
         }
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        from regretless._research.simulate.report import page
+
+        size = f"{counted(len(self.reward), 'path')} of {counted(len(self.times) - 1, 'step')}."
+        return page(size, {self._learner: Summary(self)}, source, notes)
 
 
 def _figures(regret: Floats, bound: Floats) -> dict[str, float]:
@@ -90,13 +102,23 @@ def simulate(
 ) -> Simulation:
     """Play a new ``learner`` on each path of dG_i = drift_i dt + volatility_i <w_i(t), dB>.
 
-    The grid is ``steps`` (1,000) equal steps up to ``horizon`` (the learner's, or 1), or else
-    ``times``, which start at 0 and never fall. ``drift`` and ``volatility`` (the learner's) are one
-    number or one an expert. The learner is left as it was, and the gains do not depend on its rule.
-
-    ``correlation`` gives <w_i, w_j>: one number for every pair; a matrix; "wave", which is
-    sin(pi t / horizon)^2 for every pair; "leader", where the leader moves against all the others;
-    or a function of the time and the (paths, experts) gains that returns one matrix, or one a path.
+    Args:
+        learner: A new ``ContinuousHedge`` or ``ContinuousQuantile``. It is left as it was, and the
+            gains do not depend on its rule.
+        paths: How many paths.
+        steps: How many equal time steps; 1,000 unless given.
+        horizon: The last time; the learner's or 1, unless given.
+        times: In place of those two, times that start at 0 and never fall.
+        correlation: <w_i, w_j>. One number for every pair; a matrix; "wave", which is
+            sin(pi t / horizon)^2 for every pair; "leader", where the leader moves against all the
+            others; or a function of the time and the (paths, experts) gains that returns one
+            matrix, or one a path.
+        drift: The mean gain per unit of time: one number, or one an expert.
+        volatility: Its standard deviation, likewise; the learner's unless given.
+        eps: The quantile of ``quantile_regret``: 0.1 is the best tenth.
+        seed: The same seed gives the same gains.
+        keep_gains: Whether the result holds every gain, which takes most of its memory.
+        progress: Called with the number of steps done since its last call.
 
     >>> from regretless import ContinuousHedge
     >>> result = simulate(ContinuousHedge(5), paths=200, steps=100, correlation="leader")
@@ -127,8 +149,8 @@ def simulate(
         now, after = slice(start, stop), slice(start + 1, stop + 1)
         noise = rng.standard_normal((stop - start, paths, n))
         block = joint.mix(noise, float(grid[start]), gains * unit)
-        motion = joint.kind, joint.common[now], lengths[now], drifts, spreads
-        earned = advance(*motion, learner._rule, clock[now], block, gains, regrets)
+        motion = Motion(joint.kind, joint.common[now], lengths[now], drifts, spreads)
+        earned = advance(motion, learner._rule, clock[now], block, gains, regrets)
         reward[start : stop + 1] = running(reward[start], earned * unit)
         block *= unit
         if kept is not None:
@@ -148,6 +170,7 @@ def simulate(
         learner._bounds(grid, eps),
         eps,
         _unmet(learner, joint, drifts, spreads),
+        _name(learner),
     )
 
 
@@ -168,6 +191,7 @@ def observe(
         learner._bounds(series.times, eps),
         eps,
         ("observed gains need not be Brownian",),
+        _name(learner),
     )
 
 
@@ -176,6 +200,17 @@ def uneven_times(steps: int, horizon: float, paths: int, seed: int) -> Floats:
     _check_size((steps + 1) * (4 * count(paths, "paths") + 8))
     inner = np.random.default_rng([seed, 1]).uniform(0, horizon, steps - 1)
     return np.concatenate([[0], np.sort(inner), [horizon]])
+
+
+def _name(learner: ContinuousLearner) -> str:
+    """Which of the registry's variants it is."""
+    options = getattr(learner, "_horizon", None) is not None, learner._needs_independence
+    return next(
+        name
+        for name, each in registry.CONTINUOUS.items()
+        if isinstance(learner, registry.learner_class(each.learner))
+        and options == (each.knows_horizon, each.independent)
+    )
 
 
 def _check_size(held: int) -> None:

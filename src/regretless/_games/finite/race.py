@@ -12,8 +12,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regretless._games.finite.entrants import Arena, Candidate, Descent, Matching, Tracing
-from regretless._games.model.tables import Clock, Found, Joint
+from regretless._games.clock import Clock, Found
+from regretless._games.finite.methods import Candidate, Descent, FlatGame, Matching, Tracing
+from regretless._games.model.joint import Joint
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Floats
 from regretless._validation import within_limit
@@ -26,23 +27,23 @@ _DUST = 0.02  # of the gap asked for
 _NOT_PURE = "With so many, only a pure equilibrium can be found, and this game has none."
 
 
-def self_play(table: Floats, gap: float, clock: Clock) -> Found:
+def race(table: Floats, gap: float, clock: Clock) -> Found:
     """Find a joint distribution, on few joint actions, whose correlated gap is at most ``gap``."""
-    arena = Arena(table)
-    best = arena.best_pure
-    least = mark = arena.gap(best)
+    game = FlatGame(table)
+    best = game.best_pure
+    least = mark = game.gap(best)
     # The checker sums in another order, and must agree that the request was met.
     goal = max(gap - _ROUNDING, gap / 2)
     patience = max(_LEAST_PATIENCE, _PATIENT_ROUNDS * table.size)
     waited = 0
     try:
         clock.note(least)
-        for work, candidates in _race(arena, _DUST * gap):
+        for work, candidates in _turns(game, _DUST * gap):
             if least <= max(goal, _ROUNDING) or waited > patience or not clock.left:
                 break
             waited += work
             for candidate in candidates:
-                if (reached := arena.gap(candidate)) < least:
+                if (reached := game.gap(candidate)) < least:
                     best, least = candidate, reached
                     clock.note(least)
                 if least <= goal or not clock.left:
@@ -50,41 +51,41 @@ def self_play(table: Floats, gap: float, clock: Clock) -> Found:
             if least < mark / 2:
                 mark, waited = least, 0
         if clock.left:
-            best = _trimmed(arena, best, max(least, gap / 2))
+            best = _trimmed(game, best, max(least, gap / 2))
     except KeyboardInterrupt:
         clock.interrupted = True
-    profiles = np.column_stack(np.unravel_index(best.cells, arena.shape))
+    profiles = np.column_stack(np.unravel_index(best.cells, game.shape))
     joint = Joint(profiles, best.weights / best.weights.sum())
     return Found(joint, "solved" if least <= gap else clock.why_stopped)
 
 
-def _race(arena: Arena, dust: float) -> Iterator[tuple[int, Iterator[Candidate]]]:
+def _turns(game: FlatGame, dust: float) -> Iterator[tuple[int, Iterator[Candidate]]]:
     """Each turn's work, and its candidates. The work is done only when those are asked for."""
-    yield 0, iter([arena.best_pure])
+    yield 0, iter([game.best_pure])
     yield 0, iter([])  # a pause, so that nothing is built if that was enough
-    within_limit(max(arena.shape), MAX_SWAP_ACTIONS, "actions of one player", _NOT_PURE)
-    sizes = arena.sizes[:, None]
+    within_limit(max(game.shape), MAX_SWAP_ACTIONS, "actions of one player", _NOT_PURE)
+    sizes = game.sizes[:, None]
     mixes = (np.arange(sizes.max()) < sizes) / sizes
-    entrants: list[tuple[Matching | Descent | Tracing, int]]  # each with its share of the work
-    turns = Matching(arena, mixes, alternate=True)
+    methods: list[tuple[Matching | Descent | Tracing, int]]  # each with its share of the work
+    turns = Matching(game, mixes, alternate=True)
     if len(sizes) == 2:
-        entrants = [(turns, 1), (Tracing(arena), 4), (Descent(arena), 3)]
+        methods = [(turns, 1), (Tracing(game), 4), (Descent(game), 3)]
     else:
-        entrants = [(turns, 2), (Matching(arena, mixes, alternate=False), 1), (Descent(arena), 1)]
-    work = _FIRST_STRETCH + 4 * arena.payoffs.size
-    for entrant, share in itertools.cycle(entrants):
+        methods = [(turns, 2), (Matching(game, mixes, alternate=False), 1), (Descent(game), 1)]
+    work = _FIRST_STRETCH + 4 * game.payoffs.size
+    for method, share in itertools.cycle(methods):
         work = min(work + work // 8, _LONGEST_STRETCH)
-        yield share * work, entrant.advance(share * work, dust)
+        yield share * work, method.advance(share * work, dust)
 
 
-def _trimmed(arena: Arena, found: Candidate, allowed: float) -> Candidate:
+def _trimmed(game: FlatGame, found: Candidate, allowed: float) -> Candidate:
     """The heaviest cells, in doubling numbers until their gap is at most ``allowed``."""
     order = np.argsort(-found.weights, kind="stable")
     cells, weights = found.cells[order], found.weights[order]
     shares = weights.cumsum() / weights.sum()
     kept = int(np.searchsorted(shares, 0.9)) + 1  # with less, it would be another equilibrium
     while kept < len(cells):
-        if arena.gap(fewer := Candidate(cells[:kept], weights[:kept])) <= allowed:
+        if game.gap(fewer := Candidate(cells[:kept], weights[:kept])) <= allowed:
             return fewer
         kept *= 2
     return Candidate(cells, weights)

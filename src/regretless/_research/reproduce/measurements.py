@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from regretless._research.reproduce.design import Claim, Experiment, Series
 from regretless._research.reproduce.fit import Fit, fit
-from regretless._types import Floats, Progress
+from regretless._types import Floats
 
 _QUICK_HORIZONS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Measurements:
     """``values`` holds a (seeds, horizons) table for each series."""
 
     experiment: Experiment
@@ -41,16 +41,16 @@ def conduct(
     seeds: Sequence[int],
     *,
     quick: bool = False,
-    progress: Progress | None = None,
-) -> Outcome:
-    """Run one fresh trial for each seed and horizon. ``progress`` counts the trials."""
+    progress: Callable[[str], None] | None = None,
+) -> Measurements:
+    """Run one fresh trial for each seed and horizon. ``progress`` hears of each."""
     horizons = horizons_of(experiment, quick)
     values: dict[Series, Floats] = {}
     for row, seed in enumerate(seeds):
         for column, horizon in enumerate(horizons):
+            if progress:
+                progress(experiment.name)
             for series, value in experiment.trial(horizon, seed).items():
                 table = values.setdefault(series, np.full((len(seeds), len(horizons)), np.nan))
                 table[row, column] = value
-            if progress:
-                progress(1)
-    return Outcome(experiment, horizons, values)
+    return Measurements(experiment, horizons, values)

@@ -1,13 +1,21 @@
-"""The flags of ``solve``."""
+"""``regretless solve``: a correlated equilibrium of a built-in game or an .nfg file."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
+from regretless._cli import output
 from regretless._cli.flags import FromFlags, Json, Report, finite, with_flags
+from regretless._cli.interrupts import spare_next_ctrl_c
+from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
+from regretless._learners.registry import IN_ROUNDS
+from regretless._pages.text import Grid
 
 
 class Feedback(StrEnum):
@@ -70,7 +78,7 @@ class Method:
         bool, _flag(_CHOOSING, "--coarse", "Ask only that no one fixed action gains.")
     ] = False
     learner: Annotated[
-        str | None, _flag(_LEARNING, "--learner", "Such as swap, hedge or depom.", "NAME")
+        str | None, _flag(_LEARNING, "--learner", f"{', '.join(IN_ROUNDS)} or Tuner.", "NAME")
     ] = None
     feedback: Annotated[
         Feedback, _flag(_LEARNING, "--feedback", "Every action's payoff, or the played one's.")
@@ -118,12 +126,101 @@ def solve(
 ) -> None:
     """Find a correlated equilibrium of a pricing game, an auction or a file, and check its gap."""
     if listing:
-        from regretless._games.catalogue import show_games
-
-        show_games(json)
-    elif game is None:
+        _list(json)
+        return
+    if game is None:
         raise InputError("give a built-in game's name (see --list) or an .nfg file")
-    else:
-        from regretless._cli.solve.job import run
 
-        run(game, parameters, method, write=write, report=report, json=json)
+    import regretless as rl
+    from regretless._cli.waiting import compile_notice
+    from regretless._games.model.catalogue import load
+    from regretless._games.report.summary import terminal
+
+    check_outputs({"--write": write, "--report": report}, [game])
+    given = {name: text for name, text in vars(parameters).items() if text is not None}
+    loaded = load(game, {name: _parsed(name, text) for name, text in given.items()})
+    if write and not loaded.finite:
+        raise InputError("--write needs a finite game: give --points")
+    if write:
+        rl.write_nfg(loaded, write)
+        output.notice(f"wrote {write}")
+
+    spare_next_ctrl_c()
+    result: rl.Equilibrium | rl.ValueRange
+    with compile_notice(), _gap_so_far(method.gap) as progress:
+        shared: dict[str, Any] = {
+            "coarse": method.coarse,
+            "time_limit": method.time_limit,
+            "progress": progress,
+        }
+        if method.both_ends:
+            result = rl.value_range(loaded, method.objective or "welfare", method.gap, **shared)
+        else:
+            result = rl.solve(
+                loaded,
+                method.gap,
+                method.objective,
+                minimize=method.minimize,
+                learner=method.learner,
+                feedback=method.feedback.value,
+                rounds=method.rounds,
+                seed=method.seed,
+                **shared,
+            )
+    ends, source = result if isinstance(result, tuple) else [result], None if game == "-" else game
+    # The result goes out first, so that it outlives a second Ctrl-C while the page is drawn.
+    if json:
+        output.show_json(result.to_dict())
+    else:
+        output.show(*terminal(ends, source))
+    if report:
+        result.report(report, source=source)
+        output.notice(f"wrote {report}")
+    if any(found.status == "interrupted" for found in ends):
+        raise KeyboardInterrupt
+
+
+def _list(json: bool) -> None:
+    from regretless._games.model.catalogue import listing
+
+    if json:
+        output.show_json({"games": listing()})
+        return
+    rows = []
+    for name, game in listing().items():
+        flags = (
+            f"[--{flag}]" if usual is None else f"[--{flag} {usual:g}]"
+            for flag, usual in game["defaults"].items()
+        )
+        rows += [[name, game["about"]], ["", " ".join(flags)]]
+    output.show(Grid(["Game", "What it is; its flags and their defaults"], rows, words=(0, 1)))
+
+
+def _parsed(name: str, text: str) -> float | list[float] | None:
+    """One number or a list. Whether that suits the parameter is for the game to say."""
+    if (name, text) == ("points", "inf"):
+        return None
+    try:
+        found = list(map(float, text.split(",")))
+    except ValueError:
+        raise InputError(f"--{name} takes numbers, with commas between, not {text!r}") from None
+    for number in found:
+        finite(number, f"--{name}")
+    if len(found) > 1:
+        return found
+    return int(found[0]) if found[0].is_integer() else found[0]
+
+
+@contextmanager
+def _gap_so_far(wanted: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with each gap. No bar: how long a solve takes is not known."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+
+    from rich.console import Console
+
+    with Console(stderr=True).status("Solving") as line:
+        yield lambda gap: line.update(
+            f"Gap {gap:.2e}, to reach {wanted:g}. Ctrl-C prints the best result so far."
+        )

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regretless._games.check.checker import Check, examine
+from regretless._games.clock import Clock
 from regretless._games.model.game import Game
 from regretless._games.model.objectives import Objective
 from regretless._games.model.ranges import corners
-from regretless._games.model.tables import Clock
 from regretless._types import Floats
 
 

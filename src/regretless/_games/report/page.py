@@ -1,10 +1,15 @@
-"""The page of ``regretless solve --report``: the answer first, then the evidence."""
+"""The page of an equilibrium: the answer first, then the evidence."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from regretless._games.equilibrium import Equilibrium
 from regretless._games.report import charts, summary
 from regretless._pages.page import Block, Glossary, Headline, Paragraph, Section, render
+
+if TYPE_CHECKING:
+    from regretless._games.equilibrium import Equilibrium
 
 _TERMS = [
     (
@@ -26,7 +31,7 @@ _TERMS = [
 ]
 
 
-def page(title: str, results: Sequence[Equilibrium]) -> str:
+def page(results: Sequence[Equilibrium], source: str | None, notes: Sequence[str]) -> str:
     """The page for one result, or for the two ends of a range."""
     if len(results) == 1:
         blocks = _result(results[0])
@@ -37,7 +42,9 @@ def page(title: str, results: Sequence[Equilibrium]) -> str:
             *(Section(summary.end_name(found), _result(found)) for found in results),
         ]
     terms = Section("What the words mean", [Glossary(_TERMS)])
-    return render(title, summary.description(results[0].game), [*blocks, terms])
+    blocks += [Paragraph(note, note=True) for note in notes]
+    game = results[0].game
+    return render(summary.title(game, source), summary.description(game), [*blocks, terms])
 
 
 def _result(found: Equilibrium) -> list[Block]:

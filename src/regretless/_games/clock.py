@@ -1,8 +1,4 @@
-"""What the solvers of finite games share.
-
-A *table* is a C-ordered (players, n1, ..., nm) array of payoffs, each player's already divided by
-that player's payoff range, so that a gap needs no further scaling.
-"""
+"""A solve's time limit, and how a search ended."""
 
 from __future__ import annotations
 
@@ -12,16 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from regretless._types import Floats, Ints
+from regretless._games.model.joint import Joint
 
 Status = Literal["solved", "time limit", "interrupted", "stalled"]
-
-
-class Joint(NamedTuple):
-    """A distribution over distinct joint actions: (K, players) indices, and K positive weights."""
-
-    profiles: Ints
-    weights: Floats
 
 
 class Found(NamedTuple):

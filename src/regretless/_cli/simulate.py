@@ -1,4 +1,4 @@
-"""The flags of ``simulate``."""
+"""``regretless simulate``: continuous-time learners on Brownian gains or on a file."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,15 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
+from regretless._cli import output
 from regretless._cli.flags import FromFlags, Json, Reading, Report, with_flags
+from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
+from regretless._learners.registry import CONTINUOUS
 
-
-class Rule(StrEnum):
-    HEDGE = "hedge"
-    FIXED_HEDGE = "fixed-hedge"
-    QUANTILE = "quantile"
-    INDEPENDENT = "independent"
+Rule = StrEnum("Rule", {name: name for name in CONTINUOUS})  # type: ignore[misc]
 
 
 class Values(StrEnum):
@@ -109,17 +107,59 @@ def simulate(
                 f"{'with' if file is None else 'without'} a FILE"
             )
 
-    from regretless._cli.simulate import job
-    from regretless._research.simulate import sources
+    import regretless as rl
+    from regretless._cli.waiting import compile_notice, progress_bar
+    from regretless._research.simulate import files, summary
+    from regretless._validation import count, numbers, positive
 
-    job.run(
-        lambda: (
-            sources.generated(model, volatility, eps, reading)
-            if file is None
-            else sources.observed(file, columns, volatility, eps, reading)
-        ),
-        inputs=[model.correlation if file is None else file],
-        rules=learner,
-        report=report,
-        json=json,
-    )
+    check_outputs({"--report": report}, [model.correlation if file is None else file])
+    names = [each.value for each in learner] if learner else None
+    spreads = numbers((volatility or "1").split(","), "--volatility").squeeze()
+    positive(spreads.max(), "--volatility")
+    if file is None:
+        source, experts, steps = (
+            None,
+            count(model.experts, "--experts"),
+            count(model.steps, "--steps"),
+        )
+        correlation, notices = files.read_correlation(model.correlation, experts, reading)
+        total = steps * len(set(names or CONTINUOUS))
+        with compile_notice(), progress_bar("Simulating", total) as advance:
+            result = rl.compare_simulated(
+                experts,
+                names,
+                paths=model.paths,
+                steps=steps,
+                horizon=positive(model.horizon, "--horizon"),
+                uneven=model.uneven,
+                correlation=correlation,
+                drift=numbers(model.drift.split(","), "--drift").squeeze(),
+                volatility=spreads,
+                eps=eps,
+                seed=count(model.seed, "--seed", least=0),
+                progress=advance,
+            )
+    else:
+        values = columns.values.value
+        source, cells, times, notices = files.read_series(
+            file,
+            reading,
+            values=values,
+            columns=columns.column,
+            time=columns.time,
+            day_first=columns.day_first,
+        )
+        given = None if volatility is None else spreads
+        with compile_notice():
+            result = rl.compare_observed(
+                cells, names, values=values, times=times, volatility=given, eps=eps
+            )
+    if report is not None:
+        result.report(report, source=source, notes=notices)
+        notices.append(f"wrote {report}")
+    for notice in notices:
+        output.notice(notice)
+    if json:
+        output.show_json(result.to_dict())
+    else:
+        output.show(*summary.terminal(result, source))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from regretless._core.spaces import Finite, Interval, Space, grid, grid_side
-from regretless._games.check.gaps import Replies, distinct
+from regretless._games.model.joint import Replies, distinct
 from regretless._types import Bools, Floats
 
 _HAIR = 1e-3  # a deviation this near to an action, as a share of its cell, only breaks a tie
@@ -13,7 +13,7 @@ _UNUSED = 1e-4  # of the heaviest action's mass
 _COVERED = 0.95  # the share of a player's gain whose deviations are added
 
 
-class Menu:
+class RestrictedActions:
     """A first grid, which stays, and added actions, of which the idlest make room for more.
 
     A deviation that only breaks a tie is a poor action to add: a rival answers it by another hair,

@@ -1,4 +1,4 @@
-"""The methods that ``self_play`` races. Each does a stretch of work, then offers candidates."""
+"""The methods that take turns in ``race``. Each does a stretch of work, then offers candidates."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._games.check.gaps import BLOCK, table_gaps
+from regretless._games.check.gaps import table_gaps
 from regretless._games.finite import descent, pivoting
 from regretless._games.finite import regret_matching as kernels
-from regretless._games.model.tables import Joint
+from regretless._games.model.joint import BLOCK, Joint
 from regretless._types import Floats, Ints
 
 _NUDGE = 1e-11  # breaks ties between pivots, and adds about as much to the gap
@@ -29,7 +29,7 @@ class Candidate(NamedTuple):
     known_gap: float | None = None
 
 
-class Arena:
+class FlatGame:
     """A table as the kernels read it. Each payoff is counted from that of the best reply."""
 
     def __init__(self, table: Floats) -> None:
@@ -108,27 +108,22 @@ class Matching:
     marginals, which is the first to converge in games close to zero-sum.
     """
 
-    def __init__(self, arena: Arena, mixes: Floats, *, alternate: bool) -> None:
-        self._arena, self._alternate = arena, alternate
-        self._mixes = mixes.copy()
-        self._rates = np.zeros(arena.sizes @ arena.sizes)
-        self._ahead = np.zeros((len(mixes), 3, mixes.shape[1]))
-        self._joint = np.zeros(arena.cells)
+    def __init__(self, game: FlatGame, mixes: Floats, *, alternate: bool) -> None:
+        self._game = game
+        rates, ahead = np.zeros(game.sizes @ game.sizes), np.zeros((len(mixes), 3, mixes.shape[1]))
+        self._state = kernels.State(rates, ahead, mixes.copy(), np.zeros(game.cells), alternate)
         self._rounds = self._credit = 0
 
     def advance(self, work: int, dust: float) -> Iterator[Candidate]:
         """``dust`` is the mass that may be left out of a candidate."""
-        arena, mixes, joint = self._arena, self._mixes, self._joint
-        state = self._rates, self._ahead, mixes, joint
-        self._rounds = kernels.play(
-            arena.payoffs, arena.sizes, *state, self._alternate, self._rounds, work
-        )
-        yield arena.independent(mixes, dust)
-        yield arena.independent(arena.marginals(joint), dust)
+        game, mixes, joint = self._game, self._state.mixes, self._state.joint
+        self._rounds = kernels.advance(game.payoffs, game.sizes, self._state, self._rounds, work)
+        yield game.independent(mixes, dust)
+        yield game.independent(game.marginals(joint), dust)
         # Checking the average can cost as much as hundreds of rounds, so it has to be earned.
         self._credit += work // 4
         cells = np.flatnonzero(joint > min(dust, 0.5) * joint.sum() / len(joint))
-        if (cost := len(cells) * arena.check_work) <= self._credit:
+        if (cost := len(cells) * game.check_work) <= self._credit:
             self._credit -= cost
             yield Candidate(cells, joint[cells])
 
@@ -139,18 +134,18 @@ class Descent:
     With many players there are far more joint actions than regrets, and this ends quickly.
     """
 
-    def __init__(self, arena: Arena) -> None:
-        self._arena, start = arena, arena.best_pure
-        self._regrets, self._joint = np.zeros(arena.sizes @ arena.sizes), np.zeros(arena.cells)
+    def __init__(self, game: FlatGame) -> None:
+        self._game, start = game, game.best_pure
+        self._regrets, self._joint = np.zeros(game.sizes @ game.sizes), np.zeros(game.cells)
         self._joint[start.cells] = start.weights
-        descent.shift(arena.payoffs, arena.sizes, self._regrets, start.cells, start.weights)
+        descent.shift(game.payoffs, game.sizes, self._regrets, start.cells, start.weights)
         self._next = 0
 
     def advance(self, work: int, dust: float) -> Iterator[Candidate]:
-        arena = self._arena
-        visits = work // (2 * arena.check_work)
+        game = self._game
+        visits = work // (2 * game.check_work)
         self._next = descent.descend(
-            arena.payoffs, arena.sizes, self._regrets, self._joint, self._next, visits
+            game.payoffs, game.sizes, self._regrets, self._joint, self._next, visits
         )
         cells = np.flatnonzero(self._joint)
         yield Candidate(cells, self._joint[cells])
@@ -164,22 +159,22 @@ class Tracing:
     length, so a long one is given up for another random prior, with more patience.
     """
 
-    def __init__(self, arena: Arena) -> None:
-        self._arena, self._patience = arena, float(_FIRST_PATIENCE * sum(arena.shape))
+    def __init__(self, game: FlatGame) -> None:
+        self._game, self._patience = game, float(_FIRST_PATIENCE * sum(game.shape))
         self._rng = np.random.default_rng(0)
-        self._n = n = sum(arena.shape) + 2  # the unknowns: both mixes, and both players' costs
+        self._n = n = sum(game.shape) + 2  # the unknowns: both mixes, and both players' costs
         self._tableau = np.empty((n + 2, n))
         self._begin()
 
     def _begin(self) -> None:
-        arena, tableau, n = self._arena, self._tableau, self._n
-        rows = arena.shape[0]
+        game, tableau, n = self._game, self._tableau, self._n
+        rows = game.shape[0]
         parts = slice(0, rows), slice(rows, n - 2)
         tableau[:] = 0.0
         for player, (own, other) in enumerate((parts, parts[::-1])):
-            tableau[other, own] = arena.payoffs[player].reshape(-1, arena.shape[player]) - 1
+            tableau[other, own] = game.payoffs[player].reshape(-1, game.shape[player]) - 1
             tableau[own, n - 2 + player], tableau[n - 2 + player, own] = -1.0, 1.0
-        for player, size in enumerate(arena.shape):
+        for player, size in enumerate(game.shape):
             prior = self._rng.random(size)
             tableau[n] += prior / prior.sum() @ tableau[parts[player]]
         tableau[-1] = _NUDGE * self._rng.random(n)
@@ -203,10 +198,10 @@ class Tracing:
                 work -= _RESTART
 
     def _equilibrium(self) -> Iterator[Candidate]:
-        n, (rows, columns) = self._n, self._arena.shape
+        n, (rows, columns) = self._n, self._game.shape
         values = np.zeros(2 * n + 1)
         values[self._labels[n + 1 :]] = np.where(self._tableau[-1] > 0, self._tableau[-1], 0.0)
         mixes = np.zeros((2, max(rows, columns)))
         mixes[0, :rows], mixes[1, :columns] = np.split(values[n : 2 * n - 2], [rows])
         if (np.abs(mixes.sum(axis=1) - 1) < 0.1).all():  # or rounding has lost the path
-            yield self._arena.independent(mixes, 0.0)
+            yield self._game.independent(mixes, 0.0)

@@ -8,15 +8,15 @@ import numpy as np
 
 from regretless._errors import LimitError
 from regretless._games.check.deviations import continuum_replies
+from regretless._games.check.record import Record, middle
+from regretless._games.clock import Clock, Found
 from regretless._games.continuous.dominant import dominant_row
-from regretless._games.continuous.menu import Menu
-from regretless._games.finite.self_play import self_play
+from regretless._games.continuous.restricted import RestrictedActions
+from regretless._games.finite.race import race
 from regretless._games.model.game import Game
 from regretless._games.model.objectives import Objective
 from regretless._games.model.payoffs import check_size, crossed
-from regretless._games.model.tables import Clock, Found
 from regretless._games.optimize.selection import select
-from regretless._games.record import Record, middle
 
 _MOST_SWEEPS = 300
 _ROUNDING = 1e-15
@@ -102,11 +102,14 @@ def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
 
     True if the last finite game was solved to the end, and its solution meets the request.
     """
-    menus, choosing = [Menu(s, first, most) for s in record.game.spaces], record.aim is not None
+    restricted, choosing = (
+        [RestrictedActions(s, first, most) for s in record.game.spaces],
+        record.aim is not None,
+    )
     clock, target = record.clock, max(min(_FIRST_GAP, record.least / 16), record.request / 2)
     while True:
-        found = _solve_restricted(record, menus, target)
-        picks = zip(menus, found.joint.profiles.T, strict=True)
+        found = _solve_restricted(record, restricted, target)
+        picks = zip(restricted, found.joint.profiles.T, strict=True)
         result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
         if result.gap <= record.request:
             return found.status == "solved"
@@ -116,24 +119,24 @@ def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
             return False
         # Solving the finite game much better than it approximates the whole one is wasted.
         target = max(record.request / 2, min(target, result.gap / 8))
-        marks = np.concatenate([menu.points[:, 0] for menu in menus])
-        for menu, replies, played in zip(
-            menus, result.check._replies, found.joint.profiles.T, strict=True
+        marks = np.concatenate([own.points[:, 0] for own in restricted])
+        for own, replies, played in zip(
+            restricted, result.check._replies, found.joint.profiles.T, strict=True
         ):
-            mass = np.bincount(played, found.joint.weights, len(menu.points)).astype(float)
-            menu.revise(replies, mass, marks, coarse=record.coarse, guard=choosing)
+            mass = np.bincount(played, found.joint.weights, len(own.points)).astype(float)
+            own.revise(replies, mass, marks, coarse=record.coarse, guard=choosing)
 
 
-def _solve_restricted(record: Record, menus: list[Menu], target: float) -> Found:
-    game, points = record.game, crossed([menu.points for menu in menus])
+def _solve_restricted(record: Record, restricted: list[RestrictedActions], target: float) -> Found:
+    game, points = record.game, crossed([own.points for own in restricted])
     table = game._scaled(game._at(points))
     # Gaps against these few actions are not the game's, so they stay out of its history.
     clock = Clock(record.clock.left)
     if record.aim is None:
-        found = self_play(table, target, clock)
+        found = race(table, target, clock)
     else:
         worth = record.aim.worth(points)
-        for guards in crossed([menu.guards[:, None].astype(float) for menu in menus]):
+        for guards in crossed([own.guards[:, None].astype(float) for own in restricted]):
             worth -= _GUARD_PENALTY * guards[..., 0]
         found = select(table, worth, clock, coarse=record.coarse, gap=record.request / 2)
     record.clock.interrupted |= clock.interrupted

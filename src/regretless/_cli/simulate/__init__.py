@@ -1,1 +1,0 @@
-"""``regretless simulate``: continuous-time learners on Brownian gains or on a file."""

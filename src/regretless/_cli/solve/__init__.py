@@ -1,1 +1,0 @@
-"""``regretless solve``: a correlated equilibrium of a built-in game or an .nfg file."""
