@@ -62,6 +62,12 @@ def smoothed(rounds: int, seed: int = 0, *, jumps: int = 2, density: float = 4.0
 
     The seed fixes where each window lies, and each piece's chance of a loss of 1 rather than 0. The
     chances are evenly spaced from 0.2 to 0.8, so there is something to learn.
+
+    Args:
+        rounds: How many losses.
+        seed: The same seed gives the same losses.
+        jumps: How many jumps each loss has.
+        density: The height of a jump's density.
     """
     rng = _generator(rounds, count(jumps, "jumps") + 1, seed)
     if number(density, "density") < 1:

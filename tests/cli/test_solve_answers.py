@@ -12,7 +12,9 @@ def test_learners_report_their_regrets(cli):
     command = "solve logit --points 11 --learner hedge --rounds 50"
     found = cli(command, "--json").json
     assert [each["swap"] / 50 for each in found["regrets"]] == pytest.approx(found["check"]["gaps"])
-    assert f"swap {found['gap']:.3g}." in " ".join(cli(command).out.split())
+    assert f"{100 * found['gap']:.3g}% by replacing any (swap regret)" in " ".join(
+        cli(command).out.split()
+    )
 
 
 def test_a_written_game_has_the_same_range_of_welfare(cli, tmp_path):

@@ -19,9 +19,12 @@ Closed = Literal["left", "right"]
 class Piecewise:
     """A loss whose piece k is ``values[k] + slopes[k] * x``.
 
-    ``breaks`` are the interior breakpoints, ascending; equal ones enclose an empty piece. With
-    ``closed="right"`` a breakpoint belongs to the piece on its left, and with ``"left"`` to the
-    one on its right.
+    Args:
+        breaks: The interior breakpoints, ascending. Equal ones enclose an empty piece.
+        values: One for each piece, so one more than the breaks.
+        slopes: One for each piece; 0 unless given.
+        closed: With "right" a breakpoint belongs to the piece on its left, and with "left" to the
+            one on its right.
 
     >>> sale = Piecewise([19.99], [0, 0], slopes=[-1, 0])
     >>> sale([10, 19.99, 20]).tolist()

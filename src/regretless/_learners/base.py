@@ -81,10 +81,14 @@ def replay(
 ) -> Run:
     """Run ``learner`` over many rounds in compiled code, and measure its regret.
 
-    The plays are those of calling ``strategy`` and ``update`` in turn, and the learner goes on
-    from where it was. If anything fails, it is left as it was. ``lipschitz`` is as in ``measure``,
-    and by default the learner's own. ``progress`` is called now and then with the number of rounds
-    done since its last call.
+    The plays are those of calling ``strategy`` and ``update`` in turn, and the learner goes on from
+    where it was. If anything fails, it is left as it was.
+
+    Args:
+        learner: Such as ``Swap(space)``.
+        losses: A (rounds, n) table, an iterable of losses, or a problem.
+        lipschitz: As in ``measure``; by default the learner's own.
+        progress: Called now and then with the number of rounds done since its last call.
     """
     if not isinstance(learner, Learner):
         raise TypeError(f"expected a learner, such as Swap(space), not {learner!r}")

@@ -40,9 +40,6 @@ class CEPoM(Learner):
     w[j], which the paper does not print. Once a round's breaks would pass ``max_pieces`` it warns,
     and splits no more.
 
-    A ``schedule`` replaces that splitting: either fixed breakpoints, or a function from the round
-    (1, 2, ...) to the breakpoints that are added for it.
-
     A loss that varies within a piece (sloped, callable, off the schedule or past the cap) charges
     the piece its mean. The expected loss is still right, but play cannot follow finer detail.
 
@@ -50,6 +47,16 @@ class CEPoM(Learner):
     moving optimum. A lower ``max_pieces`` then saves much time.
 
     No bound is reported: the drift is a density, which the usual proof needs to be bounded.
+
+    Args:
+        space: An ``Interval``.
+        horizon: How many rounds the rate is tuned for.
+        pieces: K.
+        schedule: In place of splitting: fixed breakpoints, or a function from the round (1, 2, ...)
+            to the breakpoints that are added for it.
+        max_pieces: The most pieces that splitting may make.
+        learning_rate: A fixed rate, in place of the default.
+        loss_range: The lowest and highest loss that can occur.
 
     >>> from regretless import Piecewise
     >>> learner = CEPoM(Interval(0, 1), horizon=100)

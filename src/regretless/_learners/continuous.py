@@ -140,9 +140,13 @@ class ContinuousLearner(ABC):
 class ContinuousHedge(ContinuousLearner):
     """Multiplicative weights in continuous time: p_i in proportion to exp(eta G_i).
 
-    eta is sqrt(2 ln n / horizon), for regret sqrt(2 horizon ln n); or without a horizon
-    sqrt(ln n / t), for 2 sqrt(t ln n) at every t. Gains count in units of ``volatility``, their
-    standard deviation over one unit of time. Harvey, Liaw and Portella, JMLR 2024.
+    eta is sqrt(2 ln n / horizon), for regret sqrt(2 horizon ln n); or without a horizon sqrt(ln n /
+    t), for 2 sqrt(t ln n) at every t. Harvey, Liaw and Portella, JMLR 2024.
+
+    Args:
+        experts: How many experts, or a ``Finite``.
+        horizon: The last time, if it is known.
+        volatility: A gain's standard deviation over one unit of time. Gains count in units of it.
 
     >>> learner = ContinuousHedge(2, volatility=0.02)
     >>> learner.update([0.01, -0.01], dt=1.0)
@@ -175,7 +179,12 @@ class ContinuousQuantile(ContinuousLearner):
     Regret against the ceil(eps n)-th best expert is at most 2 lambda((1 - eps) / eps) sqrt(t), for
     every eps and t; lambda is as in ``QuantileHedge``. With ``independent`` the argument of erfi
     doubles, and external regret is at most lambda(3n - 1) sqrt(t) if the experts are independent.
-    ``volatility`` is as in ``ContinuousHedge``. Harvey, Liaw and Portella, JMLR 2024.
+    Harvey, Liaw and Portella, JMLR 2024.
+
+    Args:
+        experts: How many experts, or a ``Finite``.
+        independent: Use the potential for independent experts.
+        volatility: A gain's standard deviation over one unit of time. Gains count in units of it.
 
     >>> learner = ContinuousQuantile(3)
     >>> learner.replay([[0.5, 0.0, -0.2], [0.1, 0.3, 0.0]], dt=[0.25, 0.75]).reward.round(2)

@@ -26,14 +26,23 @@ class DEPoM(Learner):
 
     On the N points of a greedy eps-cover it keeps R[i, j] += p[i] (l[i] - l[j]), and plays the
     stationary distribution of the rates exp(eta R[i, j]) from i to j. For losses mapped to [0, 1],
-    Lipschitz constant L, horizon T and a d-dimensional space of radius r, the defaults are
-    eps = 1 / (L T) and eta = sqrt(4 d ln(3 r / eps) / T). On a ``Finite`` there is no cover, and
-    eta = sqrt(4 ln N / T). ``lipschitz`` is in the units of the losses as given.
+    Lipschitz constant L, horizon T and a d-dimensional space of radius r, the defaults are eps = 1
+    / (L T) and eta = sqrt(4 d ln(3 r / eps) / T). On a ``Finite`` there is no cover, and eta =
+    sqrt(4 ln N / T).
 
     The ``"polynomial"`` potential has rates max(R, 0)^(q - 1), where q is 2 ln N rounded and at
     least 2. It needs no learning rate.
 
     On a fine cover uniform play has low internal regret too, so read the swap regret as well.
+
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+        horizon: How many rounds the rate is tuned for.
+        lipschitz: L, in the units of the losses as given.
+        eps: The cover's radius, in place of the default.
+        learning_rate: A fixed rate, in place of the default.
+        potential: "exponential" or "polynomial".
+        loss_range: The lowest and highest loss that can occur.
 
     >>> from regretless import Interval, replay
     >>> learner = DEPoM(Interval(0, 1), horizon=50, lipschitz=1)

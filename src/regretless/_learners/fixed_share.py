@@ -32,8 +32,15 @@ class FixedShare(Learner):
     - without, share = m / (t + m) and rate = sqrt(4 C(t) / t) in round t. As the rate falls, v is
       raised to the ratio of the new rate to the old.
 
-    ``share`` and ``learning_rate`` fix either. On an ``Interval`` the actions are ``cells`` equal
-    cells, each charged its mean loss, and in a ``Box`` a grid of up to that many points.
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+        horizon: How many rounds the rate is tuned for.
+        switches: How many changes of action it competes with.
+        share: A fixed share, in place of the default.
+        learning_rate: A fixed rate, in place of the default.
+        loss_range: The lowest and highest loss that can occur.
+        cells: How many equal cells stand for an interval, or the most grid points in a box. A cell
+            is charged its mean loss.
 
     >>> from regretless import Finite, replay
     >>> run = replay(FixedShare(Finite(2), switches=1), [[0, 1]] * 500 + [[1, 0]] * 500)

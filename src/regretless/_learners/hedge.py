@@ -36,6 +36,13 @@ class Hedge(Learner):
     they are, cut at ``cells`` equal cells too, and each is charged its mean loss. In a ``Box`` it
     plays a grid of up to ``cells`` points.
 
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+        horizon: How many rounds the rate is tuned for.
+        loss_range: The lowest and highest loss that can occur.
+        learning_rate: A fixed rate, in place of the default.
+        cells: How many equal cells stand for an interval, or the most grid points in a box.
+
     >>> from regretless import Finite, replay
     >>> learner = Hedge(Finite(2), horizon=100)
     >>> replay(learner, [[0, 1]] * 100).regret.external <= learner.bound().value

@@ -62,9 +62,13 @@ class QuantileHedge(_PotentialLearner):
     """Low regret against the best eps share of the actions, for every eps and round at once.
 
     With losses mapped to [0, 1] and regret R against an action, round t plays it in proportion to
-    phi(t, R - 1) - phi(t, R + 1), where phi(t, x) = sqrt(t) M0([x]+^2 / 2t) and M0(x) is
-    1F1(-1/2, 1/2, x). There is no rate. On a continuum the actions are ``cells`` equal cells of an
-    interval, or a grid of up to that size in a box. Harvey, Liaw and Portella, JMLR 2024.
+    phi(t, R - 1) - phi(t, R + 1), where phi(t, x) = sqrt(t) M0([x]+^2 / 2t) and M0(x) is 1F1(-1/2,
+    1/2, x). There is no rate. Harvey, Liaw and Portella, JMLR 2024.
+
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+        loss_range: The lowest and highest loss that can occur.
+        cells: How many equal cells stand for an interval, or the most grid points in a box.
 
     >>> from regretless import Finite, replay
     >>> learner = QuantileHedge(Finite(10))
@@ -101,6 +105,9 @@ class TwoExperts(_PotentialLearner):
 
     F is concave, so over a step of the gap in [-1, 1] it lies above the chord whose slope is
     played. Fractional losses therefore cost no more than whole ones.
+
+    Args:
+        loss_range: The lowest and highest loss that can occur.
 
     >>> from regretless import replay
     >>> learner = TwoExperts()

@@ -86,7 +86,10 @@ class BlumMansour(_Reduction):
     charged p[i] * loss. Swap regret is at most the sum of the learners' external regrets: with the
     default ``Hedge``, n sqrt(t ln n).
 
-    ``base`` makes each learner from a ``Finite``. It is given losses mapped to [0, 1].
+    Args:
+        space: A ``Finite``.
+        base: Makes each inner learner from a ``Finite``. It is given losses mapped to [0, 1].
+        loss_range: The lowest and highest loss that can occur.
 
     >>> from regretless import Finite, Hedge, replay
     >>> learner = BlumMansour(Finite(3), lambda space: Hedge(space, horizon=60))
@@ -116,7 +119,10 @@ class StoltzLugosi(_Reduction):
     regret equals the learner's external regret: with the default ``Hedge``, at most
     sqrt(2 t ln n). Low internal regret alone need not mean learning; see ``Uniform``.
 
-    ``base`` makes the learner from a ``Finite``. It is given losses mapped to [0, 1].
+    Args:
+        space: A ``Finite``.
+        base: Makes each inner learner from a ``Finite``. It is given losses mapped to [0, 1].
+        loss_range: The lowest and highest loss that can occur.
 
     >>> from regretless import Finite, replay
     >>> learner = StoltzLugosi(Finite(3))

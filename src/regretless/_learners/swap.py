@@ -35,6 +35,9 @@ class Swap(Learner):
     measured, not proved. Its play does not depend on the units of the losses, and its memory does
     not grow with the rounds.
 
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+
     >>> from regretless import Interval, replay
     >>> from regretless.problems import posted_price
     >>> learner = Swap(Interval(0, 50))

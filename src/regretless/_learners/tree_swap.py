@@ -34,9 +34,15 @@ class TreeSwap(Learner):
     after M^d rounds is at most (r + 1 / d) M^d. That falls very slowly with the horizon, so this
     learner is for very many actions and a modest aim.
 
-    ``base`` makes each learner from a ``Finite``, and is given losses mapped to [0, 1]. The
-    default is ``Hedge`` with horizon M. On an ``Interval`` the actions are ``cells`` equal cells,
-    and in a ``Box`` a grid of up to that many points.
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+        horizon: How many rounds the tree must cover.
+        base: Makes each inner learner from a ``Finite``. It is given losses mapped to [0, 1]. The
+            default is ``Hedge`` with horizon M.
+        depth: d, the number of levels.
+        branching: M, the steps in the life of each learner.
+        loss_range: The lowest and highest loss that can occur.
+        cells: How many equal cells stand for an interval, or the most grid points in a box.
 
     >>> from regretless import Finite, replay
     >>> learner = TreeSwap(Finite(3), horizon=1000, depth=3)

@@ -29,6 +29,10 @@ class Uniform(Learner):
 
     On an interval, ``cells`` sets only the sources whose internal regret the meter reports. That
     regret falls as 1 / ``cells`` although nothing is learnt, which is why it is never shown alone.
+
+    Args:
+        space: A ``Finite``, ``Interval``, ``Box`` or ``Ball``.
+        cells: How many equal cells stand for an interval, or the most grid points in a box.
     """
 
     def __init__(self, space: Space, *, cells: int = 256) -> None:

@@ -52,6 +52,10 @@ def dispersion(losses: Losses, space: Space | None = None) -> Dispersion:
 
     A breakpoint at which the loss only bends is no jump.
 
+    Args:
+        losses: Piecewise losses, or a problem.
+        space: The interval to measure on.
+
     >>> from regretless.problems import posted_price
     >>> found = dispersion(posted_price([19.99] * 90 + list(range(21, 31))))
     >>> found.pile, found.place, found.piled_up

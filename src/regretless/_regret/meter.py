@@ -125,8 +125,13 @@ def measure(
 ) -> Run:
     """Measure any plays: one strategy a round, or a (rounds, n) table of probabilities.
 
-    With callable losses the best targets are searched for. A ``lipschitz`` constant, in the
-    Euclidean norm, then gives ``regret.error`` a finite value.
+    With callable losses the best targets are searched for.
+
+    Args:
+        plays: Strategies, or rows of probabilities.
+        losses: A (rounds, n) table, an iterable of losses, or a problem.
+        lipschitz: For callable losses, a constant in the Euclidean norm. It gives ``regret.error``
+            a finite value.
 
     >>> measure([[1, 0], [0, 1]], [[3, 1], [0, 5]]).regret.swap
     7.0

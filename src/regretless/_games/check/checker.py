@@ -77,8 +77,11 @@ def check(game: Game, profiles: ArrayLike, weights: ArrayLike | None = None) -> 
     Player i's gap is the sum over recommendations a of the supremum over all actions b of
     sum_others Q(a, others) (u_i(b, others) - u_i(a, others)), divided by i's payoff range.
 
-    Give ``profiles`` as ``solve`` returns them, repeats allowed, and ``weights`` that sum to 1. For
-    a finite game ``profiles`` may instead be the (n1, ..., nm) array of probabilities.
+    Args:
+        game: A ``Game``.
+        profiles: Joint actions as ``solve`` returns them, repeats allowed. For a finite game it may
+            instead be the (n1, ..., nm) array of probabilities.
+        weights: One for each joint action, with a sum of 1.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])

@@ -39,6 +39,15 @@ def logit(
     Seller i earns (p_i - cost_i) e_i / (1 + sum e), with e_i = exp((quality_i - p_i) / spread).
     "price" is the plain mean of the prices, and "revenue" the sellers' total.
 
+    Args:
+        players: How many; else as many as a list has numbers, or 2.
+        costs: Unit costs: one, or one each.
+        qualities: The goods' qualities: one, or one each.
+        spread: How much buyers' tastes differ.
+        low: The lowest price allowed.
+        high: The highest.
+        points: A grid of this many actions, in place of the continuum.
+
     >>> import regretless as rl
     >>> rl.solve(rl.games.logit()).profiles.round(6).tolist()
     [[1.472927, 1.472927]]
@@ -77,6 +86,13 @@ def bertrand(
     """Sellers of the same good set prices, and one buyer takes the lowest.
 
     Ties are split. "price" is the price paid.
+
+    Args:
+        players: How many; else as many as a list has numbers, or 2.
+        costs: Unit costs: one, or one each.
+        low: The lowest price allowed.
+        high: The highest.
+        points: A grid of this many actions, in place of the continuum.
     """
     (cost,) = _per_player(players, costs=costs)
     measures: dict[str, Rule] = {"price": lambda p: p.min(axis=0)}
@@ -95,6 +111,13 @@ def cournot(
     """Firms choose quantities, and the price falls with their total.
 
     The "price" is intercept - slope * total, even below zero. A firm makes up to intercept / slope.
+
+    Args:
+        players: How many; else as many as a list has numbers, or 2.
+        costs: Unit costs: one, or one each.
+        intercept: The price when nothing is made.
+        slope: How far one more unit lowers the price.
+        points: A grid of this many actions, in place of the continuum.
     """
     (cost,) = _per_player(players, costs=costs)
     intercept, slope = positive(intercept, "intercept"), positive(slope, "slope")
@@ -121,8 +144,13 @@ def first_price(
 ) -> Game:
     """An auction in which the highest bidder wins and pays that bid.
 
-    Values are known to all, and unless given they run evenly from 1 to 0.8. Bids run from 0 to
-    ``high``, by default the highest value. Ties are split, and "revenue" is the seller's.
+    Ties are split, and "revenue" is the seller's.
+
+    Args:
+        players: How many; else as many as a list has numbers, or 2.
+        values: Known to all: one, or one each. Unless given they run evenly from 1 to 0.8.
+        high: The highest bid allowed; by default the highest value.
+        points: A grid of this many actions, in place of the continuum.
     """
     return _auction("First-price", lambda b: b * _won(b), players, values, high, points)
 

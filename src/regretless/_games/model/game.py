@@ -23,14 +23,17 @@ from regretless._validation import frozen, numbers, within_limit
 class Game:
     """A game in strategic form. Every player wants a high payoff.
 
-    ``payoffs`` is an array of shape (players, n1, ..., nm), where ``payoffs[i][a1, ..., am]`` is
-    what player i earns. Or it is a callable ``payoffs(x1, ..., xm)`` that returns m arrays, and
-    ``spaces`` gives each player's actions. It is called on many joint actions at once: indices for
-    a ``Finite``, numbers for an ``Interval``, and vectors along the last axis for a ``Box``.
-
-    ``lipschitz``, one number or one per player, bounds how fast a payoff changes with its player's
-    own action. With it the checker bounds what its search can miss. ``players`` are names, and
-    ``actions`` holds a list of labels for each player with finitely many actions.
+    Args:
+        payoffs: An array of shape (players, n1, ..., nm), where ``payoffs[i][a1, ..., am]`` is what
+            player i earns. Or a callable ``payoffs(x1, ..., xm)`` that returns m arrays. It is
+            called on many joint actions at once: indices for a ``Finite``, numbers for an
+            ``Interval``, and vectors along the last axis for a ``Box``.
+        spaces: Each player's actions, for a callable.
+        lipschitz: How fast a payoff can change with its player's own action: one number, or one
+            each. With it the checker bounds what its search can miss.
+        title: A name for reports.
+        players: Their names.
+        actions: A list of labels for each player with finitely many actions.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])

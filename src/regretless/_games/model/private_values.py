@@ -20,11 +20,15 @@ def private_values(*, players: int = 2, values: int = 11, points: int | None = 4
 
     The game has one player, an *agent*, for each bidder and value: bidder 1's come first, lowest
     value first. An agent earns (value - bid) times the chance of winning against the other bidders'
-    random values, with ties split. Bids are ``points`` levels from 0 to 1, or with None
-    any number between. "welfare" sums over agents, so it is ``values`` times the bidders' expected
-    surplus. "revenue" is the seller's expectation.
+    random values, with ties split. "welfare" sums over agents, so it is ``values`` times the
+    bidders' expected surplus. "revenue" is the seller's expectation.
 
     As values get dense, the equilibrium bid nears value * (players - 1) / players.
+
+    Args:
+        players: How many bidders.
+        values: How many levels of value.
+        points: How many levels of bid, from 0 to 1. None allows any number between.
     """
     bidders, levels = count(players, "players", least=2), count(values, "values", least=2)
     within_limit(bidders, MAX_PLAYERS, "bidders")

@@ -1,4 +1,4 @@
-"""One sentence on an experiment, and its measurements as JSON. Every word follows from the numbers."""
+"""One sentence on an experiment, and its JSON. Every word follows from the numbers."""
 
 from __future__ import annotations
 

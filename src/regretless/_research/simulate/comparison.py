@@ -159,7 +159,7 @@ def _play_each(
             raise InputError(f"there is no learner {name!r}; choose from {known}")
         if name not in usual:
             raise InputError(
-                f"{name} needs a known horizon: give a volatility (--volatility), and times that rise"
+                f"{name} needs a known horizon: give a volatility (--volatility), and rising times"
             )
         learners[name] = registry.build(
             variant.learner,
