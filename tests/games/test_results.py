@@ -56,5 +56,5 @@ def test_frames_and_columns_work_as_arrays_do(library):
     assert rl.check(game, frame([[0, 1], [1, 0]]), library.Series([0.5, 0.5])).gap == 0
     assert rl.check(game, frame([[1, 0], [0, 0]])).gap == pytest.approx(1 / 7)
     assert rl.solve(game, objective=frame([[1, 0], [0, 0]])).value == pytest.approx(0.5)
-    market = rl.games.cournot(costs=library.Series([0, 0.25]))
+    market = rl.games.cournot(costs=library.Series([0.0, 0.25]))
     assert rl.solve(market).profiles[0] == pytest.approx([5 / 12, 1 / 6])

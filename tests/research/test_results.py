@@ -61,8 +61,8 @@ def test_frames_and_dates_give_what_the_file_gives(printed, library):
 @pytest.mark.parametrize("library", [pandas, polars], ids=["pandas", "polars"])
 def test_a_simulation_takes_columns_and_frames(library):
     def run(column, frame):
-        matrix = frame({"a": [1, 0.5], "b": [0.5, 1]})
-        each = {"drift": column([0.0, 1]), "volatility": column([1, 0.5]), "correlation": matrix}
+        matrix = frame({"a": [1.0, 0.5], "b": [0.5, 1]})
+        each = {"drift": column([0.0, 1]), "volatility": column([1.0, 0.5]), "correlation": matrix}
         one = rl.simulate(rl.ContinuousHedge(2), paths=5, times=column([0.0, 1, 3]), **each)
         series = rl.ContinuousHedge(2).replay(matrix, column([1.0, 2]))
         several = rl.compare_simulated(2, paths=5, steps=5, **each)
