@@ -25,7 +25,8 @@ class Changes(NamedTuple):
 
     def ascending(self) -> Changes:
         order = np.argsort(self.at)
-        return Changes(*(each[order] for each in self[:-1]), self.first_slopes)
+        at, rounds, jumps, bends, first_slopes = self
+        return Changes(at[order], rounds[order], jumps[order], bends[order], first_slopes)
 
     def knots(self, others: Floats) -> Floats:
         """Both sides of every change, with ``others``. The losses are straight between these."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from regretless._core.spaces import Finite, Interval, Space, dimensions
 from regretless._errors import InputError
@@ -23,7 +23,7 @@ def new_learner(learner: str | Maker, space: Space, rounds: int, seed: int) -> A
     """One player's learner, from a name in any case, one of our classes, or a function."""
     name = _name(learner)
     if name == "Tuner":
-        return Tuner(space, maximize=False, seed=seed)
+        return Tuner(cast(Any, space), maximize=False, seed=seed)  # it refuses a Ball itself
     if name:
         # On an interval InternalExp3 has cells of its own, and needs no cover.
         own_cells = name == "InternalExp3" and isinstance(space, Interval)
