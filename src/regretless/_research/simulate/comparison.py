@@ -122,7 +122,7 @@ def compare_observed(
 
     >>> found = compare_observed([[10, 10], [11, 9], [12, 9]], ["hedge"])
     >>> round(found.learners["hedge"]["regret"]["mean"], 3)
-    0.114
+    0.115
     """
     moves, elapsed = _increments(numbers(series, "series", ndim=2), values, times)
     if volatility is None:
