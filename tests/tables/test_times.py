@@ -44,22 +44,41 @@ def test_nanoseconds_stay_apart_over_decades(table):
     assert np.sign(np.diff(times)).tolist() == [1, 1, 0, 1, 1]
 
 
-@pytest.mark.parametrize(
-    ("text", "hours"),
-    [
-        *((text, 0) for text in ("2024-01-31", "2024/1/31", "20240131", "31.1.24", "01-31-2024")),
-        *((text, 0) for text in ("31 Jan 2024", "31-JAN-24", "Wednesday, January 31st, 2024")),
-        *((text, -720) for text in ("2024-01", "01/2024", "Jan 2024", "2024Q1", "2024-W01")),
-        ("2024-01-31T09:30", 9.5),
-        ("2024-01-31T09:30:00+01:00", 8.5),
-        ("2024-01-31 09:30:00 UTC", 9.5),
-        ("31/01/2024 9:30 PM", 21.5),
-        ("1/31/24 12:30 a.m.", 0.5),
-        ("Wed, 31 Jan 2024 09:30:00 -0500", 14.5),
-    ],
-)
-def test_spellings(table, text, hours):
-    assert table(text, text).times("when").tolist() == [JANUARY_31 + 3600 * hours] * 2
+# Every accepted spelling, under its hours from the start of 31 January 2024.
+SPELLINGS = {
+    0: "2024-01-31|2024/1/31|2024.01.31|2024 01 31|20240131|2024-W05-3|2024W053|31/01/2024|31.1.24|"
+    "01-31-2024|1/31/24|31 Jan 2024|31-JAN-24|31 January 24|31st of January, 2024|Jan. 31, 2024|"
+    "Jan 31 24|2024 Jan 31|2024-January-31|Wednesday, January 31st, 2024|Wed 31/01/2024",
+    -48: "2024-W05|2024W05|2024 w05",
+    -720: "2024-01|2024/1|01/2024|Jan 2024|January 2024|Jan-24|2024Q1|2024-Q1|Q1 2024|2024-W01",
+    5136: "Sept 2024|1 Sept. 2024|September 2024",
+    0.5: "1/31/24 12:30 a.m.",
+    8.5: "2024-01-31T09:30:00+01:00|2024-01-31 09:30 UTC+01:00|31 Jan 2024 9:30 GMT+0100",
+    9.5: "2024-01-31T09:30|20240131T0930|2024-01-31 09:30:00 UTC|2024-01-31T09:30Z|"
+    "31.01.2024, 9:30|31/01/2024T09:30|31 Jan 2024 09:30:00,000 GMT",
+    14.5: "Wed, 31 Jan 2024 09:30:00 -0500",
+    21.5: "31/01/2024 9:30 PM|Jan 31 2024 9:30:00pm",
+}
+# A lenient parser would fill in or reorder each of these, and so misread it.
+NOT_DATES = "Jan|Monday|Jan 2024 31|13/2024|2024-31-01|2024-13|45 Jan 12|31/01|1st|31 Jan|Q5 2024"
+
+
+@pytest.mark.parametrize("hours", SPELLINGS)
+def test_spellings(table, hours):
+    for text in SPELLINGS[hours].split("|"):
+        assert table(text, text).times("when").tolist() == [JANUARY_31 + 3600 * hours] * 2, text
+
+
+@pytest.mark.parametrize("text", NOT_DATES.split("|"))
+def test_nothing_is_filled_in_or_reordered(table, text):
+    with pytest.raises(InputError, match=r"row 3.*not a date"):
+        table("1990-01-01", text).times("when")
+
+
+def test_two_digit_years_do_not_depend_on_today(table):
+    read = table("31 Dec 69", "31/12/68")
+    assert [datetime.fromtimestamp(t, UTC).year for t in read.times("when")] == [1969, 2068]
+    assert "two-digit years" in read.notices[0]
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%y %H:%M", "%m/%d/%Y %I:%M %p", "%d %B %Y, %H:%M:%S"])
