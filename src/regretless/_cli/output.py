@@ -53,7 +53,10 @@ def _write(stream: TextIO | None, text: str) -> None:
 
 
 def _align(grid: Grid) -> list[str]:
-    """Pad, but never wrap or cut: a number that has lost digits would be a wrong answer."""
+    """Pad, but never wrap or cut: a number that has lost digits would be a wrong answer.
+
+    Rich measures the cells. Its own tables take a millisecond a row, too long for 200,000 groups.
+    """
     rows = [[printable(cell) for cell in row] for row in (grid.header, *grid.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])

@@ -1,4 +1,8 @@
-"""What a cell's text means as a moment. The standard library parses; this chooses the format."""
+"""What a cell's text means as a moment. The standard library parses; this chooses the format.
+
+The formats are listed because a lenient parser, such as dateutil's, misreads in silence: it takes
+Jan-24 for the 24th, turns the sign of UTC+01:00 round, and fills in a missing year.
+"""
 
 import math
 import re

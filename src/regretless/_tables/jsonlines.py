@@ -1,4 +1,8 @@
-"""JSON Lines: one object on each line, whose keys name the columns."""
+"""JSON Lines: one object on each line, whose keys name the columns.
+
+Each line goes to the standard library. DuckDB's reader passes over blank lines uncounted, so it
+could not name a bad row, and it rounds numbers with a fraction, so two ids could become one.
+"""
 
 import json
 from collections.abc import Iterator

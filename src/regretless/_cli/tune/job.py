@@ -36,20 +36,22 @@ def run(files: Sequence[str], flags: TuneFlags, read: Callable[[LogFormat], Log]
                 draw=flags.report is not None,
                 progress=advance,
             )
-    notices = [*log.notices, *tunings.notices]
-    if flags.by is None and not flags.json:  # the text of one log tells of a change itself
-        notices = [notice for notice in notices if notice not in tunings._text()]
+    text = [] if flags.json else tunings._text()
+    # The text of a log without groups tells of a change itself.
+    notices = [notice for notice in (*log.notices, *tunings.notices) if notice not in text]
     if flags.report is not None:
         tunings.report(flags.report, source=log.name, notes=log.notices)
         notices.append(f"wrote {flags.report}")
-    if flags.state is not None:
-        tunings.save_state()
+    found = (tunings[""] if flags.by is None else tunings).to_dict()
+    state, failed = tunings._state, bool(tunings.failures)
+    del tunings  # it holds each learner as it was before this run, and saving needs the room
+    if state is not None:
+        state.commit()
     for notice in notices:
         output.notice(notice)
     if flags.json:
-        found = tunings[""] if flags.by is None else tunings
-        output.show_json({**found.to_dict(), "skipped_rows": log.skipped_rows})
+        output.show_json({**found, "skipped_rows": log.skipped_rows})
     else:
-        output.show(*tunings._text())
-    if tunings.failures:
+        output.show(*text)
+    if failed:
         raise typer.Exit(_SOME_GROUPS_FAILED)
