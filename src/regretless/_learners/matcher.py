@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,17 +41,25 @@ class Matcher:
     def play(self, losses: Floats) -> Floats:
         """Play each row of ``losses``, and return the plays."""
         plays = np.empty(losses.shape)
-        if self._rates.ctypes.data % 64:  # rows that start on a cache line are a third faster
-            aligned = scratch(self._rates.size).reshape(self._rates.shape)
-            aligned[:], self._rates = self._rates, aligned
-        state = MatchState(
-            self._rates, self._outflow, self.p, self.trend, self._spreads, self._foresight
-        )
-        match_regrets(state, losses, plays)
+        match_regrets(self._state, losses, plays)
         return plays
+
+    @cached_property
+    def _state(self) -> MatchState:
+        """Made once, as making it takes as long as several rounds of a small game."""
+        aligned = scratch(self._rates.size).reshape(self._rates.shape)
+        aligned[:], self._rates = self._rates, aligned  # rows on a cache line are a third faster
+        return MatchState(
+            aligned, self._outflow, self.p, self.trend, self._spreads, self._foresight
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy's rates lie elsewhere in memory, so it must align them anew."""
+        return {name: each for name, each in vars(self).items() if name != "_state"}
 
     def resume(self, pair_regret: Floats, p: Floats, trend: Floats) -> None:
         """Go on with other actions, from near ``p``."""
+        vars(self).pop("_state", None)
         self._rates = pair_regret + (trend[:, None] - trend)
         self.p, self.trend = p / p.sum(), trend
         inflow, self._outflow = scratch(len(p)), np.empty(len(p))

@@ -66,8 +66,6 @@ def verdict(found: Equilibrium) -> list[str]:
             f"{stop}: this is the best result so far. Its {name} is {gap:.3g}, "
             f"{'above' if gap > found.requested else 'within'} the {found.requested:g} requested."
         )
-    move = "one fixed action" if found.coarse else "ignoring the recommendation"
-    status += f" So {move} was found to gain a player at most {_share(gap)} of their payoff range."
     if found.coarse:
         status += f" Its correlated gap is {found.gap:.3g}."
     trust = {
@@ -76,7 +74,11 @@ def verdict(found: Equilibrium) -> list[str]:
         "searched": "the search may have missed a better deviation",
     }[found.check.kind]
     kind = f"The gap is {found.check.kind}: {trust}."
-    return [status, kind, *_achieved(found), *_learnt(found)]
+    move = "always playing one action" if found.coarse else "playing other than recommended"
+    gain = f"A player can gain {_share(gap)} of their payoff range by {move}."
+    if _share(gap) == "0%":
+        gain = f"No player was found to gain by {move}."
+    return [status, gain, kind, *_achieved(found), *_learnt(found)]
 
 
 def _learnt(found: Equilibrium) -> list[str]:
@@ -90,9 +92,9 @@ def _learnt(found: Equilibrium) -> list[str]:
         for kind in ("external", "internal", "swap")
     )
     return [
-        f"{played} In hindsight one could have gained at most {external} of their payoff range a "
-        f"round with one fixed action (external regret), {internal} by replacing one action "
-        f"(internal regret), and {swap} by replacing any (swap regret)."
+        f"{played} At most, a learner would have gained {external} of their payoff range a round "
+        f"with one fixed action (external regret), {internal} by replacing one action (internal "
+        f"regret), and {swap} by replacing any (swap regret)."
     ]
 
 
