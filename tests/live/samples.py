@@ -1,0 +1,128 @@
+"""Generated stores and pickles of earlier releases, kept in ``frozen``, and how each goes on.
+
+Run this file with a release on the path to freeze its samples: ``python samples.py 1`` for the
+release that writes format 1. A frozen sample is never rewritten.
+"""
+
+import json
+import lzma
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import regretless as rl
+from regretless._cli.main import main
+
+FROZEN = Path(__file__).with_name("frozen")
+RANGE, BOX = rl.Interval(1, 9), rl.Box([1, 1], [2, 9])
+# Each has a space, options, and how many asks wait for their outcomes at once.
+KINDS = {
+    "interval": (RANGE, {}, 4),
+    "log-scale": (RANGE, {"log_scale": True, "maximize": False}, 0),
+    "box": (BOX, {"log_scale": True}, 4),
+    "choices": (rl.Finite(3), {}, 4),
+    "swap": (RANGE, {"mode": "swap", "cells": 4, "value_range": (-1, 2)}, 0),
+    "swap-late": (rl.Finite(3), {"mode": "swap"}, 4),
+    "exp3": (rl.Finite(3), {"mode": "internal-exp3", "maximize": False}, 0),
+    "exp3-late": (BOX, {"mode": "internal-exp3", "cells": 2}, 4),
+}
+
+
+def outcome(x):
+    return float(np.sin(np.sum(x) / 3) ** 2)
+
+
+def live(tuner, kind, rounds=70):
+    """Every call made, as JSON. Some asks fail, and some are left open."""
+    space, options, backlog = KINDS[kind]
+    calls, waiting = [], []
+    for t in range(rounds):
+        if t == 20 and "mode" not in options:
+            xs = [call[2] for call in calls if call[0] == "ask"][:5]
+            tuner.warm_start(xs, [outcome(x) for x in xs])
+            calls.append(["warm", len(xs)])
+        waiting.append(asked := tuner.ask())
+        calls.append(["ask", asked.id, np.asarray(asked.x).tolist(), asked.propensity])
+        if len(waiting) > backlog:
+            late = waiting.pop(t * t % len(waiting))
+            if backlog and t % 17 == 0:
+                tuner.fail(late.id)
+                calls.append(["fail", late.id])
+            else:
+                line = {"holds": (None, late.x), "slope": 0.1} if space == RANGE and t % 2 else {}
+                tuner.tell(late.id, outcome(late.x), **line)
+                calls.append(["tell", late.id, outcome(late.x)])
+    return calls
+
+
+def go_on(tuner, calls):
+    """Tell the open asks, and play ten more rounds."""
+    settled = {call[1] for call in calls if call[0] in ("tell", "fail")}
+    for _, id, x, _ in (call for call in calls if call[0] == "ask" and call[1] not in settled):
+        tuner.tell(id, outcome(x))
+    numbers = []
+    for _ in range(10):
+        asked = tuner.ask()
+        tuner.tell(asked.id, outcome(asked.x))
+        numbers += [asked.id, *np.atleast_1d(asked.x).tolist(), asked.propensity]
+    return [*numbers, *np.atleast_1d(tuner.recommend()).tolist(), (tuner.bound() or Zero).value]
+
+
+class Zero:
+    value = 0.0
+
+
+def thaw(name, path):
+    """Write a sample, which is kept compressed, to ``path``."""
+    Path(path).write_bytes(lzma.decompress((FROZEN / f"{name}.xz").read_bytes()))
+    return path
+
+
+def story(name):
+    return json.loads((FROZEN / f"{name}.json").read_text())
+
+
+def keep(name, data):
+    with (FROZEN / name).open("xb") as file:
+        file.write(lzma.compress(data) if name.endswith(".xz") else json.dumps(data).encode())
+
+
+def freeze_format_1(folder):
+    for kind, (space, options, _) in KINDS.items():
+        path = folder / f"{kind}.db"
+        if kind == "choices":
+            main(["ask", str(path), "--choices", "basic,pro,=team", "--seed", "5"])
+        with rl.Tuner(space, seed=5, store=path, **options) as tuner:
+            calls = live(tuner, kind)
+            keep(f"{kind}.1.db.xz", path.read_bytes())
+            keep(f"{kind}.1.json", {"calls": calls, "next": go_on(tuner, calls)})
+        if kind != "choices":
+            live(tuner := rl.Tuner(space, seed=5, **options), kind)
+            keep(f"{kind}.1.pickle.xz", pickle.dumps(tuner))
+    tuner = rl.Tuner(RANGE, seed=5)
+    for _ in range(2500):  # so many that the oldest are kept only as sums
+        asked = tuner.ask()
+        tuner.tell(asked.id, round(outcome(asked.x), 2))
+    keep("long.1.pickle.xz", pickle.dumps(tuner))
+    learner = rl.InternalExp3(RANGE, 70, seed=5)
+    calls = live(learner, "swap-late")
+    rl.save(learner, folder / "learner")
+    keep("InternalExp3.1.state.xz", (folder / "learner").read_bytes())
+    keep("InternalExp3.1.pickle.xz", pickle.dumps(learner))
+    keep("InternalExp3.1.json", {"calls": calls, "next": go_on(learner, calls)})
+
+    import optuna
+
+    from regretless.integrations.optuna import RegretlessSampler
+
+    study = optuna.create_study(sampler=RegretlessSampler(seed=5))
+    study.optimize(lambda trial: abs(trial.suggest_float("x", 0, 10) - 3), n_trials=20)
+    keep("sampler.1.pickle.xz", pickle.dumps(study.sampler))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        globals()[f"freeze_format_{sys.argv[1]}"](Path(scratch))
