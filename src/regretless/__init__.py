@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from regretless._games.model.nfg import write_nfg as write_nfg
     from regretless._games.solver import solve as solve
     from regretless._games.solver import value_range as value_range
-    from regretless._learners.asks import Decision as Decision
+    from regretless._decisions.records import Decision as Decision
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
     from regretless._learners.cepom import CEPoM as CEPoM
@@ -78,7 +78,7 @@ _HOMES = {
     "ContinuousHedge": "_learners.continuous",
     "ContinuousQuantile": "_learners.continuous",
     "DEPoM": "_learners.depom",
-    "Decision": "_learners.asks",
+    "Decision": "_decisions.records",
     "Equilibrium": "_games.equilibrium",
     "Finite": "_core.spaces",
     "FixedShare": "_learners.fixed_share",

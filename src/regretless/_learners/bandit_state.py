@@ -51,6 +51,13 @@ class BanditState:
         bandit.settle(self.pair_regret, rate, exploration, self.solved, self.p)
         self._advance(following)
 
+    def correct(self, p: Floats, drawn: int, change: float) -> None:
+        """Add ``change`` to a loss that was credited before."""
+        bandit.credit(self.pair_regret, self.tallies, p, drawn, change)
+        self.tallies[0, drawn] -= 1 / p[drawn]  # it is no new draw
+        self.p = np.empty(len(p))
+        bandit.settle(self.pair_regret, self.rate, self.exploration, self.solved, self.p)
+
     def play(self, losses: Floats, draws: Floats, following: Steps) -> tuple[Floats, Ints]:
         """The plays and the sources drawn. Only the last of ``following`` may change the size."""
         plays, self.p = np.empty(losses.shape), self.p.copy()

@@ -14,7 +14,9 @@ from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._kernels import bandit
-from regretless._learners.asks import Asks, Decision, random_key
+from regretless._decisions.open_asks import OpenAsks
+from regretless._decisions.records import Decision
+from regretless._decisions.seeds import random_key
 from regretless._learners.bandit_schedule import BanditSchedule, Schedule, Steps
 from regretless._learners.bandit_state import BanditState
 from regretless._learners.base import Bound, Learner
@@ -91,7 +93,7 @@ class InternalExp3(Learner):
         self._schedule = BanditSchedule(cells, most, learning_rate, exploration)
         self._state = BanditState.start(self._schedule.steps(1, 1))
         self._cells: Support | None = None
-        self._asks: Asks[tuple[Floats, int]] = Asks()  # the play, and the source drawn from it
+        self._asks: OpenAsks[tuple[Floats, int]] = OpenAsks()  # a play, and the source drawn
 
     def _choose_atoms(self, horizon: int, eps: float | None) -> Support | None:
         space = self._space
@@ -147,7 +149,7 @@ class InternalExp3(Learner):
             loss = (self._sign * value - self._range.low) / self._range.width
             self._state.learn(*ticket, loss, self._schedule.steps(self._rounds + 2, 1))
             self._state.proved &= int(id) == self._rounds == self._asks.next_id - 1
-            self._asks.close(id, value)
+            self._asks.close(int(id), [id, value])
             self._rounds += 1
 
     def fail(self, id: int) -> None:
@@ -156,7 +158,7 @@ class InternalExp3(Learner):
         An action that fails is not avoided. To have it avoided, tell the worst value instead.
         """
         if self._asks.claim(id, None) is not None:
-            self._asks.close(id, None)
+            self._asks.close(int(id), [id, math.nan])
 
     def recommend(self) -> Action:
         """The action, or the centre of the cell, with the best importance-weighted mean so far."""

@@ -1,24 +1,37 @@
 """Saved state in a file: ``save`` and ``load``."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeGuard
 
 from regretless._errors import InputError
-from regretless._forecast.mixing.mixer import Mixer
 from regretless._learners.base import Learner
-from regretless._learners.continuous import ContinuousLearner
 from regretless._storage.atomic import write_bytes
 from regretless._storage.state import dumps, loads
+from regretless._storage.state.classes import LEARNERS, name_of
 from regretless._storage.state.envelope import MARK
+
+if TYPE_CHECKING:
+    from regretless._forecast.mixing.mixer import Mixer
+    from regretless._learners.continuous import ContinuousLearner
+    from regretless._live.tuner import Tuner
+
+    Saveable = Learner | ContinuousLearner | Mixer | Tuner
 
 Location = str | os.PathLike[str]
 
 
-def save(learner: Learner | ContinuousLearner | Mixer, path: Location) -> None:
-    """Write a learner to ``path``. The file is replaced whole, or left as it was.
+def save(learner: Saveable, path: Location) -> None:
+    """Write a learner, a ``Mixer`` or a ``Tuner`` with no store to a file.
 
     A learner that holds a function of yours, as a schedule for example, is refused: the file holds
     no code.
+
+    Args:
+        learner: What to save.
+        path: The file. It is replaced whole, or left as it was.
 
     >>> import tempfile
     >>> from regretless import Finite, Swap
@@ -29,20 +42,27 @@ def save(learner: Learner | ContinuousLearner | Mixer, path: Location) -> None:
     ...     load(f"{folder}/swap.state").rounds
     1
     """
-    if not isinstance(learner, Learner | ContinuousLearner | Mixer):
-        raise TypeError(
-            f"expected a learner, such as Swap(space), not {learner!r}; a Tuner is kept by its "
-            "store="
-        )
+    if not _is_learner(learner):
+        raise TypeError(f"expected a learner, such as Swap(space), not {learner!r}")
     write_state(path, learner)
 
 
-def load(path: Location) -> Learner | ContinuousLearner | Mixer:
-    """The learner that ``save`` wrote. It goes on exactly as the original would have."""
+def load(path: Location) -> Saveable:
+    """The learner that ``save`` wrote. It goes on exactly as the original would have.
+
+    Args:
+        path: The file.
+    """
     learner = read_state(path)
-    if not isinstance(learner, Learner | ContinuousLearner | Mixer):
+    if not _is_learner(learner):
         raise InputError(f"{path} holds a {type(learner).__name__}, not one learner")
     return learner
+
+
+def _is_learner(thing: object) -> TypeGuard[Saveable]:
+    """Judged by stored names, so that storage imports none of the jobs above it."""
+    names = {name_of(cls) for cls in type(thing).__mro__}
+    return isinstance(thing, Learner) or not names.isdisjoint([*LEARNERS, "Mixer", "Tuner"])
 
 
 def write_state(path: Location, state: object) -> None:

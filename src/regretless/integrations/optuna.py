@@ -23,10 +23,10 @@ from optuna.trial import FrozenTrial, TrialState
 
 from regretless._core.spaces import Box, Finite, Interval
 from regretless._errors import InputError
-from regretless._learners.asks import own_seed
-from regretless._live.engine import Engine
+from regretless._decisions.seeds import own_seed
+from regretless._live.draws import Draws
 from regretless._live.policies.modes import new_policy
-from regretless._live.settings import Settings
+from regretless._decisions.settings import TunerSettings
 from regretless._validation import count
 from regretless.integrations._axes import Category, Number
 
@@ -122,6 +122,8 @@ class RegretlessSampler(BaseSampler):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+        if not all(hasattr(group, "_policy") for group in self._history.groups.values()):
+            self._history = _History(None)  # the first release's; the study has all that it knew
 
 
 class _History:
@@ -190,8 +192,8 @@ class _Group:
             self._axes = {name: Number(each) for name, each in parameters}
             n = len(parameters)
             space = Interval(0, 1) if n == 1 else Box([0] * n, [1] * n)
-        settings = Settings(space, maximize=False, seed=seed)
-        self._engine = Engine(settings, new_policy(settings))
+        settings = TunerSettings(space, maximize=False, seed=seed)
+        self._policy, self._draws = new_policy(settings), Draws(settings)
         self._learnt = 0
 
     def suggest(self, scored: list[tuple[dict[str, Any], float]], number: int) -> dict[str, Any]:
@@ -206,8 +208,8 @@ class _Group:
                     points.append(point)
                     scores.append(score)
         if points:
-            self._engine.warm(np.array(points, float), np.array(scores))
+            self._policy.warm(np.array(points, float), np.array(scores))
         self._learnt = len(scored)
-        _, decision = self._engine.draw(number)
-        places = zip(self._axes.items(), np.atleast_1d(decision.x), strict=True)
+        ask = self._draws.draw(number, self._policy.distribution())
+        places = zip(self._axes.items(), ask.action, strict=True)
         return {name: axis.value(place) for (name, axis), place in places}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from regretless._core.spaces import Space
 from regretless._errors import InputError
 from regretless._learners.bandit_schedule import BanditSchedule
@@ -9,43 +11,66 @@ from regretless._learners.bandit_state import BanditState
 from regretless._learners.base import Bound
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._live.policies.cells import described, equal_cells
-from regretless._live.policies.policy import Asked, Play, Revealed
+from regretless._decisions.records import Ask, Distribution
+from regretless._live.policies.protocol import Observation
 from regretless._types import Floats
+
+
+@dataclass
+class Exp3State:
+    estimates: BanditState
+    rounds: int = 0
 
 
 class Exp3Policy:
     """``InternalExp3`` with its default rates, on actions or equal cells.
 
-    It learns from the point asked alone, as its proof assumes, and so ignores what is revealed.
+    It credits each outcome to the cell asked, as its proof assumes, and ignores what is revealed.
     """
+
+    version, snapshot_every = 1, 128
 
     def __init__(self, space: Space, loss_range: tuple[float, float], cells: int | None) -> None:
         lows, highs = equal_cells(space, cells, MAX_SWAP_ACTIONS)
         self._least, self._width = loss_range[0], loss_range[1] - loss_range[0]
         self._schedule = BanditSchedule(len(lows), MAX_SWAP_ACTIONS, None, None)
-        self._state = BanditState.start(self._schedule.steps(1, 1))
-        self._play = Play(lows, highs, self._state.p)
-        self._rounds = 0
+        self.state = Exp3State(BanditState.start(self._schedule.steps(1, 1)))
+        self._last = Distribution(lows, highs, self.state.estimates.p)
 
-    def play(self) -> Play:
-        return self._play
+    def distribution(self) -> Distribution:
+        if self._last.probabilities is not self.state.estimates.p:
+            self._last = Distribution(self._last.lows, self._last.highs, self.state.estimates.p)
+        return self._last
 
-    def learn(self, asked: Asked, loss: float, revealed: Revealed | None) -> None:
-        following = self._schedule.steps(self._rounds + 2, 1)
-        scaled = (loss - self._least) / self._width
-        self._state.learn(asked.play.probabilities, asked.cell, scaled, following)
-        self._play = Play(self._play.lows, self._play.highs, self._state.p)
-        self._rounds += 1
+    def asked(self, ask: Ask) -> None:
+        """Only outcomes count."""
+
+    def failed(self, ask: Ask) -> None:
+        """Only outcomes count."""
+
+    def learn(self, ask: Ask, seen: Observation) -> None:
+        following = self._schedule.steps(self.state.rounds + 2, 1)
+        scaled = (seen.loss - self._least) / self._width
+        shares = ask.distribution.within(ask.limits).probabilities
+        self.state.estimates.learn(shares, ask.cell, scaled, following)
+        self.state.rounds += 1
+
+    def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
+        """Credit the difference. The other cells' shares of that round are taken to be today's."""
+        estimates = self.state.estimates
+        shares = estimates.p.copy()
+        shares[ask.cell] = ask.probability
+        estimates.correct(shares, ask.cell, (new.loss - old.loss) / self._width)
 
     def warm(self, points: Floats, losses: Floats) -> None:
         raise InputError("internal-exp3 has no warm start: it needs each outcome's propensity")
 
     def recommend(self) -> Floats:
-        best = self._state.best()
-        centre: Floats = (self._play.lows[best] + self._play.highs[best]) / 2
+        best = self.state.estimates.best()
+        centre: Floats = (self._last.lows[best] + self._last.highs[best]) / 2
         return centre
 
     def bound(self) -> Bound:
-        value = self._state.bound() * self._width if self._rounds else 0.0
-        among = described(self._play.lows, self._play.highs)
+        value = self.state.estimates.bound() * self._width if self.state.rounds else 0.0
+        among = described(self._last.lows, self._last.highs)
         return Bound("internal", value, f"in expectation, each one swap between two of {among}")

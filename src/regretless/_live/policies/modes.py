@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from regretless._live.policies.exp3 import Exp3Policy
-from regretless._live.policies.policy import Policy
+from regretless._live.policies.protocol import Policy
 from regretless._live.policies.swap_bandit import SwapBandit
 from regretless._live.policies.thompson import Thompson
-from regretless._live.settings import Settings
+from regretless._decisions.settings import TunerSettings
 
 
-def new_policy(settings: Settings) -> Policy:
+def new_policy(settings: TunerSettings) -> Policy:
     space = settings.space
     if settings.mode == "default":
         return Thompson(space)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Sequence
+from types import SimpleNamespace
 
 import numpy as np
 
 from regretless._core.spaces import Finite, Space, dimensions
 from regretless._live.policies import tallies
-from regretless._live.policies.policy import Asked, Play, Revealed
+from regretless._decisions.records import Ask, Distribution as Play
+from regretless._live.policies.protocol import Observation
 from regretless._live.policies.thompson_glimpses import Glimpses
 from regretless._live.policies.thompson_model import Belief, believe, first_settings
 from regretless._types import Floats, Ints
@@ -28,6 +30,8 @@ class Thompson:
 
     docs/tuner-method.md describes the method. It carries no guarantee against an adversary.
     """
+
+    version, snapshot_every = 1, 1024
 
     def __init__(self, space: Space) -> None:
         self._axes = 0 if isinstance(space, Finite) else dimensions(space)
@@ -53,18 +57,48 @@ class Thompson:
         self._shape()
         self._fit()
 
-    def play(self) -> Play:
+    @property
+    def state(self) -> SimpleNamespace:
+        glimpses = None if self._glimpses is None else vars(self._glimpses)
+        return SimpleNamespace(**{**vars(self), "_glimpses": glimpses})
+
+    @state.setter
+    def state(self, state: SimpleNamespace) -> None:
+        vars(self).update(vars(state))
+        if state._glimpses is not None:
+            self._glimpses = Glimpses()
+            vars(self._glimpses).update(state._glimpses)
+
+    def distribution(self) -> Play:
         return self._play
 
-    def learn(self, asked: Asked, loss: float, revealed: Revealed | None) -> None:
-        if self.changes and asked.play is not self._play and _mark(asked.play) not in self._marks:
+    def asked(self, ask: Ask) -> None:
+        """Only outcomes count."""
+
+    def failed(self, ask: Ask) -> None:
+        """Only outcomes count."""
+
+    def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
+        """An outcome that is no longer kept by itself stays, and the new one is added."""
+        was = [self._measure(old.loss), *old.point]
+        measured, waiting = self._measure(new.loss), self._waiting()
+        for log in (waiting, self._log):
+            for row in np.flatnonzero((np.delete(log, 1, axis=1) == was).all(axis=1))[-1:]:
+                log[row] = measured, 0.0, *new.point
+                self._pending, self._keys = waiting.ravel().tolist(), self._keys_of(self._log)
+                return
+        self._take(new.point, measured)
+
+    def learn(self, ask: Ask, seen: Observation) -> None:
+        (point, loss, revealed), play = seen, ask.distribution
+        if self.changes and play is not self._play and _mark(play) not in self._marks:
             return  # asked before the last change, so it describes a world that is gone
         measured = self._measure(loss)
         if self._glimpses is not None:
-            self._glimpses.add(asked.point[0], loss, revealed, (self._origin or 0.0, self._unit))
+            self._glimpses.add(point[0], loss, revealed, (self._origin or 0.0, self._unit))
         elif revealed is not None and self._unit:
             self._glimpses = Glimpses()  # without this round, which was picked for revealing
-        self._take(asked.point, measured)
+        self._take(point, measured)
 
     def warm(self, points: Floats, losses: Floats) -> None:
         for point, loss in zip(points.tolist(), losses.tolist(), strict=True):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from regretless._live.policies import glimpses
-from regretless._live.policies.policy import Revealed
+from regretless._live.policies.protocol import Revealed
 from regretless._types import Floats
 from regretless._validation import frozen
 

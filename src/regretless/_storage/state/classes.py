@@ -51,13 +51,15 @@ LEARNERS = {
 
 CLASSES = {
     **LEARNERS,
-    "Asks": Saved("_learners.asks:Asks", "next_id open _oldest _reports"),
+    "Asks": Saved("_decisions.open_asks:OpenAsks", "next_id open _oldest _reports _width?"),
+    "Ask": Saved("_decisions.records:Ask"),
     "Ball": Saved("_core.spaces:Ball"),
     "BanditSchedule": Saved("_learners.bandit_schedule:BanditSchedule"),
     "BanditState": Saved("_learners.bandit_state:BanditState"),
     "Box": Saved("_core.spaces:Box"),
     "Changes": Saved("_kernels.sweep:Changes"),
     "Copies": Saved("_learners.copies:Copies", "_learners"),
+    "Distribution": Saved("_decisions.records:Distribution"),
     "Finite": Saved("_core.spaces:Finite"),
     "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
     "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
@@ -78,20 +80,9 @@ CLASSES = {
     "PiecewiseBatch": Saved("_core.batches.piecewise:PiecewiseBatch", "_arrays _right _swept"),
     "StepDensity": Saved("_learners.step_density:StepDensity", "space rate nodes _log _logged"),
     "Support": Saved("_core.support:Support"),
+    "Tuner": Saved("_live.tuner:Tuner", "settings learnt remembered"),
     "TuneState": Saved("_tune.state:TuneState"),
     "TreeLevel": Saved("_learners.tree_swap:_Level"),
-    "Asked": Saved("_live.policies.policy:Asked"),
-    "Exp3Policy": Saved("_live.policies.exp3:Exp3Policy",
-        "_schedule _state _play _rounds _least _width"),
-    "Glimpses": Saved("_live.policies.thompson_glimpses:Glimpses",
-        "_asks _sums _extremes"),
-    "Play": Saved("_live.policies.policy:Play"),
-    "SwapBandit": Saved("_live.policies.swap_bandit:SwapBandit",
-        "_play _totals _gaps _rows _tallies _rounds _low _high"),
-    "Thompson": Saved("_live.policies.thompson:Thompson",
-        "_axes _settings _origin _unit _pending _log _keys _settled _forecast _shares _told "
-        "_age _fits _next_fit _due changes _marks _glimpses _play _starts _widest _most _lows "
-        "_highs"),
 }
 # fmt: on
 

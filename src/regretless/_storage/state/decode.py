@@ -128,6 +128,8 @@ class _Decoder:
             raise InputError(f"the saved state does not fit this release: its {name} {fault}")
         if immutable:
             self._seen[slot] = known.cls(**fields)
+        elif hasattr(known.cls, "__setstate__"):
+            self._seen[slot].__setstate__(fields)
         else:
             for key, item in fields.items():
                 object.__setattr__(self._seen[slot], key, item)

@@ -106,6 +106,8 @@ class _Encoder:
         if isinstance(value, tuple):
             self._open_tuples.add(id(value))
             fields = dict(zip(known.cls._fields, value, strict=True))
+        elif hasattr(value, "__setstate__"):
+            fields = value.__getstate__()
         elif hasattr(value, "__dict__"):
             fields = {key: item for key, item in vars(value).items() if key not in known.cached}
         else:

@@ -1,0 +1,64 @@
+"""A tuner's arrays in a store. Each distinct one is kept once, however many asks refer to it."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless._decisions.records import Distribution
+from regretless._storage.tables import Database, damaged, insert, select
+from regretless._types import Floats
+
+
+def pack(values: ArrayLike) -> bytes:
+    return np.asarray(values, dtype="<f8").tobytes()
+
+
+def unpack(data: bytes) -> Floats:
+    return np.frombuffer(data, dtype="<f8").astype(np.float64)
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+class Arrays:
+    """It remembers what it last wrote and read, so it must not outlive a failed transaction."""
+
+    def __init__(self, database: Database, tuner: int, axes: int) -> None:
+        self._database, self._tuner = database, tuner
+        self._written: list[tuple[Floats, int]] = []
+        self.fetch = partial(_fetch, database, tuner)
+        corners = lru_cache(8)(lambda id, fetch=self.fetch: fetch(id).reshape(-1, axes))
+        self.distribution = lru_cache(8)(
+            lambda lows, highs, shares, fetch=self.fetch: Distribution(
+                corners(lows), corners(highs), fetch(shares)
+            )
+        )
+
+    def keep(self, array: Floats) -> int:
+        """The id of ``array``, which is added if it is new."""
+        for known, id in self._written:
+            if known is array:
+                return id
+        data, where = pack(array), "FROM rl_arrays WHERE tuner = ?"
+        key = digest(data)
+        for (id,) in self._database.execute(f"SELECT id {where} AND digest = ?", self._tuner, key):
+            return id
+        [(id,)] = self._database.execute(f"SELECT coalesce(max(id) + 1, 0) {where}", self._tuner)
+        insert(self._database, "rl_arrays", self._tuner, id, key, data)
+        return id
+
+    def keep_distribution(self, each: Distribution) -> list[int]:
+        parts = each.lows, each.highs, each.probabilities
+        self._written = [(array, self.keep(array)) for array in parts]
+        return [id for _, id in self._written]
+
+
+def _fetch(database: Database, tuner: int, id: int) -> Floats:
+    for *_, data in select(database, "rl_arrays", "tuner = ? AND id = ?", tuner, id):
+        return unpack(data)
+    raise damaged(database, "rows of rl_arrays are missing")

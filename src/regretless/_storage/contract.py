@@ -1,0 +1,56 @@
+"""What ask and tell needs of the place where one tuner's events are kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from regretless._decisions.records import Ask, Event, Outcome
+from regretless._decisions.settings import TunerSettings
+
+
+class Replica(Protocol):
+    """What is learnt from the events. Storage that others write to keeps it up to date."""
+
+    version: str
+    snapshot_every: int
+
+    def apply(self, event: Event) -> None:
+        """Learn the next event."""
+
+    def snapshot(self) -> bytes:
+        """All that has been learnt."""
+
+    def restore(self, snapshot: bytes | None) -> None:
+        """Go back to a snapshot of this ``version``, or with None to the start."""
+
+
+class Storage(Protocol):
+    """All but ``follow`` and ``close`` is called inside a ``transaction``."""
+
+    settings: TunerSettings
+
+    def follow(self, replica: Replica) -> None:
+        """From now on, each transaction starts with ``replica`` having applied every event."""
+
+    def transaction(self, write: bool) -> AbstractContextManager[object]:
+        """One caller's turn. A store keeps all that it appends, or after an error none of it.
+
+        Memory cannot undo, so the caller checks everything before its first ``append``.
+        """
+
+    def append(self, event: Event) -> None:
+        """Add an event, which the caller then applies to the replica itself."""
+
+    def find(self, id: int) -> tuple[Ask, Outcome | None]:
+        """An ask that was issued, and its latest outcome."""
+
+    def next_open(self, start: int) -> Ask | None:
+        """The open ask with the least id from ``start`` on."""
+
+    def events(self) -> Iterator[Event]:
+        """A store's every event in order; or those that memory holds, each ask before its own."""
+
+    def close(self) -> None:
+        """Release any file."""

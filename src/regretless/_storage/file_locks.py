@@ -1,0 +1,69 @@
+"""Two things that SQLite's own locks do not give: fair turns, and a hold that cannot be lost.
+
+Both use Linux's locks on an open file description, which end with their process. Elsewhere they
+do nothing, and SQLite's locks alone keep writers apart.
+"""
+
+import os
+import struct
+import sys
+import time
+from pathlib import Path
+
+_SHARED_BYTES = 0x40000002, 510  # those that SQLite locks for as long as it has a log open
+_QUEUE = 1 << 44  # a waiter locks the byte this far past the microsecond of its arrival
+_PATIENCE = 2_000_000  # microseconds; a waiter older than this may be stopped, and is passed
+_FLOCK = struct.Struct("hhqqi4x")
+
+
+def ticket() -> int:
+    return _QUEUE + time.monotonic_ns() // 1000
+
+
+if sys.platform == "linux":
+    import fcntl
+
+    class FileLocks:
+        """On a database that is open with a write-ahead log.
+
+        A process loses its POSIX locks on a file when it closes any handle on it, as a copy or a
+        look at the header does. Another process would then take itself for the last user, and
+        delete the log that this one still writes to. So the shared lock is taken a second time.
+        """
+
+        def __init__(self, path: Path) -> None:
+            self._file = os.open(path, os.O_RDONLY)
+            self._lock(fcntl.F_OFD_SETLKW, fcntl.F_RDLCK, *_SHARED_BYTES)
+
+        def is_first(self, place: int) -> bool:
+            """Join the queue, or stay in it, and say whether nobody is waiting ahead."""
+            self._lock(fcntl.F_OFD_SETLK, fcntl.F_RDLCK, place, 1)
+            start = ticket() - _PATIENCE
+            return start >= place or (
+                self._lock(fcntl.F_OFD_GETLK, fcntl.F_WRLCK, start, place - start) == fcntl.F_UNLCK
+            )
+
+        def leave(self, place: int) -> None:
+            self._lock(fcntl.F_OFD_SETLK, fcntl.F_UNLCK, place, 1)
+
+        def release(self) -> None:
+            """Let SQLite fold the log into the file as it closes."""
+            self._lock(fcntl.F_OFD_SETLK, fcntl.F_UNLCK, 0, 0)
+
+        def close(self) -> None:
+            os.close(self._file)
+
+        def _lock(self, command: int, kind: int, start: int, length: int) -> int:
+            request = _FLOCK.pack(kind, os.SEEK_SET, start, length, 0)
+            return int(_FLOCK.unpack(fcntl.fcntl(self._file, command, request))[0])
+
+else:
+
+    class FileLocks:
+        def __init__(self, path: Path) -> None: ...
+        def is_first(self, place: int) -> bool:
+            return True
+
+        def leave(self, place: int) -> None: ...
+        def release(self) -> None: ...
+        def close(self) -> None: ...
