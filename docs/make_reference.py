@@ -19,7 +19,8 @@ TOPICS = {
     "[Learners](learners.md)": "Swap Hedge FixedShare QuantileHedge TwoExperts DEPoM CEPoM "
     "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
     "[Tuning from a log](tune.md)": "tune Tuning tune_groups Tunings problems",
-    "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision audit Audit",
+    "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision WarmStart Status "
+    "audit Audit",
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
     "write_nfg games",
     "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer WildCell",
@@ -36,6 +37,8 @@ RETURNED = {
     "Strategy",
     "Learner",
     "Decision",
+    "Status",
+    "WarmStart",
     "Audit",
     "Equilibrium",
     "ValueRange",

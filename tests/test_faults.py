@@ -115,7 +115,7 @@ def test_slows_with_history(monkeypatch):
     Work inside NumPy or Numba makes no calls, but it can only grow if the state does.
     """
     # Reports are remembered up to a limit, which is lowered so that both readings are past it.
-    monkeypatch.setattr("regretless._learners.asks.MAX_REMEMBERED_TELLS", 100)
+    monkeypatch.setattr("regretless._decisions.open_asks.MAX_REMEMBERED_TELLS", 100)
 
     def calls_and_bytes():
         events, usual = [], sys.getprofile()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from regretless._core.spaces import Finite as Finite
     from regretless._core.spaces import Interval as Interval
     from regretless._core.strategy import Strategy as Strategy
+    from regretless._decisions.records import Decision as Decision
     from regretless._errors import InputError as InputError
     from regretless._errors import LimitError as LimitError
     from regretless._errors import StoreError as StoreError
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from regretless._games.model.nfg import write_nfg as write_nfg
     from regretless._games.solver import solve as solve
     from regretless._games.solver import value_range as value_range
-    from regretless._decisions.records import Decision as Decision
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
     from regretless._learners.cepom import CEPoM as CEPoM
@@ -47,7 +47,9 @@ if TYPE_CHECKING:
     from regretless._learners.swap import Swap as Swap
     from regretless._learners.tree_swap import TreeSwap as TreeSwap
     from regretless._learners.uniform import Uniform as Uniform
+    from regretless._live.status import Status as Status
     from regretless._live.tuner import Tuner as Tuner
+    from regretless._live.tuner import WarmStart as WarmStart
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
@@ -96,6 +98,7 @@ _HOMES = {
     "Reproduction": "_research.reproduce.reproduction",
     "Run": "_regret.meter",
     "Simulation": "_research.simulate.simulation",
+    "Status": "_live.status",
     "StoltzLugosi": "_learners.reductions",
     "StoreError": "_errors",
     "Strategy": "_core.strategy",
@@ -107,6 +110,7 @@ _HOMES = {
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "ValueRange": "_games.equilibrium",
+    "WarmStart": "_live.tuner",
     "WildCell": "_forecast.mixing.wild",
     "adversaries": "adversaries",
     "audit": "_evaluate.audit",

@@ -52,9 +52,13 @@ def test_a_mistake_leaves_the_store_as_it_was(cli, command):
 def test_a_warm_start_from_a_table(cli, write):
     write("plan,revenue\n" + "basic,1\npro,5\n" * 20 + "gone,9\n")
     command = "warm t.db log.csv --x plan --value revenue --choices basic,pro"
-    assert "row 42, column 'plan'" in cli(command).err.replace('"', "'")
-    assert cli(command, "--skip-bad-rows").out == "Learnt from 40 rows.\n"
-    assert "already" in cli(command, "--skip-bad-rows").out
+    result = cli(command)
+    assert result.out == "Learnt from 40 rows.\n"
+    assert "left out 1 row of 41" in result.err
+    assert "row 42, with 'gone'" in result.err
+    assert "already" in cli(command).out
+    refused = cli("warm new.db log.csv --x plan --value revenue --choices a,b")
+    assert (refused.status, "row 2" in refused.err, Path("new.db").exists()) == (2, True, False)
     found = cli("status t.db --json").json
     assert (found["recommendation"], found["n_warm"]) == ("pro", 40)
 
@@ -83,7 +87,7 @@ def test_the_report_and_an_export_that_audit_reads(cli, flags):
 def test_help_loads_neither_numpy_nor_numba():
     script = (
         "import sys; from regretless._cli.main import main\n"
-        "for name in ('ask', 'tell', 'warm', 'status'): assert main([name, '--help']) == 0\n"
+        "for name in ('ask', 'tell', 'correct', 'warm', 'status'): assert main([name, '--help']) == 0\n"
         "assert not {'numpy', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

@@ -261,14 +261,14 @@ def test_a_store_is_audited(tmp_path, space, mode):
 
 
 def test_a_store_agrees_with_its_plays(tmp_path):
-    from regretless._live.log import read_log
+    from regretless._storage.stores import read_log
 
     tuner = rl.Tuner(rl.Interval(0, 1), store=tmp_path / "s.db", mode="swap")
     for _ in range(100):
         decision = tuner.ask()
         tuner.tell(decision.id, decision.x)
     log = read_log(tmp_path / "s.db")
-    plays = [play.probabilities.reshape(8, 2).sum(axis=1) for play in log.plays]
+    plays = [play.probabilities.reshape(8, 2).sum(axis=1) for play in log.distributions()]
     by_hand = rl.audit(log.cells // 2, log.values, probabilities=plays, outcome_range=(0, 1))
     assert ends(rl.audit(tmp_path / "s.db").swap) == pytest.approx(ends(by_hand.swap))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._live.settings import MODES
+from regretless._decisions.settings import MODES
 
 UNIT = rl.Interval(0, 1)
 DILEMMA = np.array([[0.75, 0.0], [1.0, 0.25]])  # own action by the rival's; action 1 defects

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._live.policies.policy import Asked
+from regretless._decisions.records import Ask
+from regretless._live.policies.protocol import Observation
 from regretless._live.policies.swap_bandit import SwapBandit
 
 
 def draw(policy, rng):
-    play = policy.play()
+    play = policy.distribution()
     cell = int(np.searchsorted(play.probabilities.cumsum()[:-1], rng.random(), "right"))
-    return Asked(tuple(play.lows[cell]), cell, play.probabilities[cell], play)
+    return Ask(0, tuple(play.lows[cell]), cell, play.probabilities[cell], play)
 
 
 def test_follows_the_algorithm_line_by_line():
@@ -24,10 +25,10 @@ def test_follows_the_algorithm_line_by_line():
         rows /= rows.sum(axis=1, keepdims=True)
         system = np.vstack([rows.T - np.eye(n), np.ones(n)])
         p = np.linalg.lstsq(system, np.eye(n + 1)[n], rcond=None)[0]
-        assert policy.play().probabilities == pytest.approx(p, abs=1e-9)
+        assert policy.distribution().probabilities == pytest.approx(p, abs=1e-9)
         asked = draw(policy, rng)
         loss = rng.random() ** (1 + asked.cell)
-        policy.learn(asked, 10 * loss - 3, None)
+        policy.learn(asked, Observation((), 10 * loss - 3))
         estimate = np.eye(n)[asked.cell] * loss / (p + math.sqrt(math.log(n) / t) / 2)
         for i in range(n):
             charges = p[i] * estimate
@@ -52,11 +53,11 @@ def test_bound_holds_against_adversaries_that_adapt(name):
         policy, rng, last = SwapBandit(rl.Finite(3), (0, 1)), np.random.default_rng(seed), 0
         plays, losses = np.empty((2, rounds, 3))
         for t in range(rounds):
-            plays[t] = policy.play().probabilities
+            plays[t] = policy.distribution().probabilities
             losses[t] = ADVERSARIES[name](t, plays[t], last)
             asked = draw(policy, rng)
             last = asked.cell
-            policy.learn(asked, losses[t, last], None)
+            policy.learn(asked, Observation((), losses[t, last]))
         regrets.append(rl.measure(plays, losses).regret.swap)
     assert np.mean(regrets) <= policy.bound().value < rounds / 5
 
@@ -65,8 +66,8 @@ def test_a_loss_outside_the_range_changes_nothing():
     policy = SwapBandit(rl.Finite(3), (0, 1))
     asked = draw(policy, np.random.default_rng(0))
     with pytest.raises(ValueError, match="outside"):
-        policy.learn(asked, 20_000, None)
-    assert policy.play() is asked.play
+        policy.learn(asked, Observation((), 20_000))
+    assert policy.distribution() is asked.distribution
     assert policy.bound().value == 0
 
 
@@ -74,19 +75,19 @@ def test_a_loss_outside_the_range_changes_nothing():
 @pytest.mark.parametrize("seed", range(4))
 def test_finds_the_best_cell(space, seed):
     policy, rng = SwapBandit(space, (0, 1)), np.random.default_rng(seed)
-    play = policy.play()
+    play = policy.distribution()
     assert (play.highs - play.lows).prod(axis=1).sum() == pytest.approx(1)
     for _ in range(3000):
         asked = draw(policy, rng)
-        policy.learn(asked, 0.1 if asked.cell == 5 else 0.9, None)
-    assert policy.play().probabilities[5] > 0.5
+        policy.learn(asked, Observation((), 0.1 if asked.cell == 5 else 0.9))
+    assert policy.distribution().probabilities[5] > 0.5
     assert policy.recommend() == pytest.approx((play.lows[5] + play.highs[5]) / 2)
 
 
 def test_one_action():
     policy = SwapBandit(rl.Finite(1), (0, 1))
-    policy.learn(draw(policy, np.random.default_rng(0)), 1.0, None)
-    assert policy.play().probabilities.tolist() == [1.0]
+    policy.learn(draw(policy, np.random.default_rng(0)), Observation((), 1.0))
+    assert policy.distribution().probabilities.tolist() == [1.0]
     assert policy.bound().value == 0
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._live.policies.policy import Asked
+from regretless._decisions.records import Ask
+from regretless._live.policies.protocol import Observation
 from regretless._live.policies.thompson import Thompson
 
 UNIT = rl.Interval(0, 1)
@@ -113,13 +114,13 @@ def changes_and_choice_after_stale_outcomes(seed):
 
     def tell(play, best):
         arm = rng.choice(2, p=play.probabilities)
-        asked = Asked((float(arm),), arm, play.probabilities[arm], play)
-        policy.learn(asked, (arm != best) + rng.normal(0, 0.1), None)
+        asked = Ask(0, (float(arm),), arm, play.probabilities[arm], play)
+        policy.learn(asked, Observation(asked.point, (arm != best) + rng.normal(0, 0.1)))
 
     for _ in range(500):
-        tell(old := policy.play(), 0)
+        tell(old := policy.distribution(), 0)
     for _ in range(200):
-        tell(policy.play(), 1)
+        tell(policy.distribution(), 1)
     for _ in range(1000):
         tell(old, 0)
     return policy.changes, policy.recommend().item()
@@ -153,7 +154,7 @@ def test_an_old_log_guides_the_first_ask():
 def test_every_play_tiles_the_cube_and_leaves_no_cell_out():
     policy, rng = Thompson(rl.Box([0, 0], [1, 1])), np.random.default_rng(0)
     for _ in range(400):
-        play = policy.play()
+        play = policy.distribution()
         assert (play.highs - play.lows).prod(axis=1).sum() == 1
         assert play.probabilities.sum() == pytest.approx(1)
         assert play.probabilities.min() > 0
@@ -161,7 +162,8 @@ def test_every_play_tiles_the_cube_and_leaves_no_cell_out():
         x = rng.uniform(play.lows[cell], play.highs[cell])
         assert ((play.lows <= x) & (x < play.highs)).all(axis=1).sum() == 1
         policy.learn(
-            Asked(tuple(x), cell, play.probabilities[cell], play), abs(x - 0.3).sum(), None
+            Ask(0, tuple(x), cell, play.probabilities[cell], play),
+            Observation(tuple(x), abs(x - 0.3).sum()),
         )
 
 

@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 from regretless import Piecewise
 from regretless._live.policies import gaussian, tallies
-from regretless._live.policies.policy import Revealed
+from regretless._live.policies.protocol import Revealed
 from regretless._live.policies.thompson_glimpses import Glimpses
 
 

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._learners import asks
-from regretless._live.engine import Engine
-from regretless._live.policies.policy import Play
-from regretless._live.scale import Scale
-from regretless._live.settings import MODES, Settings
+from regretless._decisions import open_asks as asks
+from regretless._decisions.records import Distribution
+from regretless._decisions.scale import Scale
+from regretless._decisions.settings import MODES
+from regretless._live.policies.exp3 import Exp3Policy
+from regretless._live.policies.swap_bandit import SwapBandit
 from regretless._storage.state import dumps
 
 UNIT = rl.Interval(0, 1)
@@ -27,14 +28,19 @@ class Fixed:
     """A policy that never moves, and keeps what it is told."""
 
     def __init__(self, lows, highs, probabilities):
-        self._play = Play(np.array(lows, float), np.array(highs, float), np.array(probabilities))
+        self._play = Distribution(
+            np.array(lows, float), np.array(highs, float), np.array(probabilities)
+        )
         self.heard = []
 
-    def play(self):
+    def asked(self, ask):
+        pass
+
+    def distribution(self):
         return self._play
 
-    def learn(self, asked, loss, revealed):
-        self.heard.append((asked, loss, revealed))
+    def learn(self, ask, seen):
+        self.heard.append((ask, seen.loss, seen.revealed))
 
 
 @pytest.fixture(params=["memory", "store"])
@@ -77,12 +83,12 @@ def test_repeats_do_nothing_and_contradictions_are_errors(make):
 def test_late_outcomes_are_credited_with_their_own_propensities(make):
     tuner = make(rl.Finite(3), mode="internal-exp3", maximize=False)
     drive(tuner, lambda x: x / 2, 40)
-    before = tuner._books.current()[0].policy._state.tallies.copy()
+    before = tuner._engine.policy.state.estimates.tallies.copy()
     waiting = [tuner.ask() for _ in range(3)]
     for decision in (waiting[2], waiting[0], waiting[1]):
         tuner.tell(decision.id, 0.5)
         before[:, decision.x] += np.array([1, 0.5]) / decision.propensity
-    assert tuner._books.current()[0].policy._state.tallies == pytest.approx(before)
+    assert tuner._engine.policy.state.estimates.tallies == pytest.approx(before)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -109,7 +115,8 @@ def test_the_bound_is_the_modes_own_in_the_outcomes_units(make, mode):
 @pytest.mark.parametrize("mode", ["swap", "internal-exp3"])
 @pytest.mark.parametrize("order", [(0, 1), (1, 0), ()])
 def test_no_bound_after_an_overlap_or_a_failure(make, mode, order, monkeypatch):
-    monkeypatch.setattr("regretless._live.store.SNAPSHOT_EVERY", 2)
+    for policy in (SwapBandit, Exp3Policy):
+        monkeypatch.setattr(policy, "snapshot_every", 2)
     tuner = make(mode=mode)
     for _ in order:
         tuner.ask()
@@ -181,11 +188,12 @@ def test_a_long_run_stays_sure_of_the_better_action_in_bounded_memory(monkeypatc
     monkeypatch.setattr(asks, "MAX_REMEMBERED_TELLS", 1000)
     tuner = rl.Tuner(rl.Finite(2), maximize=False, seed=0)
     drive(tuner, float, 10_000)
-    early = len(dumps(tuner._books.engine.policy))
+    early = len(dumps(tuner))
     last = drive(tuner, float, 90_000)[-1000:]
     assert np.mean([d.x for d in last]) < 0.02
-    assert len(tuner._books.asks._reports) <= 2500
-    assert len(dumps(tuner._books.engine.policy)) < 2 * early
+    assert len(dumps(tuner)) < 1.5 * early
+    status = tuner.status()
+    assert (status.n_told, 0 < status.mean < 0.02) == (100_000, True)
     tuner.tell(last[0].id, last[0].x)
     with pytest.raises(rl.InputError, match="too old"):
         tuner.tell(0, 0.0)
@@ -207,8 +215,9 @@ def test_the_oldest_open_ask_lapses_past_the_limit(monkeypatch):
 def test_propensities_are_densities_in_the_users_units(log_scale):
     # The mean of 1 / density over the draws in a region is its volume.
     policy = Fixed([[0, 0], [0.25, 0]], [[0.25, 1], [1, 1]], [0.6, 0.4])
-    engine = Engine(Settings(rl.Box([2, 10], [8, 30]), seed=0, log_scale=log_scale), policy)
-    drawn = [engine.draw(id)[1] for id in range(20_000)]
+    tuner = rl.Tuner(rl.Box([2, 10], [8, 30]), seed=0, log_scale=log_scale)
+    tuner._engine.policy = policy
+    drawn = tuner.ask_many(20_000)
     assert np.mean([1 / d.propensity for d in drawn]) == pytest.approx(120, rel=0.03)
     corner = [(d.x[0] < 3 and d.x[1] < 15) / d.propensity for d in drawn]
     assert np.mean(corner) == pytest.approx(5, rel=0.05)
@@ -216,8 +225,9 @@ def test_propensities_are_densities_in_the_users_units(log_scale):
 
 def test_an_action_without_mass_is_never_drawn():
     atoms = [[0], [1], [2], [3]]
-    engine = Engine(Settings(rl.Finite(4), seed=0), Fixed(atoms, atoms, [0, 0.3, 0.7, 0]))
-    drawn = [engine.draw(id)[1] for id in range(5000)]
+    tuner = rl.Tuner(rl.Finite(4), seed=0)
+    tuner._engine.policy = Fixed(atoms, atoms, [0, 0.3, 0.7, 0])
+    drawn = tuner.ask_many(5000)
     assert {(d.x, d.propensity) for d in drawn} == {(1, 0.3), (2, 0.7)}
     assert np.mean([d.x == 1 for d in drawn]) == pytest.approx(0.3, abs=0.02)
 
@@ -226,14 +236,14 @@ def test_an_action_without_mass_is_never_drawn():
 def test_a_sale_reveals_the_revenue_at_every_lower_price(log_scale):
     space = rl.Interval(2, 50)
     tuner = rl.Tuner(space, log_scale=log_scale)
-    policy = tuner._books.engine.policy = Fixed([[0.5]], [[1]], [1.0])
+    policy = tuner._engine.policy = Fixed([[0.5]], [[1]], [1.0])
     sale = tuner.ask()
     tuner.tell(sale.id, sale.x, holds=(None, sale.x), slope=1)
     [(asked, loss, revealed)] = policy.heard
     assert (loss, revealed.low) == (-sale.x, 0)
     assert revealed.high == pytest.approx(asked.point[0])
     prices = np.linspace(2, sale.x, 50)
-    points = Scale(space, log_scale).points(prices)[:, 0]
+    points = Scale(space, log_scale).points(prices[:, None])[:, 0]
     assert revealed.loss(points) == pytest.approx(-prices, rel=1e-4)
 
 

@@ -8,7 +8,7 @@ import pytest
 from storage.samples import FROZEN, FUTURE, MAKERS, PAST, THREE, UNIT, play, thaw
 
 import regretless as rl
-from regretless._storage.state import dumps, loads
+from regretless._storage.state import dumps
 from regretless._storage.state.classes import CLASSES, LEARNERS, layout, name_of
 
 
@@ -84,14 +84,24 @@ def test_a_foreign_file_is_refused_by_name(data, cause, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["default", "swap", "internal-exp3"])
-def test_a_tuners_snapshot_continues_identically(mode):
+def test_a_saved_tuner_continues_identically(mode, tmp_path):
     def go(tuner):
         for _ in range(150):
             decision = tuner.ask()
-            tuner.tell(decision.id, decision.x)
-        return tuner.ask()
+            tuner.tell(decision.id, decision.x, holds=(None, decision.x), slope=1)
+        return tuner.ask(low=0.5)
 
-    tuner, loaded = rl.Tuner(UNIT, mode=mode), rl.Tuner(UNIT)
-    go(tuner)
-    loaded.__setstate__(loads(dumps(tuner.__getstate__())))
+    tuner = rl.Tuner(UNIT, mode=mode)
+    late = go(tuner)
+    rl.save(tuner, tmp_path / "a")
+    loaded = rl.load(tmp_path / "a")
+    for each in (tuner, loaded):
+        each.tell(late.id, 0.1)
+        each.correct(3, 0.2)
     assert go(loaded) == go(tuner)
+    assert loaded.status().to_dict() == tuner.status().to_dict()
+
+
+def test_a_tuner_with_a_store_is_not_saved_twice(tmp_path):
+    with pytest.raises(rl.InputError, match="saved already"):
+        rl.save(rl.Tuner(UNIT, store=tmp_path / "t.db"), tmp_path / "a")

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from regretless import __version__
-from regretless._cli import output
+from regretless._cli import live, output
 from regretless._cli.audit import audit
-from regretless._cli.live import commands as live
 from regretless._cli.mix.command import mix
 from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
@@ -25,6 +24,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.add_typer(tune.app, name="tune")
 app.command()(live.ask)
 app.command(context_settings=live.NEGATIVE_NUMBERS)(live.tell)
+app.command(context_settings=live.NEGATIVE_NUMBERS)(live.correct)
 app.command()(live.warm)
 app.command()(live.status)
 app.command()(solve)

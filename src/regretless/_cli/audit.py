@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from regretless._cli import output
-from regretless._cli.flags import Json, Reading, Report, column, finite, option, with_flags
+from regretless._cli.flags import Json, Name, Reading, Report, column, finite, option, with_flags
 from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
 
@@ -52,6 +52,7 @@ def audit(
     confidence: Annotated[
         float, typer.Option("--confidence", metavar="P", help="The chance that all intervals hold.")
     ] = 0.95,
+    name: Name = None,
     report: Report = None,
     json: Json = False,
     reading: Reading,
@@ -80,6 +81,7 @@ def audit(
             maximize=False if minimize else None,
             outcome_range=outcome_range,
             confidence=confidence,
+            name=name,
         )
     if report is not None:
         found.report(

@@ -117,3 +117,4 @@ Report = Annotated[
     typer.Option("--report", metavar="PAGE.html", help="Also write one offline HTML page."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of text.")]
+Name = Annotated[str | None, option("--name", "NAME", "Which of the store's tuners.")]

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from regretless._core.spaces import Box, Finite, Interval
-from regretless._errors import InputError
 from regretless._decisions.records import Point
+from regretless._errors import InputError
 from regretless._types import Action, Bools, Floats
 
 _LEAST_DOUBLES = 2**16  # along an axis, so that no cell of a policy is empty

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from regretless._core.spaces import Box, Finite, Interval, dimensions
-from regretless._errors import InputError, StoreError
-from regretless._decisions.seeds import own_seed
-from regretless._limits import MAX_TUNER_DIMENSIONS
 from regretless._decisions.scale import Scale
+from regretless._decisions.seeds import own_seed
+from regretless._errors import InputError, StoreError
+from regretless._limits import MAX_TUNER_DIMENSIONS
 from regretless._validation import boolean, count, number, numbers, positive, within_limit
 
 MODES = ("default", "swap", "internal-exp3")

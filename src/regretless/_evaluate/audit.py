@@ -28,6 +28,7 @@ def audit(
     maximize: bool | None = None,
     outcome_range: tuple[float, float] | None = None,
     confidence: float = 0.95,
+    name: str | None = None,
 ) -> Audit:
     """Estimate the regret of logged decisions, given in time order or as a ``Tuner``'s store.
 
@@ -48,6 +49,7 @@ def audit(
         maximize: False if outcomes are costs. A store knows.
         outcome_range: The lowest and highest outcome possible. By default, a store's or the log's.
         confidence: The chance that all the intervals hold.
+        name: Which of a store's tuners.
 
     >>> import numpy as np
     >>> actions = np.random.default_rng(0).integers(2, size=2000)
@@ -62,12 +64,14 @@ def audit(
     if isinstance(actions, str | os.PathLike):
         if any(each is not None for each in (outcomes, propensities, probabilities, labels, space)):
             raise InputError("a store holds its own outcomes, probabilities and space")
-        decisions, log = from_store(actions, bins)
+        decisions, log = from_store(actions, name, bins)
         if maximize not in (None, log.maximize):
             raise InputError(f"the store was made with maximize={log.maximize}")
         maximize = log.maximize
         if outcome_range is None:
             outcome_range = log.settings.value_range
+    elif name is not None:
+        raise InputError("name picks a tuner in a store, so it needs the store's path")
     elif outcomes is None:
         raise InputError("an audit needs the outcome of each action, or the path of a store")
     else:

@@ -8,18 +8,21 @@ from itertools import product
 import numpy as np
 
 from regretless._core.spaces import Finite
+from regretless._decisions.log import DecisionLog
+from regretless._decisions.records import Distribution
 from regretless._errors import InputError
 from regretless._evaluate.decisions import Decisions, bin_names, check_size
-from regretless._live.log import Log, read_log
-from regretless._live.policies.policy import Play
+from regretless._storage.stores import read_log
 from regretless._types import Floats, Ints
 from regretless._validation import count
 
 _SIDES = (8, 4, 3)  # bins along each axis by default, in one, two and three dimensions
 
 
-def from_store(path: str | os.PathLike[str], bins: int | None) -> tuple[Decisions, Log]:
-    log = read_log(path)
+def from_store(
+    path: str | os.PathLike[str], name: str | None, bins: int | None
+) -> tuple[Decisions, DecisionLog]:
+    log = read_log(path, name)
     rounds, d = log.points.shape
     if not rounds:
         raise InputError(
@@ -49,10 +52,20 @@ def from_store(path: str | os.PathLike[str], bins: int | None) -> tuple[Decision
             f"Asks without an outcome are left out: {log.n_failed:,} failed and {log.n_open:,} "
             "open. If some actions go unanswered more than others, the figures are biased."
         )
+    if overridden := int(log.overridden.sum()):
+        notes.append(
+            f"In {overridden:,} of the rounds another value was used than the one asked. Only the "
+            "value asked has a known chance, so each outcome is credited to it: the figures judge "
+            "asking for a value, together with whatever is then done to it."
+        )
+    if expired := int(log.expired.sum()):
+        notes.append(
+            f"{expired:,} of the outcomes were never told, and count as the default at the deadline."
+        )
     edges = np.linspace(0, extent, side + 1)
     plays = np.empty((rounds, len(names)))
     last, shares = None, np.empty((0, 0))
-    for t, play in enumerate(log.plays):
+    for t, play in enumerate(log.distributions()):
         if isinstance(log.space, Finite):
             plays[t] = np.bincount(play.lows[:, 0].astype(int), play.probabilities, side)
             continue
@@ -70,13 +83,14 @@ def _bins(points: Floats, edges: Floats) -> Ints:
     return np.asarray(np.ravel_multi_index(tuple(places.T), (len(edges) - 1,) * points.shape[1]))
 
 
-def _shares(play: Play, edges: Floats) -> Floats:
+def _shares(play: Distribution, edges: Floats) -> Floats:
     """The share of each cell of ``play`` that lies in each bin."""
     shares = np.ones((len(play.lows), 1))
     for low, high in zip(play.lows.T[:, :, None], play.highs.T[:, :, None], strict=True):
         if (low == high).all():
             along = np.eye(len(edges) - 1)[_bins(low, edges)]
         else:
-            along = np.diff(edges.clip(low, high)) / (high - low)
+            # A cell that an ask's limits cut away has no width, and no probability.
+            along = np.diff(edges.clip(low, high)) / np.where(low < high, high - low, 1)
         shares = (shares[:, :, None] * along[:, None, :]).reshape(len(shares), -1)
     return shares

@@ -49,16 +49,24 @@ def audit_file(
     maximize: bool | None,
     outcome_range: tuple[float, float] | None,
     confidence: float,
+    name: str | None,
 ) -> tuple[Audit, list[str]]:
     """Audit a store or a table. Return the audit, and notices of how the table was read."""
     if not _is_store(file):
+        if name is not None:
+            raise InputError(f"--name picks a tuner in a store, but {file} is not a store")
         decisions, notices = _read(file, columns, reading, bins, outcome_range)
         return estimate(decisions, maximize is not False, outcome_range, confidence), notices
     for flag, given in columns._asdict().items():
         if given is not None:
             raise InputError(f"{file} is a store, which describes itself; leave out --{flag}")
     found = audit(
-        file, bins=bins, maximize=maximize, outcome_range=outcome_range, confidence=confidence
+        file,
+        bins=bins,
+        maximize=maximize,
+        outcome_range=outcome_range,
+        confidence=confidence,
+        name=name,
     )
     return found, []
 

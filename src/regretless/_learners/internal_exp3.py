@@ -12,11 +12,11 @@ from regretless._core.plays import Block, Stored
 from regretless._core.spaces import Continuum, Finite, Interval, Space, dimensions
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
-from regretless._errors import InputError
-from regretless._kernels import bandit
 from regretless._decisions.open_asks import OpenAsks
 from regretless._decisions.records import Decision
 from regretless._decisions.seeds import random_key
+from regretless._errors import InputError
+from regretless._kernels import bandit
 from regretless._learners.bandit_schedule import BanditSchedule, Schedule, Steps
 from regretless._learners.bandit_state import BanditState
 from regretless._learners.base import Bound, Learner

@@ -33,7 +33,9 @@ class Draws:
         self._spans = [(k, span) for k, (_, _, span) in enumerate(self._scale.axes)]
         self._key = random_key(settings.seed)
         self._block: tuple[int, list[list[float]]] = (-1, [])
-        self._summed: tuple[Distribution, Window | None, Distribution, Sequence[float]] | None = None
+        self._summed: tuple[Distribution, Window | None, Distribution, Sequence[float]] | None = (
+            None
+        )
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_summed": None}  # a memoryview cannot be copied

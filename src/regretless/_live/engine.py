@@ -178,6 +178,8 @@ class Engine:
             if earlier is None or earlier.value is None:
                 was = "is still open; tell it" if earlier is None else "was reported as failed"
                 raise InputError(f"id {id} has no outcome to correct: it {was}")
+            if ask.cell < 0:
+                raise InputError(f"id {id} was told under a release that did not keep its value")
             same = earlier.value == value and earlier.kind != "expire"
             return None if same else outcome._replace(used=earlier.used)
         if earlier is None:

@@ -49,7 +49,9 @@ def revive(state: dict[str, Any]) -> Engine:
     total, unknown = 0.0, (math.nan,) * max(1, len(engine.scale.axes))
     for id, value in asks.reports().tolist():  # enough to tell a repeat from a contradiction
         outcome = Outcome(int(id), "tell", None if math.isnan(value) else value)
-        kept.close(outcome.id, report_of(Ask(outcome.id, unknown, -1, 1, FORGOTTEN, unknown), outcome))
+        kept.close(
+            outcome.id, report_of(Ask(outcome.id, unknown, -1, 1, FORGOTTEN, unknown), outcome)
+        )
         total += outcome.value or 0.0
     if settings.mode == "swap":
         arrays = old._totals, old._gaps, old._rows, old._tallies
@@ -75,5 +77,7 @@ def _outcomes(old: Any, settings: TunerSettings) -> OldLog:
     settled = np.random.default_rng(0).permutation(settled)  # or their order would look like drift
     rows = np.concatenate([settled, old._log, np.reshape(old._pending, (-1, old._log.shape[1]))])
     losses = 2 * (old._origin + old._unit * rows[:, 0])
-    values = (-losses if settings.maximize else losses).clip(*settings.value_range or (-1e100, 1e100))
+    values = (-losses if settings.maximize else losses).clip(
+        *settings.value_range or (-1e100, 1e100)
+    )
     return OldLog(rows[:, 2:].copy(), values)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -89,7 +89,7 @@ class Tuner:
         mode: Literal["default", "swap", "internal-exp3"] = "default",
         cells: int | None = None,
         value_range: tuple[float, float] | None = None,
-        choices: Sequence[str] = (),
+        choices: Iterable[str] = (),
         deadline: float | None = None,
         deadline_asks: int | None = None,
         default_outcome: float | None = None,

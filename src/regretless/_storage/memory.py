@@ -63,7 +63,8 @@ class MemoryStorage:
 
     def events(self) -> Iterator[Event]:
         yield from self._asks.open.values()
-        for report in self._asks.reports():
+        reports = self._asks.reports()
+        for report in reports[reports[:, 3] >= 0]:  # the first release's pickles had no cells
             yield from self._records(report.tolist())
         if self._old:
             rows = np.array(self._old).reshape(-1, self._axes + 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -59,7 +60,8 @@ class SqlStorage:
         self._unsure = True  # whether the replica and the arrays may hold what the database lacks
 
     def follow(self, replica: Replica) -> None:
-        self._replica, self._unsure = replica, True
+        # The replica holds this. A cycle would keep the file open after its tuner has gone.
+        self._replica, self._unsure = weakref.proxy(replica), True
         with self.transaction(False):  # a long replay must not keep writers waiting
             pass
 
@@ -122,7 +124,9 @@ class SqlStorage:
 
     def _restore(self, replica: Replica, events: int) -> None:
         start, snapshot = 0, None
-        for _, id, version, state in select(self.database, "rl_snapshots", "tuner = ?", self._tuner):
+        for _, id, version, state in select(
+            self.database, "rl_snapshots", "tuner = ?", self._tuner
+        ):
             if id > events:
                 raise damaged(self.database, "rows of rl_events are missing")
             if version == replica.version:  # or it is passed over, and the whole log is learnt

@@ -212,12 +212,18 @@ class SqliteFile:
             return self._unusable(str(error.strerror))
         if _code(error) == sqlite3.SQLITE_NOTADB:
             return StoreError(f"{self.name} is not a regretless store, or is damaged")
-        if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
+        if _code(error) in (
+            sqlite3.SQLITE_CORRUPT,
+            sqlite3.SQLITE_ERROR,
+            sqlite3.SQLITE_CONSTRAINT,
+        ):
             return damaged(self, str(error))
         return self._unusable(str(error))
 
     def _unusable(self, cause: str) -> StoreError:
-        return StoreError(f"cannot use {self.name}: {cause}. Once that is put right, repeat the call")
+        return StoreError(
+            f"cannot use {self.name}: {cause}. Once that is put right, repeat the call"
+        )
 
 
 def _code(error: Exception) -> int:

@@ -28,18 +28,19 @@ def open_storage(
     given: Mapping[str, Any],
     new: TunerSettings | None = None,
     *,
-    migrate: bool = True,
+    inspect: bool = False,
 ) -> SqlStorage:
     """The stored tuner, which must agree with ``given``; or if there is none, ``new``.
 
-    Without ``migrate``, or without the right to write, a file of format 1 is left as it is.
+    To ``inspect`` is to check every page, however large the file. Then, or without the right to
+    write, a file of format 1 is left as it is.
     """
     name = _checked(name)
     with ExitStack() as unless_opened:
         file = unless_opened.enter_context(closing(SqliteFile(path, create=new is not None)))
         # Most calls find all in order, and so need not wait for a turn to write.
         for write in (False, True):
-            with _current(file, write, migrate) as commit:
+            with _current(file, write, inspect) as commit:
                 if commit is None:
                     if file.version() == 0 and new is None:
                         raise StoreError(f"{file.name} is not a regretless store")
@@ -77,19 +78,18 @@ def tuner_names(path: Location) -> list[str]:
 
 def read_log(path: Location, name: str | None = None) -> DecisionLog:
     """Read and check a tuner's history as it was at one moment. Others may go on writing."""
-    with closing(open_storage(path, name, {}, migrate=False)) as storage, storage.transaction(False):
+    with closing(open_storage(path, name, {}, inspect=True)) as storage, storage.transaction(False):
         return DecisionLog.of(storage.settings, storage.events())
 
 
 @contextmanager
-def _current(file: SqliteFile, write: bool, migrate: bool) -> Iterator[Callable[[], object] | None]:
+def _current(file: SqliteFile, write: bool, inspect: bool) -> Iterator[Callable[[], object] | None]:
     """A transaction on today's tables; or None, if only a writer could bring them about."""
     with file.transaction(write) as commit:
         version = file.version()
         if not write:
-            file.check_pages(however_large=False)
-        if version == 1 and not (migrate and file.writable):
-            file.check_pages(however_large=True)
+            file.check_pages(however_large=inspect or version == 1)
+        if version == 1 and (inspect or not file.writable):
             file.work_on_a_copy()
         elif version < VERSION and not write:
             yield None

@@ -22,11 +22,11 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from regretless._core.spaces import Box, Finite, Interval
-from regretless._errors import InputError
 from regretless._decisions.seeds import own_seed
+from regretless._decisions.settings import TunerSettings
+from regretless._errors import InputError
 from regretless._live.draws import Draws
 from regretless._live.policies.modes import new_policy
-from regretless._decisions.settings import TunerSettings
 from regretless._validation import count
 from regretless.integrations._axes import Category, Number
 

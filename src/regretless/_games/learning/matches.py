@@ -18,7 +18,6 @@ from regretless._games.model.game import Game
 from regretless._games.model.joint import distinct
 from regretless._learners.base import Learner
 from regretless._learners.internal_exp3 import InternalExp3
-from regretless._live.tuner import Tuner
 from regretless._types import Floats
 from regretless._validation import numbers
 
@@ -191,6 +190,4 @@ def _strategy(learner: Any, space: Space, point: Floats) -> Strategy:
 def _maximises(learner: Any) -> bool:
     if isinstance(learner, InternalExp3):
         return learner._sign < 0
-    if isinstance(learner, Tuner):
-        return learner._books.settings.maximize
     return bool(getattr(learner, "maximize", False))

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from regretless._core.spaces import Space
+from regretless._decisions.records import Ask, Distribution
 from regretless._errors import InputError
 from regretless._learners.bandit_schedule import BanditSchedule
 from regretless._learners.bandit_state import BanditState
 from regretless._learners.base import Bound
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._live.policies.cells import described, equal_cells
-from regretless._decisions.records import Ask, Distribution
 from regretless._live.policies.protocol import Observation
 from regretless._types import Floats
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from regretless._core.spaces import Space
+from regretless._decisions.records import Ask, Distribution
 from regretless._errors import InputError
 from regretless._learners.base import Bound
 from regretless._learners.loss_range import LossRange
 from regretless._limits import MAX_REDUCTION_ACTIONS
 from regretless._live.policies.cells import described, equal_cells
-from regretless._decisions.records import Ask, Distribution
 from regretless._live.policies.protocol import Observation
 from regretless._live.policies.swap_bandit_step import advance
 from regretless._types import Floats

@@ -10,8 +10,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from regretless._core.spaces import Finite, Space, dimensions
+from regretless._decisions.records import Ask
+from regretless._decisions.records import Distribution as Play
 from regretless._live.policies import tallies
-from regretless._decisions.records import Ask, Distribution as Play
 from regretless._live.policies.protocol import Observation
 from regretless._live.policies.thompson_glimpses import Glimpses
 from regretless._live.policies.thompson_model import Belief, believe, first_settings

@@ -1,0 +1,231 @@
+"""``ask``, ``tell``, ``correct``, ``warm`` and ``status``: a live tuner for scripts."""
+
+from typing import Annotated, Any
+
+import typer
+
+from regretless._cli import output
+from regretless._cli.flags import (
+    File,
+    FromFlags,
+    Json,
+    Name,
+    Reading,
+    Report,
+    column,
+    finite,
+    option,
+    with_flags,
+)
+from regretless._cli.paths import check_outputs
+from regretless._errors import InputError
+from regretless._pages.text import counted
+
+_EACH = "Repeat it for each number tuned."
+NEGATIVE_NUMBERS = {"ignore_unknown_options": True}  # or -3 would be read as a flag
+
+
+def _making(flag: str, meaning: str, metavar: str | None = None) -> Any:
+    return typer.Option(
+        flag, metavar=metavar, help=meaning, show_default=False, rich_help_panel="Making the store"
+    )
+
+
+def _design(
+    low: Annotated[
+        list[float] | None, _making("--low", "The least value. Repeat it for up to 3 numbers.", "X")
+    ] = None,
+    high: Annotated[list[float] | None, _making("--high", "The greatest value.", "X")] = None,
+    choices: Annotated[
+        str | None, _making("--choices", "In place of a range: names, between commas.", "A,B,...")
+    ] = None,
+    log_scale: Annotated[bool, _making("--log-scale", "Search the value's logarithm.")] = False,
+    minimize: Annotated[bool, _making("--minimize", "Lower outcomes are better.")] = False,
+    mode: Annotated[
+        str | None, _making("--mode", "default, swap or internal-exp3.", "MODE")
+    ] = None,
+    value_range: Annotated[
+        tuple[float, float] | None,
+        _making("--value-range", "Bounds on outcomes; 0 1 in the two other modes.", "LOW HIGH"),
+    ] = None,
+    cells: Annotated[
+        int | None, _making("--cells", "Equal parts of each range, in the two other modes.", "N")
+    ] = None,
+    seed: Annotated[
+        int | None,
+        _making("--seed", "Fixes the random draws. By default a store draws its own.", "N"),
+    ] = None,
+    deadline: Annotated[
+        float | None,
+        _making(
+            "--deadline", "An ask still open after this long gets --default-outcome.", "SECONDS"
+        ),
+    ] = None,
+    deadline_asks: Annotated[
+        int | None, _making("--deadline-asks", "The same, once N newer asks have been made.", "N")
+    ] = None,
+    default_outcome: Annotated[
+        float | None, _making("--default-outcome", "The outcome at a deadline, such as 0.", "VALUE")
+    ] = None,
+) -> dict[str, Any]:
+    """The settings that were given, under the names that ``Tuner`` has for them."""
+    from regretless._live.stored import space_of
+
+    given = {
+        **space_of(low or [], high or [], choices),
+        "log_scale": log_scale or None,
+        "maximize": False if minimize else None,
+        "mode": mode,
+        "value_range": value_range,
+        "cells": cells,
+        "seed": seed,
+        "deadline": deadline,
+        "deadline_asks": deadline_asks,
+        "default_outcome": default_outcome,
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
+Design = Annotated[dict[str, Any], FromFlags(_design)]
+Store = Annotated[
+    str, typer.Argument(metavar="STORE", help="The tuner's SQLite file.", show_default=False)
+]
+Id = Annotated[int, typer.Argument(metavar="ID", help="The id that ask printed.")]
+
+
+@with_flags
+def ask(
+    store: Store,
+    design: Design,
+    at_least: Annotated[
+        list[str] | None, option("--at-least", "X", f"The least value for this ask. {_EACH}")
+    ] = None,
+    at_most: Annotated[
+        list[str] | None, option("--at-most", "X", "The greatest value for this ask.")
+    ] = None,
+    name: Name = None,
+    as_json: Json = False,
+) -> None:
+    """Print an id and the next value to try. A range or choices make the store if need be."""
+    from regretless._cli.waiting import compile_notice
+    from regretless._live import stored
+    from regretless._live.status import named
+
+    settings = stored.settings_for(store, name, design)
+    low = stored.action_of(settings.choices, at_least, "--at-least")
+    high = stored.action_of(settings.choices, at_most, "--at-most")
+    with compile_notice():
+        decision = stored.ask(store, name, settings, low, high)
+    x = named(settings.choices, decision.x)
+    if as_json:
+        output.show_json({"id": decision.id, "x": x, "propensity": decision.propensity})
+    else:
+        output.show(" ".join(map(str, [decision.id, *(x if isinstance(x, list) else [x])])))
+
+
+def tell(
+    store: Store,
+    id: Id,
+    value: Annotated[float | None, typer.Argument(metavar="[VALUE]", help="The outcome.")] = None,
+    failed: Annotated[bool, typer.Option("--failed", help="The trial has no outcome.")] = False,
+    holds_from: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="The outcome holds from X up to --holds-to, or the end."),
+    ] = None,
+    holds_to: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="The outcome holds from --holds-from, or the start, to X."),
+    ] = None,
+    slope: Annotated[
+        float, typer.Option(help="Where it holds, the outcome rises by this much a unit.")
+    ] = 0.0,
+    x: Annotated[list[str] | None, option("--x", "X", f"The value really used. {_EACH}")] = None,
+    name: Name = None,
+) -> None:
+    """Report the outcome of an ask, at any time. It is on disk when the command ends."""
+    if failed == (value is not None):
+        raise InputError("give either the outcome or --failed")
+    finite(value, "VALUE")
+    holds = None if holds_from is None and holds_to is None else (holds_from, holds_to)
+    if failed and (holds or slope or x):
+        raise InputError("--failed has no outcome, so it takes no --x, --holds-... or --slope")
+    from regretless._cli.waiting import compile_notice
+    from regretless._live.stored import action_of
+    from regretless._live.tuner import Tuner
+
+    with compile_notice(), Tuner.open(store, name) as tuner:
+        if value is None:
+            tuner.fail(id)
+        else:
+            tuner.tell(id, value, action_of(tuner.choices, x, "--x"), holds=holds, slope=slope)
+
+
+def correct(
+    store: Store,
+    id: Id,
+    value: Annotated[float, typer.Argument(metavar="VALUE", help="The outcome that now counts.")],
+    name: Name = None,
+) -> None:
+    """Replace an outcome that was told, as after a refund."""
+    finite(value, "VALUE")
+    from regretless._cli.waiting import compile_notice
+    from regretless._live.tuner import Tuner
+
+    with compile_notice(), Tuner.open(store, name) as tuner:
+        tuner.correct(id, value)
+
+
+@with_flags
+def warm(
+    store: Store,
+    file: File,
+    x: Annotated[list[str], column("--x", f"The value tried. {_EACH}")],
+    value: Annotated[str, column("--value", "Its outcome.")],
+    design: Design,
+    reading: Reading,
+    name: Name = None,
+) -> None:
+    """Teach a store an old log, oldest row first. The same log again does nothing."""
+    from regretless._cli.waiting import compile_notice
+    from regretless._live import stored
+
+    settings = stored.settings_for(store, name, design)
+    with compile_notice():
+        learnt, notices = stored.warm_from_file(store, name, settings, file, [*x, value], reading)
+    for notice in notices:
+        output.notice(notice)
+    rows = counted(learnt.used, "row")
+    output.show(
+        f"Learnt from {rows}." if learnt.new else f"The store has this log of {rows} already."
+    )
+
+
+def status(
+    store: Store,
+    name: Name = None,
+    as_json: Json = False,
+    report: Report = None,
+    export: Annotated[
+        str | None,
+        typer.Option(metavar="LOG.csv", help="Also write the told asks, as audit reads them."),
+    ] = None,
+) -> None:
+    """Check a store, and show its best value so far and its counts."""
+    from regretless._cli.waiting import compile_notice
+    from regretless._live.export import audit_flags
+    from regretless._live.status import description, table
+    from regretless._live.stored import checked_status
+
+    check_outputs({"--report": report, "--export": export}, [store])
+    with compile_notice():
+        found = checked_status(store, name)
+    if report is not None:
+        found.report(report)
+    if export is not None:
+        found.export(export)
+        if flags := audit_flags(found._log):
+            output.notice(f"wrote {export}, which regretless audit reads with {flags}")
+    if as_json:
+        output.show_json(found.to_dict())
+    else:
+        output.show(description(found), "", table(found))

@@ -1,1 +1,0 @@
-"""``ask``, ``tell``, ``warm`` and ``status``: a live tuner for scripts."""

@@ -1,1 +1,0 @@
-"""A tuner's status in words and figures."""

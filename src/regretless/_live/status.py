@@ -1,0 +1,160 @@
+"""A tuner's status: as an object, as JSON and in words."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regretless._core.spaces import Finite
+from regretless._decisions.log import DecisionLog
+from regretless._decisions.records import Distribution
+from regretless._decisions.settings import TunerSettings
+from regretless._live.engine import Progress
+from regretless._pages.result import Result
+from regretless._pages.text import Grid, amount, counted, shortest
+from regretless._storage.atomic import write_text
+from regretless._types import Action
+
+_RECENT = 100  # outcomes
+_NAMES_SHOWN = 8
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Status(Result):
+    """What a tuner recommends, and what it has been asked and told, at one moment.
+
+    Without a store, its page and its export show only the outcomes that are still remembered.
+    """
+
+    _source: str
+    _log: DecisionLog
+    _best: Action
+    _next: Distribution
+    _progress: Progress
+
+    @property
+    def recommendation(self) -> Action | None:
+        """The best value so far, or None before any outcome."""
+        return self._best if self.n_told or self.n_warm else None
+
+    @property
+    def n_told(self) -> int:
+        return self._progress.told
+
+    @property
+    def n_expired(self) -> int:
+        """How many of ``n_told`` have only the default outcome of a deadline."""
+        return self._progress.expired
+
+    @property
+    def n_open(self) -> int:
+        return self._progress.open
+
+    @property
+    def n_failed(self) -> int:
+        return self._progress.failed
+
+    @property
+    def n_warm(self) -> int:
+        """How many rows of old logs were learnt."""
+        return self._progress.warmed
+
+    @property
+    def total(self) -> float:
+        """The sum of the outcomes."""
+        # A running sum keeps the rounding error of a huge outcome that was later corrected.
+        whole = len(self._log.values) == self.n_told
+        return float(self._log.values.sum()) if whole else self._progress.total
+
+    @property
+    def mean(self) -> float | None:
+        return self.total / self.n_told if self.n_told else None
+
+    def to_dict(self) -> dict[str, Any]:
+        settings, space = self._log.settings, self._log.space
+        if isinstance(space, Finite):
+            extent: dict[str, Any] = {"choices": list(settings.choices or range(space.n))}
+        else:
+            low, high = (named(settings.choices, space._action(x)) for x in space._corners())
+            extent = {"low": low, "high": high, "log_scale": settings.log_scale}
+        best = self.recommendation
+        figures = "n_told", "n_expired", "n_open", "n_failed", "n_warm", "total", "mean"
+        options = "maximize", "mode", "seed", "deadline", "deadline_asks", "default_outcome"
+        return {
+            "recommendation": None if best is None else named(settings.choices, best),
+            **{name: getattr(self, name) for name in figures},
+            "space": extent,
+            **{name: getattr(settings, name) for name in options},
+        }
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the asks that have an outcome as CSV, which ``audit`` reads.
+
+        Args:
+            path: The file to write. It is replaced whole, or left as it was.
+        """
+        from regretless._live.export import csv_text
+
+        write_text(path, csv_text(self._log))
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        from regretless._live.charts import page
+
+        return page(self, source or self._source, notes)
+
+    def __repr__(self) -> str:
+        return f"<Status: {self.n_told:,} told, {self.n_open:,} open; recommended {_shown(self)}>"
+
+
+def named(choices: Sequence[str], action: Action) -> Any:
+    """An action for JSON: a choice's name, a number or a list of numbers."""
+    return choices[int(action)] if choices else np.asarray(action).tolist()
+
+
+def space(settings: TunerSettings) -> str:
+    if 0 < len(settings.choices) <= _NAMES_SHOWN:
+        return f"a choice among {', '.join(settings.choices)}"
+    if isinstance(settings.space, Finite):
+        return f"a choice among {counted(settings.space.n, 'action')}"
+    ranges = [f"from {shortest(low)} to {shortest(high)}" for low, high, _ in settings.scale.axes]
+    return f"a value {', and one '.join(ranges)}{', on a log scale' * settings.log_scale}"
+
+
+def description(found: Status) -> str:
+    settings = found._log.settings
+    goal = "highest" if settings.maximize else "lowest"
+    mode = "" if settings.mode == "default" else f" (mode {settings.mode})"
+    return f"Tuning {space(settings)}, for the {goal} outcome{mode}."
+
+
+def table(found: Status) -> Grid:
+    values = found._log.values
+    rows = [("Told", f"{found.n_told:,}")]
+    if found.n_expired:
+        rows.append(("Of those, by deadline", f"{found.n_expired:,}"))
+    rows += [("Open", f"{found.n_open:,}"), ("Failed", f"{found.n_failed:,}")]
+    if found.n_warm:
+        rows.append(("Rows of old logs", f"{found.n_warm:,}"))
+    if found.mean is not None:
+        rows.append(("Mean outcome", amount(found.mean)))
+    if len(values) > _RECENT:
+        rows.append((f"Mean of the last {_RECENT}", amount(float(values[-_RECENT:].mean()))))
+    return Grid(("Recommended value", _shown(found)), rows)
+
+
+def _shown(found: Status) -> str:
+    settings, best = found._log.settings, found.recommendation
+    if best is None:
+        return "none yet"
+    if isinstance(settings.space, Finite):
+        return str(named(settings.choices, best))
+    pairs = zip(np.atleast_1d(best).tolist(), settings.scale.axes, strict=True)
+    return ", ".join(_rounded(x, *axis[:2]) for x, axis in pairs)
+
+
+def _rounded(x: float, low: float, high: float) -> str:
+    return shortest(x, lambda y: low <= y <= high and abs(y - x) < 1e-4 * (high - low))
