@@ -30,7 +30,8 @@ def test_a_script_gets_the_same_asks_as_the_library(cli):
     ["ask typo.db", "ask typo.db --seed 1", "tell typo.db 0 1", "status typo.db",
      "ask typo.db --low 1", "ask typo.db --low 1 --high 1", "ask typo.db --choices a,a",
      "ask typo.db --low 0 --high 1 --log-scale", "ask no/t.db --choices a,b",
-     "warm typo.db absent.csv --x a --value b --choices a,b"],
+     "ask typo.db --low 1 --high 2 --at-least 3", "ask typo.db --choices a,b --deadline 5",
+     "correct typo.db 0 1", "warm typo.db absent.csv --x a --value b --choices a,b"],
 )  # fmt: skip
 def test_a_mistake_makes_no_store(cli, command):
     result = cli(command)
@@ -41,6 +42,7 @@ def test_a_mistake_makes_no_store(cli, command):
     "command",
     ["tell t.db 0", "tell t.db 0 nan", "tell t.db 0 1 --failed", "tell t.db 9 1",
      "tell t.db 0 --faild", "tell t.db 0 1 --holds-to 1", "ask t.db --minimize",
+     "tell t.db 0 1 --x c", "correct t.db 0 1", "ask t.db --at-least b --at-most a",
      "ask t.db --choices b,a", "status t.db --export t.db", "status t.db --report t.db"],
 )  # fmt: skip
 def test_a_mistake_leaves_the_store_as_it_was(cli, command):
@@ -87,7 +89,8 @@ def test_the_report_and_an_export_that_audit_reads(cli, flags):
 def test_help_loads_neither_numpy_nor_numba():
     script = (
         "import sys; from regretless._cli.main import main\n"
-        "for name in ('ask', 'tell', 'correct', 'warm', 'status'): assert main([name, '--help']) == 0\n"
+        "for name in ('ask', 'tell', 'correct', 'warm', 'status'):\n"
+        "    assert main([name, '--help']) == 0\n"
         "assert not {'numpy', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
@@ -102,3 +105,25 @@ def test_each_new_store_draws_its_own_seed(cli, write):
     assert len(set(seeds)) == 4
     assert cli("ask e.db --low 0 --high 1 --seed", str(seeds[0])).out == asked[0] != asked[1]
     assert cli("ask a.db --low 0 --high 1").out == cli("ask e.db").out
+
+
+def test_named_tuners_and_the_calls_of_production(cli):
+    twin = rl.Tuner(rl.Interval(1, 50), seed=4, deadline_asks=2, default_outcome=0)
+    making = "--low 1 --high 50 --seed 4 --deadline-asks 2 --default-outcome 0"
+    cli("ask t.db --name plan --choices a,b,c")
+    for flags in (making, "", "", making):
+        asked = cli("ask t.db --name shoes --at-least 18 --at-most 22 --json", flags).json
+        assert asked == vars(twin.ask(low=18, high=22))
+    assert cli("tell t.db 0 19.99 --x 19.99 --name shoes").status == 0
+    assert cli("correct t.db 0 -2.5 --name shoes").status == 0
+    twin.tell(0, 19.99, x=19.99)
+    twin.correct(0, -2.5)
+    assert cli("status t.db --name shoes --json").json == twin.status().to_dict()
+    assert cli("audit t.db --name shoes --json").json["rounds"] == 2
+    assert cli("ask t.db --name plan --at-least c").out == "1 c\n"
+    assert cli("tell t.db 1 5 --x b --name plan").status == 0
+    cli("status t.db --name plan --export log.csv")
+    assert Path("log.csv").read_text().splitlines()[1] == "1,c,5.0,1.0,b,0.0,0.0,1.0"
+    for command in ("ask t.db", "status t.db --name shoe", "audit t.db"):
+        result = cli(command)
+        assert (result.status, "'plan', 'shoes'" in result.err) == (2, True)

@@ -90,15 +90,37 @@ def keep(name, data):
         file.write(lzma.compress(data) if name.endswith(".xz") else json.dumps(data).encode())
 
 
-def freeze_format_1(folder):
+def freeze_stores(folder, format):
     for kind, (space, options, _) in KINDS.items():
         path = folder / f"{kind}.db"
         if kind == "choices":
             main(["ask", str(path), "--choices", "basic,pro,=team", "--seed", "5"])
         with rl.Tuner(space, seed=5, store=path, **options) as tuner:
             calls = live(tuner, kind)
-            keep(f"{kind}.1.db.xz", path.read_bytes())
-            keep(f"{kind}.1.json", {"calls": calls, "next": go_on(tuner, calls)})
+        keep(f"{kind}.{format}.db.xz", path.read_bytes())
+        keep(f"{kind}.{format}.json", {"calls": calls, "next": go_on(rl.Tuner.open(path), calls)})
+
+
+def freeze_format_2(folder):
+    freeze_stores(folder, 2)
+    for kind in ("interval", "swap", "exp3-late"):
+        live(tuner := rl.Tuner(KINDS[kind][0], seed=5, **KINDS[kind][1]), kind)
+        rl.save(tuner, folder / "tuner")
+        keep(f"{kind}.2.state.xz", (folder / "tuner").read_bytes())
+    options = {"mode": "swap", "cells": 4, "deadline_asks": 3, "default_outcome": 0}
+    with rl.Tuner(RANGE, seed=5, store=folder / "named.db", name="shoes", **options) as tuner:
+        for asked in tuner.ask_many(12, low=2, high=6)[::2]:
+            tuner.tell(asked.id, outcome(asked.x), x=round(asked.x))
+        tuner.correct(4, 0.25)
+    rl.Tuner(rl.Finite(2), store=folder / "named.db", name="plans").close()
+    keep("named.2.db.xz", (folder / "named.db").read_bytes())
+    tuner = rl.Tuner.open(folder / "named.db", "shoes")
+    keep("named.2.json", {"status": tuner.status().to_dict(), "next": go_on(tuner, [])})
+
+
+def freeze_format_1(folder):
+    freeze_stores(folder, 1)
+    for kind, (space, options, _) in KINDS.items():
         if kind != "choices":
             live(tuner := rl.Tuner(space, seed=5, **options), kind)
             keep(f"{kind}.1.pickle.xz", pickle.dumps(tuner))

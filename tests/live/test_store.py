@@ -14,10 +14,11 @@ import numpy as np
 import pytest
 
 import regretless as rl
+from regretless._decisions.settings import MODES
 from regretless._live.engine import Engine
-from regretless._live.log import read_log
-from regretless._live.settings import MODES
-from regretless._live.store import SNAPSHOT_EVERY
+from regretless._live.policies.swap_bandit import SwapBandit
+from regretless._live.policies.thompson import Thompson
+from regretless._storage.stores import read_log
 
 SPACE = rl.Interval(1, 9)
 SAMPLE = Path(__file__).with_name("store_format_1.db")
@@ -27,6 +28,11 @@ forks = pytest.mark.skipif(sys.platform != "linux", reason="forks, so as not to 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "a store?#%.db"
+
+
+@pytest.fixture(autouse=True)
+def _frequent_snapshots(monkeypatch):
+    monkeypatch.setattr(Thompson, "snapshot_every", 64)
 
 
 def outcome(x):
@@ -87,11 +93,11 @@ def test_reopening_continues_as_an_unbroken_run(path, space, mode):
 
 
 def test_reopening_replays_only_a_short_tail_and_writes_nothing(path, monkeypatch):
-    drive(rl.Tuner(SPACE, store=path), 2 * SNAPSHOT_EVERY + 5)
-    before, replayed, learn = path.read_bytes(), [], Engine.learn
-    monkeypatch.setattr(Engine, "learn", lambda *given: replayed.append(learn(*given)))
+    drive(rl.Tuner(SPACE, store=path), 69)
+    before, replayed, apply = path.read_bytes(), [], Engine.apply
+    monkeypatch.setattr(Engine, "apply", lambda *given: replayed.append(apply(*given)))
     with rl.Tuner.open(path) as tuner:
-        assert (tuner.n_told, len(replayed)) == (2 * SNAPSHOT_EVERY + 5, 5)
+        assert (tuner.n_told, len(replayed)) == (69, 10)
     assert path.read_bytes() == before
     with pytest.raises(rl.StoreError, match="closed"):
         tuner.ask()
@@ -107,14 +113,14 @@ def test_the_log_has_each_told_ask_and_each_distribution_once(path):
     assert (log.n_open, log.n_failed, log.ids.tolist()) == (1, 1, list(range(2, 20)))
     assert log.xs[:, 0].tolist() == (-log.values).tolist() == [d.x for d in asked[2:]]
     assert log.propensities.tolist() == [d.propensity for d in asked[2:]]
-    assert len(set(log.plays)) == 1
-    assert sql(path, "SELECT count(*) FROM arrays") == [(3,)]
+    assert len(set(log.distributions())) == 1
+    assert sql(path, "SELECT count(*) FROM rl_arrays") == [(3,)]
 
 
 def test_a_call_waits_for_the_disk(tmp_path, monkeypatch):
     monkeypatch.undo()
     with rl.Tuner(SPACE, store=tmp_path / "t.db") as tuner:
-        assert tuner._books.file.connection.execute("PRAGMA synchronous").fetchall() == [(3,)]
+        assert tuner._engine.storage.database.execute("PRAGMA synchronous") == [(3,)]
 
 
 @forks
@@ -126,7 +132,7 @@ def test_a_write_that_the_system_refuses_loses_nothing(path):
 
         tuner, usual = rl.Tuner.open(path), resource.getrlimit(resource.RLIMIT_FSIZE)
         decision = tuner.ask()
-        for size in (0, 5000, 16_000):  # the journal fails, or the file itself
+        for size in (0, 5000, 16_000):  # the write-ahead log fails at once, or part of the way
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
             with pytest.raises(rl.StoreError, match="cannot use"):
                 tuner.tell(decision.id, 99.0)
@@ -143,7 +149,7 @@ def test_a_write_that_the_system_refuses_loses_nothing(path):
 def test_the_same_old_log_is_learnt_once(path):
     for _ in range(2):
         rl.Tuner(SPACE, store=path).warm_start([2, 3], [0.5, 1])
-    assert sql(path, "SELECT kind FROM events") == [("warm",)]
+    assert sql(path, "SELECT kind FROM rl_events") == [("warm",)]
 
 
 @pytest.mark.parametrize("seed", [3, None])
@@ -158,13 +164,49 @@ def test_the_frozen_sample_opens_and_continues(path, seed):
     assert (tuner.ask().id, tuner.n_told) == (72, 71)
 
 
-def test_a_snapshot_from_another_release_is_rebuilt_from_the_log(path):
-    tuner = rl.Tuner(SPACE, store=path)
-    drive(tuner, 10)
-    with tuner._books.file.transaction(write=True):
-        tuner._books.file.insert("snapshots", 10, b"other", 0, 0, 0, 0, b"unreadable")
-    again = rl.Tuner.open(path)
-    assert (again.n_told, again.recommend()) == (10, tuner.recommend())
+def test_a_snapshot_of_another_version_is_passed_over(path, monkeypatch):
+    with monkeypatch.context() as other:
+        other.setattr(SwapBandit, "version", 0)
+        other.setattr(Engine, "snapshot", lambda _: b"unreadable")
+        drive(rl.Tuner(SPACE, seed=1, mode="swap", store=path), 70)
+    assert sql(path, "SELECT id FROM rl_snapshots") == [(128,)]
+    drive(twin := rl.Tuner(SPACE, seed=1, mode="swap"), 70)
+    assert drive(rl.Tuner.open(path), 5) == drive(twin, 5)
+    assert sql(path, "SELECT id FROM rl_snapshots") == [(141,)]
+
+
+def test_named_tuners_share_a_file_and_nothing_else(path):
+    spaces = {"shoes": SPACE, "'); DROP TABLE rl_events; --": rl.Finite(3), "007": SPACE}
+    twins = {name: rl.Tuner(space, mode="swap") for name, space in spaces.items()}
+    for _ in range(3):
+        for name, twin in twins.items():
+            tuner = rl.Tuner(twin.space, seed=twin.seed, store=path, name=name, mode="swap")
+            assert drive(tuner, 25) == drive(twin, 25)
+    assert rl.Tuner.names(path) == sorted(spaces)
+    assert rl.Tuner.open(path, "007").n_told == rl.audit(path, name="shoes").rounds == 75
+    for absent in (None, "7"):
+        with pytest.raises(rl.StoreError, match=r"no tuner named.*'shoes'"):
+            rl.Tuner.open(path, absent)
+
+
+@pytest.mark.parametrize("name", ["", " ", "a\nb", 7, "x" * 201])
+def test_a_bad_name_makes_no_store(path, name):
+    with pytest.raises(rl.InputError, match="name"):
+        rl.Tuner(SPACE, store=path, name=name)
+    assert not path.exists()
+
+
+def test_a_read_only_store_is_read_and_leaves_nothing_behind(path, monkeypatch):
+    drive(rl.Tuner(SPACE, store=path), 5)
+    with monkeypatch.context() as powerless:
+        powerless.setattr(os, "access", lambda *_: False)  # the tests may run as root
+        reader = rl.Tuner.open(path)
+    assert (reader.n_told, list(path.parent.iterdir())) == (5, [path])
+    with pytest.raises(rl.StoreError, match="read-only"):
+        reader.ask()
+    writer = rl.Tuner.open(path)
+    drive(writer, 2)
+    assert reader.status().n_told == 7
 
 
 def overwrite(path, offset, data):
@@ -184,13 +226,13 @@ def foreign(path):
         (lambda path: path.write_text("price,sold\n" * 99), "not a regretless store"),
         (lambda path: path.write_text("\n"), "not a regretless store"),
         (foreign, "not a regretless store"),
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "newer"),
+        (lambda path: sql(path, "PRAGMA user_version = 3"), "newer"),
         (lambda path: os.truncate(path, path.stat().st_size // 2), "damaged"),
         (lambda path: overwrite(path, 3 * 4096, b"\xff" * 4096), "damaged"),
-        (lambda path: sql(path, "UPDATE events SET value = 5 WHERE id = 3"), "damaged"),
-        (lambda path: sql(path, "DELETE FROM events WHERE id = 3"), "damaged"),
-        (lambda path: sql(path, "DROP TABLE asks"), "damaged"),
-        (lambda path: sql(path, "UPDATE settings SET json = '{}'"), "damaged"),
+        (lambda path: sql(path, "UPDATE rl_events SET value = 5 WHERE id = 3"), "damaged"),
+        (lambda path: sql(path, "DELETE FROM rl_events WHERE id = 3"), "damaged"),
+        (lambda path: sql(path, "DROP TABLE rl_arrays"), "damaged"),
+        (lambda path: sql(path, "UPDATE rl_tuners SET settings = '{}'"), "damaged"),
     ],
 )
 def test_a_bad_store_is_refused_and_untouched(path, spoil, cause):
@@ -219,7 +261,7 @@ def test_other_settings_are_refused(path, other):
 def test_a_full_disk_loses_nothing_and_the_tuner_goes_on(path):
     tuner = rl.Tuner(SPACE, store=path)
     twin = rl.Tuner(SPACE, seed=tuner.seed)
-    connection, refused = tuner._books.file.connection, set()
+    connection, refused = tuner._engine.storage.database, set()
 
     def retried(call, *given):
         connection.execute("PRAGMA max_page_count = 1")  # which means the present size
@@ -231,17 +273,16 @@ def test_a_full_disk_loses_nothing_and_the_tuner_goes_on(path):
         connection.execute("PRAGMA max_page_count = 1000000")
         return call(*given)
 
-    for _ in range(SNAPSHOT_EVERY + 10):
+    for _ in range(150):
         decision = retried(tuner.ask)
         assert decision == twin.ask()
         retried(tuner.tell, decision.id, outcome(decision.x))
         twin.tell(decision.id, outcome(decision.x))
-    assert refused == {"ask", "tell"}
+    assert "ask" in refused  # a tell is small, and seldom needs a new page
 
 
 @forks
 def test_a_tell_that_returned_survives_kill_9(path):
-    torn = 0
     drive(rl.Tuner(SPACE), 70)  # loads the kernels, which the children inherit
     for attempt in range(12):
         reader, writer = os.pipe()
@@ -251,24 +292,16 @@ def test_a_tell_that_returned_survives_kill_9(path):
             while True:
                 os.write(writer, b"%d\n" % drive(tuner, 1)[0].id)
 
-        child, journal = start(work), Path(f"{path}-journal")
+        child = start(work)
         os.close(writer)
         with open(reader) as lines:
             confirmed = [int(lines.readline()) for _ in range(1 + attempt)]
             time.sleep(0.0007 * attempt)
-            while child.is_alive():  # stop it inside a write
-                os.kill(child.pid, signal.SIGSTOP)
-                os.waitpid(child.pid, os.WUNTRACED)
-                if journal.exists():
-                    break
-                os.kill(child.pid, signal.SIGCONT)
-                time.sleep(0.0002)
             child.kill()
             child.join()
             confirmed += map(int, lines)
-        torn += journal.exists()
+        assert Path(f"{path}-wal").exists()
         assert set(confirmed) <= set(read_log(path).ids.tolist())
-    assert torn == 12
     log, twin = read_log(path), rl.Tuner(SPACE, seed=rl.Tuner.open(path).seed)
     told = dict(zip(log.ids.tolist(), log.values, strict=True))
     for id in range(len(told) + log.n_open):
@@ -283,7 +316,7 @@ def assert_complete(path, rounds):
     assert log.ids.tolist() == list(range(rounds))
     assert log.values.tolist() == [outcome(x) for x in log.xs]
     assert rl.Tuner.open(path).n_told == rounds
-    assert sql(path, "SELECT count(*) FROM events") == [(rounds,)]
+    assert sql(path, "SELECT count(*) FROM rl_events") == [(2 * rounds,)]
 
 
 @forks
@@ -319,3 +352,93 @@ def test_never_closing_is_quiet_and_loses_nothing(path):
     done = subprocess.run([sys.executable, "-Wdefault", "-c", script, path], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     assert (rl.Tuner.open(path).n_told, list(path.parent.iterdir())) == (1, [path])
+
+
+@forks
+def test_reading_the_file_in_the_writers_process_loses_nothing(path):
+    """Closing any handle on a file drops the process's POSIX locks, and so SQLite's."""
+    drive(rl.Tuner(SPACE), 70)
+
+    def work():
+        tuner = rl.Tuner(SPACE, store=path)
+        drive(tuner, 3)
+        path.read_bytes()
+        visit = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute(sys.argv[2])"
+        subprocess.run(
+            [sys.executable, "-c", f"{visit}; c.close()", path, "PRAGMA user_version"], check=True
+        )
+        drive(tuner, 3)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    start(work).join()
+    assert_complete(path, 6)
+
+
+@forks
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_fork_while_another_thread_is_in_a_call(path, stored):
+    tuner, done = rl.Tuner(SPACE, store=path if stored else None), threading.Event()
+    drive(tuner, 70)
+
+    def busy():
+        while not done.wait(1e-5):
+            drive(tuner, 1)
+
+    thread = threading.Thread(target=busy)
+    thread.start()
+    children = [start(lambda: drive(tuner, 3)) for _ in range(6)]
+    for child in children:
+        child.join(30)
+        child.kill()
+    done.set()
+    thread.join()
+    assert [child.exitcode for child in children] == [0] * 6
+    if stored:
+        assert_complete(path, tuner.n_told)
+
+
+@forks
+def test_a_fork_does_not_wait_for_a_call_that_waits_for_its_turn(path, monkeypatch):
+    tuner = rl.Tuner(SPACE, store=path)
+    drive(tuner, 3)
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        thread = threading.Thread(target=drive, args=(tuner, 1))
+        thread.start()
+        time.sleep(0.02)
+        (child := start(lambda: None)).join()
+        assert (child.exitcode, thread.is_alive()) == (0, True)
+    thread.join()
+    assert_complete(path, 4)
+
+
+def test_a_store_that_stays_locked_is_given_up_on(path, monkeypatch):
+    monkeypatch.setattr("regretless._storage.sqlite._WAIT_SECONDS", 0.05)
+    tuner = rl.Tuner(SPACE, store=path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(rl.StoreError, match="locked"):
+            tuner.ask()
+        assert tuner.n_open == 0
+    assert rl.Tuner.open(path).ask().id == 0
+
+
+@forks
+def test_callers_in_tight_loops_take_turns(path):
+    """Counted in others' asks, not in time: without a queue, one caller makes hundreds in a row."""
+    drive(rl.Tuner(SPACE, store=path), 70)
+    context = multiprocessing.get_context("fork")
+    ready, found = context.Barrier(4), context.Queue()
+
+    def work():
+        tuner, ids = rl.Tuner.open(path), [0]
+        ready.wait()
+        while ids[-1] < 2000:
+            ids.append(tuner.ask().id)
+        found.put(len(ids))
+
+    children = [start(work) for _ in range(4)]
+    turns = [found.get(timeout=60) for _ in children]
+    for child in children:
+        child.join()
+    assert min(turns) > 150

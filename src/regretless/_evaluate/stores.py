@@ -60,7 +60,7 @@ def from_store(
         )
     if expired := int(log.expired.sum()):
         notes.append(
-            f"{expired:,} of the outcomes were never told, and count as the default at the deadline."
+            f"{expired:,} of the outcomes were never told, and count as the deadline's default."
         )
     edges = np.linspace(0, extent, side + 1)
     plays = np.empty((rounds, len(names)))

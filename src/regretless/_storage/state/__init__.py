@@ -12,9 +12,9 @@ To make a class saveable, add one line to ``classes.py``::
     "Matcher": Saved("_learners.matcher:Matcher", "p trend _rates _outflow _spreads _foresight"),
 
 The key goes into files, so it never changes. The string lists the instance's attributes; a
-dataclass or a named tuple needs none, and a class with ``__setstate__`` lists the keys of its state.
-A public class also needs a frozen sample: see
-``tests/storage/samples.py``. To change the attributes of a released class, see ``migrations.py``.
+dataclass or a named tuple needs none, and a class with ``__setstate__`` lists its state's keys.
+A public class also needs a frozen sample: see ``tests/storage/samples.py``. To change the
+attributes of a released class, see ``migrations.py``.
 """
 
 from regretless._storage.state.decode import loads

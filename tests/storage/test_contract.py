@@ -1,0 +1,92 @@
+"""What every backend must do. A new one needs only a line in ``storage``."""
+
+import numpy as np
+import pytest
+
+import regretless as rl
+from regretless._decisions.log import DecisionLog
+from regretless._decisions.records import Ask, Distribution, OldLog, Outcome
+from regretless._decisions.settings import TunerSettings
+from regretless._storage.memory import MemoryStorage
+from regretless._storage.stores import open_storage
+
+SETTINGS = TunerSettings(rl.Box([0, 0], [10, 10]), seed=0)
+HALVES = Distribution(
+    np.array([[0, 0], [0.5, 0]]), np.array([[0.5, 1], [1, 1]]), np.array([0.25, 0.75])
+)
+
+
+@pytest.fixture(params=["memory", "sqlite"])
+def storage(request, tmp_path):
+    if request.param == "memory":
+        return MemoryStorage(SETTINGS)
+    neighbour = open_storage(tmp_path / "t.db", "neighbour", {}, SETTINGS)
+    add(neighbour, ask(0), Outcome(0, "tell", 99.0))
+    return open_storage(tmp_path / "t.db", "mine", {}, SETTINGS)
+
+
+def ask(id, limits=None):
+    return Ask(id, (2 / 3, id / 9), 1, 0.75, HALVES, (20 / 3, id / 0.9), 0.015, 1e9 + id, limits)
+
+
+def add(storage, *events):
+    with storage.transaction(True):
+        for event in events:
+            storage.append(event)
+
+
+def test_an_open_ask_comes_back_to_the_last_bit(storage):
+    add(storage, given := ask(0, limits=((0.1, 0.0), (0.9, 1 / 3))))
+    with storage.transaction(False):
+        found, outcome = storage.find(0)
+    assert (found._replace(distribution=HALVES), outcome) == (given, None)
+    for name, array in vars(HALVES).items():
+        assert np.array_equal(getattr(found.distribution, name), array)
+
+
+def test_the_latest_outcome_is_found(storage):
+    add(storage, ask(0), ask(1), Outcome(1, "fail", None))
+    for each in [("expire", 0.0), ("tell", 1 / 3, (6.5, 0.0)), ("correct", -1e100, (6.5, 0.0))]:
+        add(storage, Outcome(0, *each))
+        with storage.transaction(False):
+            found, outcome = storage.find(0)
+            assert (found[:4], outcome) == (ask(0)[:4], Outcome(0, *each))
+            assert storage.find(1)[1] == Outcome(1, "fail", None)
+
+
+@pytest.mark.parametrize("id", [1, 10**30])
+def test_an_id_never_issued_is_refused(storage, id):
+    add(storage, ask(0))
+    with pytest.raises(rl.InputError, match="the newest is 0"), storage.transaction(False):
+        storage.find(id)
+
+
+def test_open_asks_are_found_in_order(storage):
+    add(storage, *map(ask, range(5)), *(Outcome(id, "tell", 1.0) for id in (0, 2, 4)))
+    with storage.transaction(False):
+        found = [storage.next_open(start) for start in range(6)]
+    assert [each and each.id for each in found] == [1, 1, 3, 3, None, None]
+
+
+def test_the_events_make_the_same_log(storage):
+    old = OldLog(np.array([[0.1, 0.2]]), np.array([7.0]))
+    add(storage, *map(ask, range(5)), old, Outcome(3, "expire", 0.0), Outcome(1, "fail", None))
+    add(storage, Outcome(0, "tell", 1.0, (6.0, 1.0)), Outcome(0, "correct", 2.0, (6.0, 1.0)))
+    with storage.transaction(False):
+        log = DecisionLog.of(SETTINGS, storage.events())
+    assert (log.ids.tolist(), log.values.tolist()) == ([0, 3], [2, 0])
+    assert (log.n_open, log.n_failed) == (2, 1)
+    assert log.xs.tolist() == [list(ask(0).action), list(ask(3).action)]
+    assert log.used.tolist() == [[6, 1], list(ask(3).action)]
+    assert log.overridden.tolist() == log.corrected.tolist() == (~log.expired).tolist() == [1, 0]
+    assert np.column_stack(log.old).tolist() == [[0.1, 0.2, 7]]
+
+
+def test_a_store_keeps_nothing_of_a_transaction_that_fails(tmp_path):
+    storage = open_storage(tmp_path / "t.db", None, {}, SETTINGS)
+    with pytest.raises(AttributeError):
+        add(storage, ask(0), "no event")
+    add(storage, ask(0))
+    with storage.transaction(False):
+        [only] = storage.events()
+    assert only.distribution.probabilities.tolist() == [0.25, 0.75]
