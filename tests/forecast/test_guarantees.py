@@ -1,4 +1,4 @@
-"""What docs/mix-method.md promises, on hostile tables and against adaptive opponents."""
+"""What docs/internals/mixing.md promises, on hostile tables and against adaptive opponents."""
 
 import copy
 

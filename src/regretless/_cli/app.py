@@ -8,7 +8,7 @@ import typer
 from regretless import __version__
 from regretless._cli import live, output
 from regretless._cli.audit import audit
-from regretless._cli.mix.command import mix
+from regretless._cli.mix import mix
 from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
 from regretless._cli.simulate import simulate

@@ -12,12 +12,12 @@ from regretless._types import Floats
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _compiled(function: _Function, fastmath: set[str] | bool) -> _Function:
+def _compiled(function: _Function, fastmath: set[str] | bool, counted: bool = True) -> _Function:
     # Results must not depend on which kernel was compiled or loaded first. So fastmath is always
     # set, as it would be inherited from a caller; and calls are inlined, as each caller would hold
     # its own differently optimised copy, of which the first to be loaded serves all.
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "forceinline": True}
-    dispatcher = njit(function, **options)
+    dispatcher = njit(function, **options, _nrt=counted)
     dispatcher._cache = cache_for(function)
     return cast(_Function, dispatcher)
 
@@ -25,6 +25,14 @@ def _compiled(function: _Function, fastmath: set[str] | bool) -> _Function:
 def kernel(function: _Function) -> _Function:
     """Compile with strict floating point, and cache the result on disk."""
     return _compiled(function, False)
+
+
+def borrowing_kernel(function: _Function) -> _Function:
+    """As ``kernel``, for a part of a hot loop that makes no array and returns none.
+
+    It counts no references to its arrays. Those counts are atomic, and would double a short step.
+    """
+    return _compiled(function, False, counted=False)
 
 
 def vector_kernel(function: _Function) -> _Function:

@@ -6,12 +6,19 @@ forecast, and a last line for the part of the budget that the row has at stake.
 """
 
 import math
-from collections.abc import Callable
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 
-from regretless._forecast.mixing.mixing_rows import Lesson, Rows
+from regretless._forecast.mixing.rows import (
+    Feedback,
+    Rows,
+    Tally,
+    record_of,
+    slot_of,
+    unsigned,
+    zeroed,
+)
 from regretless._forecast.mixing.scoring import (
     LOG,
     LOSSES,
@@ -22,16 +29,18 @@ from regretless._forecast.mixing.scoring import (
     slope,
     value,
 )
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._types import Floats, Ints
 
 TOP = 2
 """The lines of ``regrets`` and ``squares``: MLpol, the forgetful MLpol, and MLpol over members."""
 
-UNIT, ROWS, RECENT_ROWS, TYPICAL, BUDGET, EXTREME, PEAKS, TALLIES = *range(7), 9
-"""Places in ``tallies``. There are three peaks."""
+TALLY = np.dtype(
+    [*record_of("unit rows recent_rows typical budget extreme").descr, ("peaks", "f8", 3)]
+)
+"""``typical`` is the proposal's absolute error; ``peaks`` each line's largest squared regret."""
 
-SAID, STAKE, EXTRAS = 0, 1, 2
+FORECAST, STAKE, EXTRAS = 0, 1, 2
 """Places after the weights in ``notes``. A member's stake is its share of the proposal."""
 
 _ALLOWANCE = 0.009  # of MLpol's loss, which the default may lose on top of it
@@ -43,42 +52,309 @@ _SHORT = 0.9  # a full step would tie its pair, and leave the next choice to rou
 _TIE = 1e-7  # of a row's spread: MLpol has no scale, so it would take rounding error for evidence
 _SETTLED = 1000  # rows, after which a row barely moves the lasting fit, and it steps less often
 _HUGE = 1e100
-_index = cast(Callable[[int], int], np.uint64)  # unsigned, so with no check for wrapping round
+
+
+class BlendState(NamedTuple):
+    """MLpol's sums, and the two fits: first the lasting one, then the one that forgets.
+
+    ``grams`` holds the lower triangles of both fits' Gram matrices G, in alternate columns.
+    """
+
+    regrets: Floats
+    squares: Floats
+    tallies: Floats
+    grams: Floats
+    fits: Floats
+    pulls: Floats
+
+
+def start(n: int, members: int, fitted: int) -> BlendState:
+    """The state before any row, for ``n`` experts of which all or none are ``fitted``."""
+    lines = (TOP + 1, max(n, members))
+    return BlendState(
+        regrets=np.zeros(lines),
+        squares=np.zeros(lines),
+        tallies=zeroed(TALLY),
+        grams=np.zeros((fitted, 2 * fitted)),
+        fits=np.full((2, fitted), 1 / n),
+        pulls=np.zeros((2, fitted)),
+    )
+
+
+class _Work(NamedTuple):
+    """The row in hand, with 0 for those asleep; and room for its regrets and members' shares."""
+
+    cells: Floats
+    awake: Floats
+    new: Floats
+    shares: Floats
+    members: tuple[int, ...]
+
+
+class _Row(NamedTuple):
+    """Its number, its place in ``notes``, and its least and greatest forecast."""
+
+    t: int
+    slot: int
+    low: float
+    high: float
 
 
 @kernel
-def _descend(grams: Floats, fits: Floats, pulls: Floats, k: int, ridge: float) -> None:
-    """Lower w'(G + ridge)w by moving weight within the steepest pair. ``pulls`` is G w.
+def blend(
+    state: BlendState, feedback: Feedback, rows: Rows, steps: Ints, members: tuple[int, ...]
+) -> None:
+    """Run the steps. With one member this is MLpol; with two, the fits are left out.
 
-    Only the lower triangle of G is kept.
+    Only the length of ``members`` counts. It is known when compiling, so loops over them unroll.
     """
-    n = _index(fits.shape[1])
-    giver = taker = _index(0)
+    n = rows.forecasts.shape[1]
+    work = _Work(np.empty(n), np.empty(n), np.empty(max(n, 4)), np.zeros(4), members)
+    _run(state, state.tallies.view(TALLY)[0], feedback, rows, steps, work)
+
+
+@borrowing_kernel
+def _run(
+    state: BlendState, tally: Tally, feedback: Feedback, rows: Rows, steps: Ints, work: _Work
+) -> None:
+    row = _Row(unsigned(len(rows.forecasts)), unsigned(0), 0.0, 0.0)
+    for step in steps:
+        t = unsigned(step if step >= 0 else ~step)
+        if t != row.t:
+            row = _read(rows, t, work)
+        if step >= 0:
+            _weigh_experts(state, tally, rows.notes, row, work)
+            move = _propose(state, tally, rows.notes, row, work)
+            _play(feedback, tally, rows, row, work, move)
+        elif not rows.skipped[t]:  # else its stake covers what it may have cost, and is kept
+            _learn(state, tally, feedback, rows, row, work)
+
+
+@borrowing_kernel
+def _read(rows: Rows, t: int, work: _Work) -> _Row:
+    low, high = math.inf, -math.inf
+    for i in range(len(work.cells)):
+        cell = rows.forecasts[t, i]
+        work.cells[i], work.awake[i] = (0.0, 0.0) if math.isnan(cell) else (cell, 1.0)
+        low, high = cell if cell < low else low, cell if cell > high else high
+    return _Row(t, slot_of(t, len(rows.notes)), low, high)
+
+
+@borrowing_kernel
+def _weigh_experts(state: BlendState, tally: Tally, notes: Floats, row: _Row, work: _Work) -> None:
+    """Note each member's weights and forecast."""
+    n, slot, awake = len(work.cells), row.slot, work.awake
+    for k in range(len(work.members)):
+        total, peak = 0.0, tally.peaks[min(k, TOP)] + 1e-300
+        for i in range(n):
+            if k < TOP:
+                weight = awake[i] * max(state.regrets[k, i], 0.0) / (state.squares[k, i] + peak)
+            else:
+                weight = awake[i] * state.fits[k - TOP, i]
+            notes[slot, k, i] = weight
+            total += weight
+        if total < 1e-300:  # nobody awake has weight: use MLpol's, or equal ones
+            for i in range(n):
+                notes[slot, k, i] = notes[slot, 0, i] if k else awake[i]
+                total += notes[slot, k, i]
+        _note_forecast(notes, row, k, work.cells, 1 / total)
+
+
+@borrowing_kernel
+def _note_forecast(notes: Floats, row: _Row, k: int, cells: Floats, scale: float) -> None:
+    """Scale member k's weights, and note the mean of ``cells`` under them."""
+    mean = 0.0
+    for i in range(len(cells)):
+        notes[row.slot, k, i] *= scale
+        mean += notes[row.slot, k, i] * cells[i]
+    notes[row.slot, k, len(cells) + FORECAST] = min(max(mean, row.low), row.high)
+
+
+@borrowing_kernel
+def _propose(state: BlendState, tally: Tally, notes: Floats, row: _Row, work: _Work) -> float:
+    """Share the proposal among the members, and return how far it is from MLpol's forecast."""
+    n, members, shares = len(work.cells), len(work.members), work.shares
+    peak, total = tally.peaks[TOP] + 1e-300, 0.0
+    for k in range(members):
+        lead = state.regrets[TOP, k] + (0.0 if k else _HEAD_START * math.sqrt(peak))
+        shares[k] = max(lead, 0.0) / (state.squares[TOP, k] + peak)
+        total += shares[k]
+    for k in range(1, members):
+        notes[row.slot, k, n + STAKE] = shares[k] = shares[k] / total if total > 0 else 0.0
+    return _move(notes, row.slot, work)
+
+
+@borrowing_kernel
+def _move(notes: Floats, slot: int, work: _Work) -> float:
+    n = len(work.cells)
+    base, move = notes[slot, 0, n + FORECAST], 0.0
+    for k in range(1, len(work.members)):
+        move += notes[slot, k, n + STAKE] * (notes[slot, k, n + FORECAST] - base)
+    return float(move)
+
+
+@borrowing_kernel
+def _play(
+    feedback: Feedback, tally: Tally, rows: Rows, row: _Row, work: _Work, move: float
+) -> None:
+    """Go as much of ``move`` as the budget covers, and write the prediction and its weights."""
+    notes, slot, shares = rows.notes, row.slot, work.shares
+    n, members = len(work.cells), len(work.members)
+    base, trust, rest = notes[slot, 0, n + FORECAST], 1.0, 1.0
+    if members > 1 and feedback.kind < LOSSES:
+        # The loss is convex, so a part of the move risks at most that part.
+        risk = exposure(feedback.kind, feedback.level, base, base + move, tally.extreme)
+        stake = min(risk, _AT_RISK * max(tally.budget, 0.0))
+        trust = stake / risk if stake < risk else 1.0
+        tally.budget -= stake
+        notes[slot, members, n + STAKE] = stake
+    rows.predictions[row.t] = min(max(base + trust * move, row.low), row.high)
+    for k in range(1, members):
+        shares[k] *= trust
+        rest -= shares[k]
+    rest, second = max(rest, 0.0), min(1, members - 1)
+    for i in range(n):
+        weight = rest * notes[slot, 0, i] + shares[1] * notes[slot, second, i]
+        if members > TOP:
+            weight += shares[2] * notes[slot, 2, i] + shares[3] * notes[slot, 3, i]
+        rows.weights[row.t, i] = weight
+
+
+@borrowing_kernel
+def _learn(
+    state: BlendState, tally: Tally, feedback: Feedback, rows: Rows, row: _Row, work: _Work
+) -> None:
+    notes, outcome = rows.notes, rows.outcomes[row.t]
+    n, members = len(work.cells), len(work.members)
+    tally.budget += notes[row.slot, members, n + STAKE]
+    if math.isnan(outcome):
+        return
+    if feedback.kind >= LOSSES:  # a Mixer is told these cells only now
+        for k in range(members):
+            _note_forecast(notes, row, k, work.cells, 1.0)
+    for k in range(min(members, TOP)):
+        _expert_regrets(feedback, row, work, notes[row.slot, k, n + FORECAST], outcome)
+        _add_regrets(state, tally, k, _KEEP if k else 1.0, work.new, n)
+    if members == 1:
+        return
+    base, move = notes[row.slot, 0, n + FORECAST], _move(notes, row.slot, work)
+    if feedback.kind < LOSSES:
+        _settle(feedback, tally, base, rows.predictions[row.t], outcome)
+    rise = _tangent(feedback, row, base + move, outcome)
+    tie = _TIE * (row.high - row.low) + 1e-14 * abs(base)
+    for k in range(members):
+        gap = notes[row.slot, k, n + FORECAST] - base - move
+        work.new[k] = -rise * gap if abs(gap) > tie else 0.0
+    _add_regrets(state, tally, TOP, 1.0, work.new, members)
+    if members > TOP and row.high != row.low:
+        _refit(state, tally, feedback, work, base + move, outcome)
+
+
+@borrowing_kernel
+def _tangent(feedback: Feedback, row: _Row, forecast: float, outcome: float) -> float:
+    rise = slope(feedback.kind, feedback.level, forecast, outcome)
+    return eased(rise, row.high - row.low, feedback.widest) if feedback.kind == LOG else rise
+
+
+@borrowing_kernel
+def _expert_regrets(
+    feedback: Feedback, row: _Row, work: _Work, forecast: float, outcome: float
+) -> None:
+    """Put the regret of ``forecast`` against each expert in ``new``."""
+    kind, level, cells = feedback.kind, feedback.level, work.cells
+    if feedback.gradient:
+        rise = _tangent(feedback, row, forecast, outcome)
+        for i in range(len(cells)):
+            work.new[i] = work.awake[i] * rise * (forecast - cells[i])
+    else:
+        own = value(kind, level, forecast, outcome)
+        for i in range(len(cells)):
+            work.new[i] = work.awake[i] * (own - value(kind, level, cells[i], outcome))
+
+
+@borrowing_kernel
+def _add_regrets(state: BlendState, tally: Tally, k: int, keep: float, new: Floats, n: int) -> None:
+    if tally.unit == 0:  # the first regret seen is the unit, so that squares fit a double
+        for i in range(n):
+            tally.unit = max(tally.unit, abs(new[i]))
+    scale, peak = 1 / max(tally.unit, 1e-300), keep * tally.peaks[k]
+    for i in range(n):
+        regret = min(max(new[i] * scale, -_HUGE), _HUGE)
+        state.regrets[k, i] = keep * state.regrets[k, i] + regret
+        state.squares[k, i] = keep * state.squares[k, i] + regret * regret
+        peak = max(peak, regret * regret)
+    tally.peaks[k] = peak
+
+
+@borrowing_kernel
+def _settle(feedback: Feedback, tally: Tally, base: float, played: float, outcome: float) -> None:
+    """Credit the budget with MLpol's loss and the allowance, and charge it the mix's own."""
+    kind, level = feedback.kind, feedback.level
+    allowed = (1 + _ALLOWANCE) * value(kind, level, base, outcome)
+    tally.budget += allowed - value(kind, level, played, outcome)
+    tally.extreme = max(tally.extreme, severity(kind, base, outcome))
+
+
+@borrowing_kernel
+def _refit(
+    state: BlendState,
+    tally: Tally,
+    feedback: Feedback,
+    work: _Work,
+    proposal: float,
+    outcome: float,
+) -> None:
+    """Add the row to both fits, and step each towards its least squares."""
+    tally.rows += 1
+    tally.typical += (abs(proposal - outcome) - tally.typical) / min(tally.rows, 100)
+    curvature, error = parabola(feedback.kind, feedback.level, proposal, outcome, tally.typical)
+    for i in range(len(work.cells)):  # an expert asleep is taken to have agreed with the proposal
+        work.new[i] = error + work.awake[i] * (work.cells[i] - proposal)
+    lasting, recent = _add_errors(state, work.new, curvature)
+    tally.recent_rows = _KEEP * tally.recent_rows + 1
+    if tally.rows < _SETTLED or int(tally.rows) % 4 == 0:
+        _descend(state, 0, _RIDGE * max(lasting, 0.0) / tally.rows)
+    ridge = _RIDGE * max(recent, 0.0) / tally.recent_rows
+    for _pair in range(2):  # the fit that forgets has further to go
+        _descend(state, 1, ridge)
+
+
+@borrowing_kernel
+def _descend(state: BlendState, k: int, ridge: float) -> None:
+    """Lower w'(G + ridge)w by moving weight within the steepest pair. ``pulls`` is G w."""
+    grams, fits, pulls = state.grams, state.fits, state.pulls
+    n = unsigned(fits.shape[1])
     most, least = -math.inf, math.inf
     for i in range(n):
         pull = pulls[k, i] + ridge * fits[k, i]
         least = min(least, pull)
         most = max(most, pull - np.float64(fits[k, i] <= 0) * 1e308)
+    giver = taker = unsigned(0)
     for i in range(n):  # a second pass costs less than branches that cannot be foreseen
         pull = pulls[k, i] + ridge * fits[k, i]
-        taker = max(taker, i * _index(pull == least))
-        giver = max(giver, i * _index((pull == most) & (fits[k, i] > 0)))
-    cross = grams[max(giver, taker), min(giver, taker), k]
-    curve = grams[giver, giver, k] + grams[taker, taker, k] - 2 * cross + 2 * ridge
+        taker = max(taker, i * unsigned(pull <= least))
+        giver = max(giver, i * unsigned((pull >= most) & (fits[k, i] > 0)))
+    cross = _gram(grams, giver, taker, k)
+    curve = _gram(grams, giver, giver, k) + _gram(grams, taker, taker, k) - 2 * cross + 2 * ridge
     moved = min(fits[k, giver], _SHORT * (most - least) / curve) if 0 < curve < math.inf else 0.0
     moved = moved if most > least else 0.0
     fits[k, giver] -= moved
     fits[k, taker] += moved
     for i in range(n):
-        gained = grams[max(taker, i), min(taker, i), k]
-        pulls[k, i] += moved * (gained - grams[max(giver, i), min(giver, i), k])
+        pulls[k, i] += moved * (_gram(grams, taker, i, k) - _gram(grams, giver, i, k))
 
 
-@kernel
-def _add_errors(
-    grams: Floats, fits: Floats, pulls: Floats, errors: Floats, curvature: float
-) -> tuple[float, float]:
+@borrowing_kernel
+def _gram(grams: Floats, i: int, j: int, k: int) -> float:
+    width, two = unsigned(grams.shape[1]), unsigned(2)
+    place = max(i * width + two * j, j * width + two * i)  # the later is in the lower triangle
+    return float(grams.flat[place + unsigned(k)])
+
+
+@borrowing_kernel
+def _add_errors(state: BlendState, errors: Floats, curvature: float) -> tuple[float, float]:
     """Add a row to both fits, and return the residual w'G w of each."""
+    grams, fits, pulls = state.grams, state.fits, state.pulls
     n = fits.shape[1]
     lasting = recent = 0.0
     for i in range(n):
@@ -89,170 +365,10 @@ def _add_errors(
         weighted = curvature * errors[i]
         for j in range(i + 1):
             product = weighted * errors[j]
-            grams[i, j, 0] += product
-            grams[i, j, 1] = _KEEP * grams[i, j, 1] + product
+            grams[i, unsigned(2 * j)] += product
+            grams[i, unsigned(2 * j + 1)] = _KEEP * grams[i, unsigned(2 * j + 1)] + product
         pulls[0, i] += weighted * lasting
         pulls[1, i] = _KEEP * pulls[1, i] + weighted * recent
         first += fits[0, i] * pulls[0, i]
         second += fits[1, i] * pulls[1, i]
     return first, second
-
-
-@kernel
-def _add_regrets(
-    regrets: Floats, squares: Floats, tallies: Floats, k: int, keep: float, new: Floats, n: int
-) -> None:
-    if tallies[UNIT] == 0:  # the first regret seen is the unit, so that squares fit a double
-        for i in range(n):
-            tallies[UNIT] = max(tallies[UNIT], abs(new[i]))
-    scale, peak = 1 / max(tallies[UNIT], 1e-300), keep * tallies[PEAKS + k]
-    for i in range(n):
-        regret = min(max(new[i] * scale, -_HUGE), _HUGE)
-        regrets[k, i] = keep * regrets[k, i] + regret
-        squares[k, i] = keep * squares[k, i] + regret * regret
-        peak = max(peak, regret * regret)
-    tallies[PEAKS + k] = peak
-
-
-@kernel
-def _read(forecasts: Floats, t: int, cells: Floats, awake: Floats) -> tuple[float, float]:
-    """Copy row t with 0 for those asleep, and return its least and greatest forecast."""
-    low, high = math.inf, -math.inf
-    for i in range(len(cells)):
-        cell = forecasts[t, i]
-        cells[i], awake[i] = (0.0, 0.0) if math.isnan(cell) else (cell, 1.0)
-        low, high = cell if cell < low else low, cell if cell > high else high
-    return low, high
-
-
-@kernel
-def blend(
-    state: tuple[Floats, ...],
-    lesson: Lesson,
-    rows: Rows,
-    steps: Ints,
-) -> None:
-    """Run the steps. With one member this is MLpol; with two, the fits are left out."""
-    regrets, squares, tallies, grams, fits, pulls = state
-    kind, level, gradient, widest = lesson
-    forecasts, outcomes, skipped = rows.forecasts, rows.outcomes, rows.skipped
-    notes, weights, predictions = rows.notes, rows.weights, rows.predictions
-    n, members = forecasts.shape[1], notes.shape[1] - 1
-    cells, awake, new, shares = np.empty(n), np.empty(n), np.empty(max(n, 4)), np.zeros(4)
-    guarded, low, high = members > 1 and kind < LOSSES, 0.0, 0.0
-    read = _index(len(forecasts))
-    for step in steps:
-        t = _index(step if step >= 0 else ~step)
-        slot = t % _index(len(notes)) if len(notes) > 1 else _index(0)
-        if t != read:
-            low, high = _read(forecasts, t, cells, awake)
-            read = t
-        if step >= 0:
-            for k in range(members):
-                total = said = 0.0
-                peak = tallies[PEAKS + min(k, TOP)] + 1e-300
-                for i in range(n):
-                    if k < TOP:
-                        weight = awake[i] * max(regrets[k, i], 0.0) / (squares[k, i] + peak)
-                    else:
-                        weight = awake[i] * fits[k - TOP, i]
-                    notes[slot, k, i] = weight
-                    total += weight
-                if total < 1e-300:  # nobody awake has weight: use MLpol's, or equal ones
-                    for i in range(n):
-                        notes[slot, k, i] = notes[slot, 0, i] if k else awake[i]
-                        total += notes[slot, k, i]
-                scale = 1 / total
-                for i in range(n):
-                    notes[slot, k, i] *= scale
-                    said += notes[slot, k, i] * cells[i]
-                notes[slot, k, n + SAID] = min(max(said, low), high)
-
-            peak, total = tallies[PEAKS + TOP] + 1e-300, 0.0
-            for k in range(members):
-                lead = regrets[TOP, k] + (0.0 if k else _HEAD_START * math.sqrt(peak))
-                shares[k] = max(lead, 0.0) / (squares[TOP, k] + peak)
-                total += shares[k]
-            base, move = notes[slot, 0, n + SAID], 0.0
-            for k in range(1, members):
-                shares[k] = shares[k] / total if total > 0 else 0.0
-                notes[slot, k, n + STAKE] = shares[k]
-                move += shares[k] * (notes[slot, k, n + SAID] - base)
-            trust = 1.0
-            if guarded:  # the loss is convex, so a part of the move risks at most that part
-                risk = exposure(kind, level, base, base + move, tallies[EXTREME])
-                stake = min(risk, _AT_RISK * max(tallies[BUDGET], 0.0))
-                trust = stake / risk if stake < risk else 1.0
-                tallies[BUDGET] -= stake
-                notes[slot, members, n + STAKE] = stake
-            predictions[t] = min(max(base + trust * move, low), high)
-            rest = 1.0
-            for k in range(1, members):
-                shares[k] *= trust
-                rest -= shares[k]
-            rest, most = max(rest, 0.0), members - 1
-            for i in range(n):
-                weight = rest * notes[slot, 0, i] + shares[1] * notes[slot, min(1, most), i]
-                if members > TOP:
-                    weight += shares[2] * notes[slot, 2, i] + shares[3] * notes[slot, 3, i]
-                weights[t, i] = weight
-            continue
-
-        if skipped[t]:  # its stake covers what it may have cost, and is not given back
-            continue
-        outcome = outcomes[t]
-        tallies[BUDGET] += notes[slot, members, n + STAKE]
-        if math.isnan(outcome):
-            continue
-        if kind >= LOSSES:  # a Mixer is told these cells only now
-            for k in range(members):
-                said = 0.0
-                for i in range(n):
-                    said += notes[slot, k, i] * cells[i]
-                notes[slot, k, n + SAID] = min(max(said, low), high)
-
-        for k in range(min(members, TOP)):
-            said = notes[slot, k, n + SAID]
-            if gradient:
-                tilt = slope(kind, level, said, outcome)
-                if kind == LOG:
-                    tilt = eased(tilt, high - low, widest)
-                for i in range(n):
-                    new[i] = awake[i] * tilt * (said - cells[i])
-            else:
-                own = value(kind, level, said, outcome)
-                for i in range(n):
-                    new[i] = awake[i] * (own - value(kind, level, cells[i], outcome))
-            _add_regrets(regrets, squares, tallies, k, _KEEP if k else 1.0, new, n)
-        if members == 1:
-            continue
-        base, move = notes[slot, 0, n + SAID], 0.0
-        if guarded:
-            allowed = (1 + _ALLOWANCE) * value(kind, level, base, outcome)
-            tallies[BUDGET] += allowed - value(kind, level, predictions[t], outcome)
-            tallies[EXTREME] = max(tallies[EXTREME], severity(kind, base, outcome))
-        for k in range(1, members):
-            move += notes[slot, k, n + STAKE] * (notes[slot, k, n + SAID] - base)
-        proposal = base + move
-        tilt = slope(kind, level, proposal, outcome)
-        if kind == LOG:
-            tilt = eased(tilt, high - low, widest)
-        tie = _TIE * (high - low) + 1e-14 * abs(base)
-        for k in range(members):
-            gap = notes[slot, k, n + SAID] - base - move
-            new[k] = -tilt * gap if abs(gap) > tie else 0.0
-        _add_regrets(regrets, squares, tallies, TOP, 1.0, new, members)
-        if members == TOP or high == low:
-            continue
-
-        tallies[ROWS] += 1
-        tallies[TYPICAL] += (abs(proposal - outcome) - tallies[TYPICAL]) / min(tallies[ROWS], 100)
-        curvature, error = parabola(kind, level, proposal, outcome, tallies[TYPICAL])
-        for i in range(n):  # an expert asleep is taken to have agreed with the proposal
-            new[i] = error + awake[i] * (cells[i] - proposal)
-        lasting, recent = _add_errors(grams, fits, pulls, new, curvature)
-        tallies[RECENT_ROWS] = _KEEP * tallies[RECENT_ROWS] + 1
-        if tallies[ROWS] < _SETTLED or int(tallies[ROWS]) % 4 == 0:
-            _descend(grams, fits, pulls, 0, _RIDGE * max(lasting, 0.0) / tallies[ROWS])
-        for _pair in range(2):  # the fit that forgets has further to go
-            _descend(grams, fits, pulls, 1, _RIDGE * max(recent, 0.0) / tallies[RECENT_ROWS])

@@ -59,12 +59,15 @@ class Charts:
             caption += ", but the palest, on top, is all the rest." if rest[_BANDS:] else "."
         return Figure(draw(paint, 3.7), caption)
 
-    def regret(self, regrets: Floats) -> Figure:
-        """``regrets`` has each round's regret against each expert."""
+    def regret(self, regrets: Floats, whole: float) -> Figure:
+        """Each round's regret against each expert, summed as a percentage of ``whole`` unless 0."""
         rounds, n = regrets.shape
         rest = [i for i in np.argsort(-regrets.sum(axis=0)).tolist() if i not in self.featured]
         xs = np.arange(1.0, rounds + 1)
-        curves = {i: regrets[:, i].cumsum() for i in [*self.featured, *rest[:_LINES]]}
+        curves = {
+            i: regrets[:, i].cumsum() / (whole / 100 or 1.0)
+            for i in [*self.featured, *rest[:_LINES]]
+        }
         low = min(0.0, *(curves[i].min() for i in self.featured))
         high = max(0.0, *(curve.max() for curve in curves.values()))
         margin = 0.08 * (high - low) or 1.0
@@ -78,12 +81,12 @@ class Charts:
                 axes.plot(*thin(xs, curves[i], 50), color=_PALE, linewidth=0.7, label=name)
             axes.axhline(0, color=INK, linewidth=0.8)
             axes.set_ylim(low - margin, high + margin)
-            label(axes.yaxis, "regret so far")
+            label(axes.yaxis, "regret, % of the mix's total loss" if whole else "regret so far")
             self._rounds(axes, 0, rounds)
 
         caption = (
             "How much more the mix has lost than each expert, over the rounds in which that expert "
-            "was awake. Below zero, the mix is ahead."
+            "made a forecast. Below zero, the mix is ahead."
         )
         if rest:
             caption += " A grey line may leave the chart at the bottom."

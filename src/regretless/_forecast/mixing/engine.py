@@ -8,10 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from regretless._errors import InputError
-from regretless._forecast.mixing import blending, screening, wild
-from regretless._forecast.mixing import rules as mixing_rules
+from regretless._forecast.mixing import blending, rules, screening, wild
 from regretless._forecast.mixing.losses import Loss
-from regretless._forecast.mixing.mixing_rows import Lesson, Rows
+from regretless._forecast.mixing.rows import Feedback, Rows
 from regretless._forecast.mixing.scoring import WORST_SURPRISE
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE
 from regretless._kernels.turns import in_turns
@@ -20,15 +19,15 @@ from regretless._learners.quantile import quantile_constant
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._regret.comparators import quantile_rank
 from regretless._types import Floats, Ints
-from regretless._validation import within_limit
+from regretless._validation import boolean, within_limit
 
 _RULES = {
     "hedge": HEDGE,
     "quantile": QUANTILE,
-    "continuous-hedge": mixing_rules.TIMED_HEDGE,
+    "continuous-hedge": rules.TIMED_HEDGE,
     "continuous-quantile": ERFI,
-    "swap": mixing_rules.SWAP,
-    "fixed-share": mixing_rules.SHARE,
+    "swap": rules.SWAP,
+    "fixed-share": rules.SHARE,
 }
 LEARNERS = ("default", *_RULES, "mlpol")
 MOST_FITTED = 100  # experts; the default's least-squares members take quadratic time
@@ -37,7 +36,7 @@ MOST_FITTED = 100  # experts; the default's least-squares members take quadratic
 class Engine:
     """What ``mix`` and ``Mixer`` share: a screen, and a learner behind it.
 
-    ``found`` holds the wild cells, and ``forgotten`` how many rows' lessons a restart threw away.
+    ``found`` holds the wild cells, and ``forgotten`` how many rows a restart threw away.
     """
 
     def __init__(
@@ -45,26 +44,17 @@ class Engine:
     ) -> None:
         if not isinstance(learner, str) or learner not in LEARNERS:
             raise InputError(f"learner must be one of {', '.join(LEARNERS)}, not {learner!r}")
-        for name, flag in (("gradient", gradient), ("screen", screen)):
-            if not isinstance(flag, bool | np.bool_):
-                raise InputError(f"{name} must be True or False, not {flag!r}")
+        self.gradient, screen = boolean(gradient, "gradient"), boolean(screen, "screen")
         if learner == "swap":
             within_limit(experts, MAX_SWAP_ACTIONS, "experts", "Choose a learner other than swap.")
-        self.experts, self.loss, self.learner, self.gradient = (
-            experts,
-            loss,
-            learner,
-            bool(gradient),
-        )
+        self.experts, self.loss, self.learner = experts, loss, learner
         self.members = 0 if learner in _RULES else 1 if learner == "mlpol" else 2
         if learner == "default" and self._fitted:
             self.members = 4
         self.state = self._new_state()
         self.screen: screening.Screen | None = None
         if screen and loss.name != "brier":  # under which no row can weigh much
-            early = np.zeros((screening.WARM_UP, screening.FACTS + experts))
-            suspects = np.zeros(experts, bool)
-            self.screen = screening.Screen(np.zeros(screening.TALLIES), suspects, early)
+            self.screen = screening.start(experts)
         self.found: wild.Found = {}
         self.forgotten = 0
 
@@ -72,17 +62,10 @@ class Engine:
     def _fitted(self) -> int:
         return self.experts if self.loss.needs_outcomes and self.experts <= MOST_FITTED else 0
 
-    def _new_state(self) -> tuple[Floats, ...]:
-        n, fitted = self.experts, self._fitted
-        shapes: list[tuple[int, ...]]
+    def _new_state(self) -> blending.BlendState | rules.RuleState:
         if self.members:
-            line = (3, max(n, self.members))
-            shapes = [line, line, (blending.TALLIES,), (fitted, fitted, 2)]
-            return *map(np.zeros, shapes), np.full((2, fitted), 1 / n), np.zeros((2, fitted))
-        pairs = n if self.learner == "swap" else 0
-        scores = np.full(n, {"swap": 1 / n, "fixed-share": -math.log(n)}.get(self.learner, 0.0))
-        shapes = [(mixing_rules.TALLIES,), (pairs, pairs), (pairs,), (pairs,), (4,)]
-        return scores, *map(np.zeros, shapes)
+            return blending.start(self.experts, self.members, self._fitted)
+        return rules.start(_RULES[self.learner], self.experts)
 
     def rows(self, forecasts: Floats, outcomes: Floats, elapsed: Floats, most_open: int) -> Rows:
         """These, with room for what the screen and the learner write."""
@@ -91,7 +74,7 @@ class Engine:
             forecasts,
             outcomes,
             elapsed,
-            spans=np.empty((length, 3)),
+            spans=np.empty((most_open, 3)),
             aside=np.zeros(forecasts.shape, bool),
             skipped=np.zeros(length, bool),
             notes=np.zeros((most_open, self.members + 1, width)),
@@ -100,11 +83,13 @@ class Engine:
         )
 
     def run(self, rows: Rows, steps: Ints, first: int = 0) -> None:
-        """Take the steps of ``mixing_rows``. The rows are numbered from ``first``."""
-        forget, kind = 0, self._lesson.kind
+        """Take the steps of ``rows.py``. The rows are numbered from ``first``."""
+        forget = 0
         if self.screen is not None:
             for start, part in in_turns(steps, self.experts):
-                findings, spoilt = screening.sift(self.screen, kind, rows, part, first)
+                findings, spoilt = screening.sift(
+                    self.screen, self._feedback.kind, rows, part, first
+                )
                 wild.record(self.found, findings)
                 forget = start + spoilt if spoilt else forget
             if np.count_nonzero(rows.aside):
@@ -117,17 +102,17 @@ class Engine:
 
     def _teach(self, rows: Rows, steps: Ints) -> None:
         for _, part in in_turns(steps, self._work):
-            if self.members:
-                blending.blend(self.state, self._lesson, rows, part)
+            if isinstance(self.state, blending.BlendState):
+                blending.blend(self.state, self._feedback, rows, part, (0,) * self.members)
             else:
-                mixing_rules.follow(_RULES[self.learner], self.state, self._lesson, rows, part)
+                rules.follow(_RULES[self.learner], self.state, self._feedback, rows, part)
 
     @cached_property
-    def _lesson(self) -> Lesson:
+    def _feedback(self) -> Feedback:
         # The log loss's tangent can be far steeper than the loss. The bounds need it whole.
         whole = self.screen is None or self.learner in ("hedge", "quantile")
         widest = math.inf if whole or self.loss.name != "log" else WORST_SURPRISE
-        return Lesson(*self.loss.code, self.gradient, widest)
+        return Feedback(*self.loss.code, self.gradient, widest)
 
     @cached_property
     def _work(self) -> int:
@@ -139,16 +124,18 @@ class Engine:
         expert = "every expert"
         if eps is not None:
             expert = f"the expert ranked {quantile_rank(eps, self.experts):,}"
-        tallies = self.state[1]
-        if self.members or tallies[mixing_rules.LARGEST] > mixing_rules.WIDEST / 2:
+        if self.members:
+            return None
+        tally = self.state.tallies.view(rules.TALLY, np.recarray)[0]
+        if tally.largest > rules.WIDEST / 2:
             return None  # past that width a row is shrunk, and the tallies would understate it
         if self.learner == "hedge":
-            value = math.sqrt(tallies[mixing_rules.VARIANCE] * math.log(self.experts))
-            value += tallies[mixing_rules.COST]
+            value = math.sqrt(tally.variance * math.log(self.experts))
+            value += tally.cost
         elif self.learner == "quantile":
-            value = quantile_constant(self.experts, eps) * math.sqrt(tallies[mixing_rules.ROWS])
-            value = (value + 1) * tallies[mixing_rules.LARGEST]
+            value = quantile_constant(self.experts, eps) * math.sqrt(tally.rows)
+            value = (value + 1) * tally.largest
         else:
             return None
-        value *= tallies[mixing_rules.UNIT]
+        value *= tally.unit
         return Bound("external" if eps is None else "quantile", float(value), expert)

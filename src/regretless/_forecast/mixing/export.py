@@ -1,44 +1,49 @@
 """A mixture for other programs: CSV and JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from regretless._forecast.mixing.hindsight import Hindsight
-from regretless._forecast.mixing.summary import Result
+from regretless._forecast.mixing.summary import Summary
 from regretless._tables.spreadsheet import csv_text
 from regretless._types import Floats
 
 
-def table(result: Result) -> str:
+def table(result: Summary) -> str:
     """One line for each row that was mixed."""
     mixture = result.mixture
     values = {"prediction": mixture.predictions, "outcome": mixture.outcomes}
-    if result.outcome is None:
+    if not mixture.loss.needs_outcomes:
         values = {"gain" if mixture.loss.name == "gains" else "loss": mixture.predictions}
 
     def rows() -> Iterator[list[str | float]]:
         numbers = zip(*(each.tolist() for each in values.values()), strict=True)
         for t, cells in enumerate(numbers):
-            yield [result.lines[t], *result.ticks[t : t + 1], *cells, *mixture.weights[t].tolist()]
+            yield [
+                result.origin.lines[t],
+                *result.ticks[t : t + 1],
+                *cells,
+                *mixture.weights[t].tolist(),
+            ]
 
     weights = (f"weight_{name}" for name in mixture.names)
     return csv_text(["row", *["time"] * bool(result.ticks), *values, *weights], rows())
 
 
-def to_dict(result: Result, notices: Sequence[str]) -> dict[str, Any]:
-    mixture, coming = result.mixture, result.next_weights
+def to_dict(result: Summary) -> dict[str, Any]:
+    mixture, coming = result.mixture, result.mixture.next_weights
     return {
         "forecasts": [
             {
-                "row": result.lines[t],
+                "row": result.origin.lines[t],
                 "time": result.ticks[t] if result.ticks else None,
                 "forecast": float(mixture.predictions[t]),
             }
             for t in result.pending
         ],
         "rounds": int(mixture.scored.sum()),
-        "rows": len(result.lines),
+        "rows": len(result.origin.lines),
         "loss": mixture.loss.name,
         "quantile": mixture.loss.quantile,
         "learner": mixture.learner,
@@ -49,19 +54,20 @@ def to_dict(result: Result, notices: Sequence[str]) -> dict[str, Any]:
         "weights": _named(result, mixture.weights[-1]),
         "next_weights": None if coming is None else _named(result, coming),
         "hindsight": result.found and _hindsight(result, result.found),
+        "current": result.current and result.current._asdict(),
         "wild": [
             {
-                "row": result.lines[cell.row],
-                "column": result.outcome if cell.expert is None else cell.expert,
+                "row": result.origin.lines[cell.row],
+                "column": result.origin.outcome if cell.expert is None else cell.expert,
                 "value": cell.value,
             }
             for cell in mixture.wild
         ],
-        "notices": list(notices),
+        "notices": result.notices,
     }
 
 
-def _hindsight(result: Result, found: Hindsight) -> dict[str, Any]:
+def _hindsight(result: Summary, found: Hindsight) -> dict[str, Any]:
     names = result.mixture.names
     return {
         "mean": asdict(found.mean),
@@ -80,5 +86,5 @@ def _hindsight(result: Result, found: Hindsight) -> dict[str, Any]:
     }
 
 
-def _named(result: Result, values: Floats) -> dict[str, float]:
+def _named(result: Summary, values: Floats) -> dict[str, float]:
     return dict(zip(result.mixture.names, values.tolist(), strict=True))

@@ -1,8 +1,7 @@
-"""Tables, outcomes and times from NumPy, lists, pandas or Polars, checked row by row."""
+"""Tables and outcomes from NumPy, lists, pandas or Polars, checked row by row."""
 
 from __future__ import annotations
 
-import datetime
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -11,10 +10,10 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.mixing.losses import Loss
+from regretless._kernels.jit import kernel
 from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Bools, Floats
 
-_EPOCH = datetime.datetime(1970, 1, 1)
 _FEW = 100  # cells, which Python checks sooner than NumPy starts
 
 
@@ -57,8 +56,8 @@ def _array(values: Any, what: str) -> Any:
     return np.array(values, dtype=object) if array.dtype.kind in "USc" else array
 
 
-def _floats(array: Any, names: tuple[str | None, ...], first: int) -> Floats:
-    """A fresh table of doubles, with NaN for what is missing."""
+def doubles(array: Any, names: tuple[str | None, ...], first: int, chances: bool = False) -> Floats:
+    """A fresh table of doubles, with NaN for what is missing. ``chances`` lie in [0, 1]."""
     if array.dtype.kind in "fiub":
         table = np.array(array, dtype=np.float64, order="C")
     else:
@@ -66,28 +65,25 @@ def _floats(array: Any, names: tuple[str | None, ...], first: int) -> Floats:
         for t, cells in enumerate(array):
             table[t] = [_cell(cell, first + t, names[i]) for i, cell in enumerate(cells)]
     cause = f"a number must be finite, and at most {MAX_MAGNITUDE:g} in size"
-    _refuse_outside(table, -MAX_MAGNITUDE, MAX_MAGNITUDE, cause, names, first)
+    rules = [(-MAX_MAGNITUDE, MAX_MAGNITUDE, cause), (0.0, 1.0, "a probability must lie in [0, 1]")]
+    for low, high, cause in rules[: 1 + chances]:
+        if _count_outside(table.ravel(), low, high):
+            t, i = np.argwhere((table < low) | (table > high))[0].tolist()
+            raise RowError(first + t, f"{cause}, not {table[t, i]:g}", names[i])
     return table
 
 
-def _refuse_outside(
-    table: Floats, low: float, high: float, cause: str, names: tuple[str | None, ...], first: int
-) -> None:
-    if table.size and (np.fmin.reduce(table, None) < low or np.fmax.reduce(table, None) > high):
-        t, i = np.argwhere((table < low) | (table > high))[0].tolist()
-        raise RowError(first + t, f"{cause}, not {table[t, i]:g}", names[i])
+@kernel
+def _count_outside(cells: Floats, low: float, high: float) -> int:
+    count = 0
+    for i in range(len(cells)):
+        count += (cells[i] < low) | (cells[i] > high)
+    return count
 
 
-def _refuse(faulty: Bools, cause: str, first: int) -> None:
+def refuse(faulty: Bools, cause: str, first: int) -> None:
     if faulty.any():
         raise RowError(first + int(faulty.argmax()), cause)
-
-
-def _checked(array: Any, loss: Loss, names: tuple[str | None, ...], first: int) -> Floats:
-    table = _floats(array, names, first)
-    if loss.of_probabilities:
-        _refuse_outside(table, 0, 1, "a probability must lie in [0, 1]", names, first)
-    return table
 
 
 def read_names(names: Any, experts: int) -> tuple[str, ...]:
@@ -107,11 +103,11 @@ def read_forecasts(
     """The table and its column names. Errors count rows from ``first``."""
     columns = getattr(forecasts, "columns", None)
     if isinstance(forecasts, Mapping):
-        for name, column in forecasts.items():
+        for name, cells in forecasts.items():
             # A mapping's keys would be taken for forecasts.
-            if isinstance(column, Mapping) or not isinstance(column, Iterable):
-                raise InputError(f"column {name!r} must be a list, not {column!r:.60}")
-        if len({np.size(column) for column in forecasts.values()}) > 1:
+            if isinstance(cells, Mapping) or not isinstance(cells, Iterable):
+                raise InputError(f"column {name!r} must be a list, not {cells!r:.60}")
+        if len({np.size(cells) for cells in forecasts.values()}) > 1:
             raise InputError("the columns of forecasts differ in length")
         columns, forecasts = list(forecasts), list(zip(*forecasts.values(), strict=True))
     array = _array(forecasts, "forecasts")
@@ -122,15 +118,15 @@ def read_forecasts(
             f"forecasts must have a row a round and a column an expert, not shape {array.shape}"
         )
     labels = read_names(columns if names is None else names, array.shape[1])
-    table = _checked(array, loss, labels, first)
-    if np.isnan(table.min()):
-        _refuse(
-            np.isnan(np.fmax.reduce(table, 1)), "no expert is awake: every cell is missing", first
-        )
+    table = doubles(array, labels, first, loss.of_probabilities)
+    gaps = np.isnan(table[:, 0])
+    if gaps.any():
+        gaps[gaps] = np.isnan(table[gaps]).all(axis=1)
+        refuse(gaps, "no expert is awake: every cell is missing", first)
     return table, labels
 
 
-def _column(values: Any, what: str, rows: int) -> Any:
+def column(values: Any, what: str, rows: int) -> Any:
     array = _array(values, what)
     if array.shape not in ((rows,), (rows, 1)):
         raise InputError(f"expected {rows} {what}, one a row, not shape {array.shape}")
@@ -145,10 +141,12 @@ def read_outcomes(outcomes: Any, loss: Loss, rows: int, first: int = 0) -> Float
         return np.zeros(rows)
     if outcomes is None:
         raise InputError('outcomes are needed, unless loss is "gains" or "losses"')
-    result = _checked(_column(outcomes, "outcomes", rows), loss, ("outcome",), first)[:, 0]
+    result = doubles(
+        column(outcomes, "outcomes", rows), ("outcome",), first, loss.of_probabilities
+    )[:, 0]
     if loss.name == "percentage":
         cause = "the percentage loss cannot divide by an outcome of zero"
-        _refuse(np.abs(result) < 1 / MAX_MAGNITUDE, cause, first)
+        refuse(np.abs(result) < 1 / MAX_MAGNITUDE, cause, first)
     return result
 
 
@@ -169,44 +167,3 @@ def read_outcome(outcome: Any, loss: Loss, row: int) -> float:
     if isinstance(outcome, float) and 1 / MAX_MAGNITUDE <= outcome <= highest:
         return outcome
     return float(read_outcomes([outcome], loss, 1, row)[0])
-
-
-def _seconds(time: Any) -> Any:
-    if isinstance(time, np.datetime64):
-        return (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    if not isinstance(time, datetime.date):
-        return time
-    if time != time:  # pandas' NaT
-        return None
-    if not isinstance(time, datetime.datetime):
-        time = datetime.datetime.combine(time, datetime.time())
-    return time.timestamp() if time.tzinfo else (time - _EPOCH).total_seconds()
-
-
-def read_times(times: Any, rows: int, first: int = 0, after: float = -math.inf) -> Floats:
-    """Numbers as they are, dates as seconds since 1970, and no times as the rows' numbers."""
-    if times is None:
-        times = np.arange(first, first + rows, dtype=np.float64)
-        if after <= first:
-            return np.asarray(times)
-    array = _column(times, "times", rows)
-    if array.dtype.kind == "M":
-        array = array - np.datetime64(0, "s")
-    if array.dtype.kind == "m":
-        array = array / np.timedelta64(1, "s")
-    elif array.dtype.kind == "O":
-        text = np.array([isinstance(time, str) for time in array[:, 0]])
-        _refuse(text, "a time must be a number or a date, not text; parse it first", first)
-        array = np.frompyfunc(_seconds, 1, 1)(array)
-    result = _floats(array, ("time",), first)[:, 0]
-    _refuse(np.isnan(result), "its time is missing", first)
-    cause = "times must be sorted, but this one is earlier than the one before"
-    _refuse(np.diff(result, prepend=after) < 0, cause, first)
-    return result
-
-
-def read_time(time: Any, row: int, after: float) -> float:
-    """One row's time, which is its number if none is given."""
-    if time is None and after <= row:
-        return float(row)
-    return float(read_times(None if time is None else [time], 1, row, after)[0])

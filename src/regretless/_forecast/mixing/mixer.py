@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,10 +9,11 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.mixing.engine import Engine
-from regretless._forecast.mixing.inputs import read_names, read_outcome, read_row, read_time
+from regretless._forecast.mixing.inputs import read_forecasts, read_names, read_outcome, read_row
 from regretless._forecast.mixing.losses import Loss
-from regretless._forecast.mixing.mixing_rows import Rows
+from regretless._forecast.mixing.rows import Rows
 from regretless._forecast.mixing.scoring import combine
+from regretless._forecast.mixing.times import Clock, tick
 from regretless._forecast.mixing.wild import WildCell, describe, wild_cells
 from regretless._limits import MAX_ACTIONS
 from regretless._types import Floats, Ints
@@ -26,9 +26,16 @@ _REMEMBERED = 1000  # wild cells
 class Mixer:
     """``predict`` a row, and ``update`` when its outcome comes. The numbers are those of ``mix``.
 
-    ``experts`` is their number or their names, and the options are as in ``mix``. Several rows may
-    be open at once. With loss "gains" or "losses", ``allocate`` takes the place of ``predict``.
-    An outcome is held back while rows are predicted at its own row's ``time``.
+    Several rows may be open at once. With loss "gains" or "losses", ``allocate`` takes the place of
+    ``predict``. An outcome is held back while rows are predicted at its own row's ``time``.
+
+    Args:
+        experts: Their number, or their names.
+        loss: As in ``mix``.
+        quantile: The level of the pinball loss.
+        learner: As in ``mix``.
+        gradient: Learn from the loss's tangent, and not from each expert's own loss.
+        screen: Do not learn from cells far out of line.
 
     >>> mixer = Mixer(["low", "high"])
     >>> mixer.predict([100, 110])
@@ -59,7 +66,7 @@ class Mixer:
         self._open: dict[int, Rows] = {}
         self._held: dict[int, Rows] | None = None  # closed rows of the latest time, if it was given
         self._weights = np.full(size, 1 / size)
-        self._span = (-math.inf, -math.inf)  # the first time and the latest
+        self._clock = Clock()
 
     @property
     def rows(self) -> int:
@@ -87,13 +94,23 @@ class Mixer:
         return describe(self.wild, self._engine.loss)
 
     def predict(self, forecasts: Any, time: Any = None) -> float:
-        """Combine one row: a list, or a mapping by name. Those missing are asleep."""
+        """Combine one row of forecasts.
+
+        Args:
+            forecasts: A list; or, by name, a mapping or one row of a frame. Those missing sleep.
+            time: A number or a date, no earlier than the last.
+        """
         if not self._engine.loss.needs_outcomes:
             raise InputError("gains and losses are not known in advance: call allocate")
         return self._begin(self._read(forecasts, self._rows), time)
 
     def allocate(self, awake: Any = None, time: Any = None) -> Floats:
-        """The weights for the next row of gains or losses. ``awake`` has a flag for each expert."""
+        """The weights for the next row of gains or losses.
+
+        Args:
+            awake: True or False for each expert. By default all are awake.
+            time: A number or a date, no earlier than the last.
+        """
         if self._engine.loss.needs_outcomes:
             raise InputError("allocate is for gains or losses: call predict with the forecasts")
         flags = np.ones(len(self.names), bool) if awake is None else np.asarray(awake)
@@ -103,9 +120,12 @@ class Mixer:
         return self.weights
 
     def update(self, outcome: Any, row: int | None = None) -> None:
-        """Close ``row``, or else the oldest open one. None or NaN closes it and teaches nothing.
+        """Close a row, and learn from it.
 
-        After ``allocate``, the outcome is the row of gains or losses.
+        Args:
+            outcome: What happened or, after ``allocate``, the row of gains or losses. None or NaN
+                teaches nothing.
+            row: The row's number. By default, the oldest that is open.
         """
         row = next(iter(self._open), None) if row is None else count(row, "row", least=0)
         if row is None or row not in self._open:
@@ -119,7 +139,7 @@ class Mixer:
                 raise InputError(f"row {row} needs a number for just those experts that were awake")
             rows.forecasts[:], rows.outcomes[0] = cells, 0.0
             rows.predictions[0] = combine(rows.weights, rows.forecasts, 0)
-        if self._held is not None and rows.times[0] == self._span[1] - self._span[0]:
+        if self._held is not None and rows.times[0] == self._clock.elapsed:
             self._held[row] = rows
         else:
             self._run(rows, _LEARN, row)
@@ -132,6 +152,10 @@ class Mixer:
             del found[next(iter(found))]
 
     def _read(self, cells: Any, row: int) -> Floats:
+        if hasattr(type(cells), "columns") and len(cells) == 1:  # one row of a data frame
+            table, names = read_forecasts(cells, self._engine.loss, first=row)
+            numbered = list(cells.columns) == list(range(len(names)))
+            cells = table[0] if numbered else dict(zip(names, table[0], strict=True))
         if isinstance(cells, Mapping) or (
             hasattr(cells, "keys") and set(cells.keys()) != set(range(len(cells)))
         ):
@@ -142,18 +166,17 @@ class Mixer:
         return read_row(cells, self._engine.loss, self.names, row)
 
     def _begin(self, forecasts: Floats, time: Any) -> float:
-        now = read_time(time, self._rows, self._span[1])
-        if now > self._span[1]:
+        clock = tick(self._clock, time, self._rows)
+        if clock.elapsed > self._clock.elapsed:
             for row, held in (self._held or {}).items():
                 self._run(held, _LEARN, row)
             self._held = None
         if time is not None and self._held is None:
             self._held = {}
-        start = self._span[0] if self._rows else now
-        rows = self._engine.rows(forecasts, np.array([np.nan]), np.array([now - start]), 1)
+        rows = self._engine.rows(forecasts, np.array([np.nan]), np.array([clock.elapsed]), 1)
         self._run(rows, _PREDICT, self._rows)
         self._open[self._rows], self._weights = rows, rows.weights[0].copy()
-        self._rows, self._span = self._rows + 1, (start, now)
+        self._rows, self._clock = self._rows + 1, clock
         return float(rows.predictions[0])
 
     def __repr__(self) -> str:

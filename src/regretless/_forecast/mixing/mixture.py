@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import math
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from regretless._errors import InputError
+from regretless._forecast.mixing import export
 from regretless._forecast.mixing.engine import Engine
 from regretless._forecast.mixing.hindsight import Hindsight, hindsight
-from regretless._forecast.mixing.inputs import read_forecasts, read_outcomes, read_times
+from regretless._forecast.mixing.inputs import read_forecasts, read_outcomes
 from regretless._forecast.mixing.losses import Loss
-from regretless._forecast.mixing.mixing_rows import Rows, most_open, schedule
+from regretless._forecast.mixing.rows import Rows, most_open, schedule
+from regretless._forecast.mixing.summary import Origin, Summary
+from regretless._forecast.mixing.times import Clock, read_times, time_column
 from regretless._forecast.mixing.wild import WildCell, describe, wild_cells
 from regretless._learners.base import Bound
+from regretless._pages.result import Result
+from regretless._storage.atomic import write_text
 from regretless._types import Bools, Floats
 from regretless._validation import count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Mixture:
+class Mixture(Result):
     """What ``mix`` did. Row t of ``predictions`` and ``weights`` uses only outcomes known by then.
 
     ``forecasts`` and ``outcomes`` are the checked input, with NaN for what is missing. ``times``
@@ -39,8 +47,11 @@ class Mixture:
     learner: str
     gradient: bool
     delay: int
+    current: str | None
+    _switches: int
     _engine: Engine
     _rows: Rows
+    _origin: Origin
 
     @cached_property
     def wild(self) -> tuple[WildCell, ...]:
@@ -73,6 +84,26 @@ class Mixture:
         errors = (self.predictions - self.outcomes)[self.scored]
         return math.sqrt(np.mean(errors**2)) if self.loss.needs_outcomes and len(errors) else None
 
+    @cached_property
+    def next_weights(self) -> Floats | None:
+        """For gains or losses, the weights of the row to come, with the same experts awake."""
+        if self.loss.needs_outcomes:
+            return None
+        # A row's weights do not depend on its own gains, so a copy of the last row shows the next.
+        elapsed = self._rows.times
+        longer = mix(
+            np.vstack([self.forecasts, self.forecasts[-1]]),
+            loss=self.loss.name,
+            learner=self.learner,
+            gradient=self.gradient,
+            delay=self.delay,
+            times=None
+            if self.times is None
+            else np.append(elapsed, np.nextafter(elapsed[-1], np.inf)),
+            screen=self._engine.screen is not None,
+        )
+        return np.array(longer.weights[-1])
+
     def bound(self, eps: float | None = None) -> Bound | None:
         """A proved ceiling on regret against the best expert, or the one at quantile ``eps``.
 
@@ -91,9 +122,34 @@ class Mixture:
         # One such row can be nearly all of the regret, so its spread is rounded up.
         return replace(bound, value=bound.value + float(spreads.sum()) * (1 + 1e-12))
 
-    def hindsight(self, switches: int = 5) -> Hindsight:
-        """What the mean, the best expert, the best mix and the best sequence would have lost."""
-        return hindsight(self, switches)
+    def hindsight(self, switches: int | None = None) -> Hindsight:
+        """What the mean, the best expert, the best mix and the best sequence would have lost.
+
+        Args:
+            switches: How often the best sequence may change expert. By default, as in ``mix``.
+        """
+        return hindsight(self, self._switches if switches is None else switches)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that ``--json`` prints. Rows count from 0."""
+        return export.to_dict(self._summary)
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write each row's prediction and weights, as ``--out`` does.
+
+        Args:
+            path: The file to write. It is replaced whole, or left as it was.
+        """
+        write_text(path, export.table(self._summary))
+
+    def _html(self, source: str | None, notes: Sequence[str]) -> str:
+        from regretless._forecast.mixing.report import page  # imports Matplotlib
+
+        return page(self._summary, source, notes)
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return Summary(self, self._origin)
 
     def __repr__(self) -> str:
         rows, experts = self.weights.shape
@@ -115,31 +171,48 @@ def mix(
     times: Any = None,
     names: Any = None,
     screen: bool = True,
+    current: str | None = None,
+    switches: int = 5,
 ) -> Mixture:
     """Combine forecasts online: row t's prediction is sum_i weights[t, i] forecasts[t, i].
 
-    ``forecasts`` has a row a round and a column an expert. A missing cell puts that expert to sleep
-    for the row, and a row with no outcome teaches nothing. Row t's outcome is first used in row
-    t + ``delay`` + 1. ``times`` are sorted numbers or dates: rows that share one are all predicted
-    before any is learned. They also drive the continuous-time learners. With ``screen``, a cell far
-    out of line is not learned from, and the result's ``wild`` and ``notices`` name it.
-
-    ``loss`` is "square", "absolute", "percentage", "pinball" (at ``quantile``), "log" or "brier";
-    or "gains" or "losses" for a table of those, with no outcomes. ``learner`` is "default",
-    "hedge", "quantile", "continuous-hedge", "continuous-quantile", "swap", "fixed-share" or
-    "mlpol". With ``gradient`` it learns from the loss's tangent at its own prediction, and so
-    competes with fixed blends as well as single experts. docs/mix-method.md has the formulas.
+    Args:
+        forecasts: A table, data frame or mapping of columns, with a row a round and a column an
+            expert. A missing cell puts that expert to sleep for the row.
+        outcomes: What happened in each row. A row with none gets a forecast, and teaches nothing.
+        loss: "square", "absolute", "percentage", "pinball", "log" or "brier"; or "gains" or
+            "losses" for a table of those, with no outcomes.
+        quantile: The level of the pinball loss.
+        learner: "default", "hedge", "quantile", "continuous-hedge", "continuous-quantile", "swap",
+            "fixed-share" or "mlpol". docs/internals/mixing.md has the formulas.
+        gradient: Learn from the loss's tangent at the prediction, and so compete with fixed blends
+            as well as single experts.
+        delay: Row t's outcome is first used in row t + ``delay`` + 1.
+        times: Sorted numbers or dates. Rows that share one are all predicted before any is learned.
+            They also drive the continuous-time learners.
+        names: The experts' names. By default, the columns'.
+        screen: Do not learn from cells far out of line; name them in ``wild`` and ``notices``.
+        current: The name of the expert in use today, for the report to compare the mix with.
+        switches: How often the best sequence in hindsight may change expert.
 
     >>> mix([[100, 110], [100, 110], [100, None]], [200, 200, None]).predictions
     array([105., 110., 100.])
     """
     measure, delay = Loss.named(loss, quantile), count(delay, "delay", least=0)
     table, labels = read_forecasts(forecasts, measure, names)
-    truth, clock = read_outcomes(outcomes, measure, len(table)), read_times(times, len(table))
-    engine, elapsed = Engine(len(labels), measure, learner, gradient, screen), clock - clock[0]
-    steps = schedule(clock, min(delay, len(table)))
+    truth = read_outcomes(outcomes, measure, len(table))
+    switches = count(switches, "switches", least=0)
+    if current is not None and current not in labels:
+        raise InputError(f"current must be the name of an expert, and {current!r} is not")
+    given, elapsed = None, np.arange(len(table), dtype=np.float64)
+    if times is not None:
+        times = time_column(times, len(table))
+        given, elapsed, _ = read_times(times, 0, Clock())
+    engine = Engine(len(labels), measure, learner, gradient, screen)
+    steps = schedule(elapsed, min(delay, len(table)))
     rows = engine.rows(table, truth, elapsed, most_open(steps))
     engine.run(rows, steps)
-    given = None if times is None else clock
-    settings = measure, learner, engine.gradient, delay, engine, rows
+    name = getattr(outcomes, "name", None)
+    origin = Origin(name if isinstance(name, str) and name else "outcome", range(len(table)), times)
+    settings = measure, learner, engine.gradient, delay, current, switches, engine, rows, origin
     return Mixture(rows.predictions, rows.weights, labels, table, truth, given, *settings)

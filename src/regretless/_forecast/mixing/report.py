@@ -1,6 +1,5 @@
 """The page of ``regretless mix``."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,10 +11,9 @@ from regretless._pages.text import amount
 
 _FEATURED = 6
 _LISTED = 20
-_REGRET = (
-    "Regret is the mix's summed loss less the rival's, so a negative regret means that the mix did "
-    "better. The mix used only past outcomes. The best expert, the best fixed mix and the best "
-    "sequence of experts are chosen with every outcome in view."
+_HINDSIGHT = (
+    "The mix used only past outcomes. The best expert, the best fixed mix and the best sequence of "
+    "experts are chosen with every outcome in view, so nobody could have known them in advance."
 )
 _BOUNDS = (
     "The hedge and quantile learners have a proved bound, if outcomes are not late, no two rows "
@@ -23,8 +21,7 @@ _BOUNDS = (
 )
 
 
-def page(result: summary.Result, notices: Sequence[str]) -> str:
-    """``notices`` say how the table was read."""
+def page(result: summary.Summary, source: str | None, notes: Sequence[str]) -> str:
     mixture, found = result.mixture, result.found
     charts = Charts(mixture.names, _featured(result), result.ticks)
     headline = []
@@ -32,32 +29,38 @@ def page(result: summary.Result, notices: Sequence[str]) -> str:
         headline.append(("Next forecast", amount(mixture.predictions[result.pending[0]])))
     if found:
         headline += [
-            (f"The mix's {result.measure}", result.score(found.mixture)),
-            ("Plain mean", result.score(found.mean)),
-            ("Best expert", result.score(found.best_expert)),
+            (f"The mix's {result.measure}", result.score(found.mixture.loss)),
+            ("Plain mean", result.score(found.mean.loss)),
+            ("Best expert", result.score(found.best_expert.loss)),
         ]
+    if (today := result.current) and today.rounds:
+        headline.append(("In use today", result.score(today.loss, today.rounds)))
     blocks: list[Block] = [Headline(headline), Paragraph(" ".join(summary.verdict(result)))]
-    if result.outcome is not None:
+    if mixture.loss.needs_outcomes:
         coming = [summary.forecast_table(result)] if result.pending else []
-        chart = charts.forecasts(mixture.predictions, mixture.outcomes, result.outcome)
+        chart = charts.forecasts(mixture.predictions, mixture.outcomes, result.origin.outcome)
         blocks.append(Section("Forecast against outcome", [*coming, chart]))
     experts = summary.expert_table(result, _LISTED)
     blocks.append(Section("Weights over time", [charts.weights(mixture.weights), experts]))
     if found:
         regrets = mixture.losses[:, None] - mixture.loss.value(mixture.forecasts, mixture.outcomes)
-        notes = [Paragraph(text, note=True) for text in (_REGRET, *summary.caveats(result))]
-        curves = charts.regret(np.nan_to_num(regrets, copy=False))
-        quantiles: list[Block] = [summary.quantile_table(found), Paragraph(_BOUNDS, note=True)]
-        blocks += [
-            Section("In hindsight", [summary.rival_table(result, found), *notes]),
-            Section("Regret against each expert", [curves, *quantiles]),
+        small = [Paragraph(text, note=True) for text in (_HINDSIGHT, *summary.caveats(result))]
+        whole = mixture.total_loss if mixture.loss.needs_outcomes else 0.0
+        curves = charts.regret(np.nan_to_num(regrets, copy=False), whole)
+        quantiles: list[Block] = [
+            summary.quantile_table(result, found),
+            Paragraph(_BOUNDS, note=True),
         ]
-    if notices:
+        blocks += [
+            Section("In hindsight", [summary.rival_table(result, found), *small]),
+            Section("Against each expert", [curves, *quantiles]),
+        ]
+    if notices := [*result.notices, *notes]:
         blocks.append(Section("About the data", [*map(Paragraph, notices)]))
-    return render(f"Mix of {os.path.basename(result.file)}", summary.overview(result), blocks)
+    return render(f"Mix of {source or 'a table'}", summary.overview(result), blocks)
 
 
-def _featured(result: summary.Result) -> list[int]:
+def _featured(result: summary.Summary) -> list[int]:
     """The experts with the most weight over the whole run, and the best one."""
     heaviest: list[int] = np.argsort(-result.mixture.weights.sum(axis=0))[:_FEATURED].tolist()
     if result.found and result.found.best_index not in heaviest:

@@ -4,13 +4,14 @@ A row's *spread* is its greatest loss less its least.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from regretless._forecast.mixing.mixing_rows import Lesson, Rows
+from regretless._forecast.mixing.rows import Feedback, Rows, Tally, record_of, unsigned, zeroed
 from regretless._forecast.mixing.scoring import combine, eased, slope, value
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE, weigh
-from regretless._kernels.jit import kernel, scratch
+from regretless._kernels.jit import borrowing_kernel, kernel, scratch
 from regretless._kernels.matching import MatchState, match_regrets
 from regretless._kernels.sharing import share_weights
 from regretless._types import Floats, Ints
@@ -18,16 +19,39 @@ from regretless._types import Floats, Ints
 TIMED_HEDGE, SHARE, SWAP = range(4, 7)
 """Rules beyond those of ``expert_weights``."""
 
-UNIT, ROWS, LARGEST, VARIANCE, ELAPSED, RATE, COST, TALLIES = range(8)
-"""Places in ``tallies``. Losses count in units of the first spread above 0."""
+TALLY = record_of("unit rows largest variance elapsed rate cost")
+"""Losses count in units of the first spread above 0."""
 
 WIDEST = 1e100
 """A row of more units than this is shrunk to it, so that its square fits a double."""
 
 
-@kernel
-def _weigh_awake(rule: int, scores: Floats, tallies: Floats, now: float, p: Floats) -> None:
-    """Weights from the ``scores`` of those awake: regrets, log weights or weights, by the rule."""
+class RuleState(NamedTuple):
+    """``scores`` are regrets, log weights or weights, by the rule. The last four are swap's."""
+
+    scores: Floats
+    tallies: Floats
+    rates: Floats
+    outflow: Floats
+    trend: Floats
+    spreads: Floats
+
+
+def start(rule: int, n: int) -> RuleState:
+    pairs = n if rule == SWAP else 0
+    return RuleState(
+        scores=np.full(n, {SWAP: 1 / n, SHARE: -math.log(n)}.get(rule, 0.0)),
+        tallies=zeroed(TALLY),
+        rates=np.zeros((pairs, pairs)),
+        outflow=np.zeros(pairs),
+        trend=np.zeros(pairs),
+        spreads=np.zeros(4),
+    )
+
+
+@borrowing_kernel
+def _weigh_awake(rule: int, scores: Floats, tally: Tally, now: float, p: Floats) -> None:
+    """Weights from the ``scores`` of those awake."""
     if rule in (SHARE, SWAP):
         top, total = -math.inf, 0.0
         for i in range(len(p)):
@@ -38,92 +62,128 @@ def _weigh_awake(rule: int, scores: Floats, tallies: Floats, now: float, p: Floa
         for i in range(len(p)):
             p[i] = p[i] / total if total > 0 else 1 / len(p)
         return
-    clock = tallies[VARIANCE]
+    clock = tally.variance
     if rule == QUANTILE:
-        clock = tallies[ROWS] + 1
+        clock = tally.rows + 1
         for i in range(len(p)):
-            scores[i] /= max(tallies[LARGEST], 1.0)
-    elif rule != HEDGE and tallies[ELAPSED] > 0:
-        clock *= min(now / tallies[ELAPSED], 1e50)  # variance per unit of time, times the time
+            scores[i] /= max(tally.largest, 1.0)
+    elif rule != HEDGE and tally.elapsed > 0:
+        clock *= min(now / tally.elapsed, 1e50)  # variance per unit of time, times the time
     weigh(HEDGE if rule == TIMED_HEDGE else rule, scores, 4 * clock if rule == ERFI else clock, p)
 
 
 @kernel
-def _share(log_p: Floats, tallies: Floats, losses: Floats, plays: Floats) -> None:
+def _share(log_p: Floats, tally: Tally, losses: Floats, plays: Floats) -> None:
     """``FixedShare``'s anytime schedule for one switch, with the summed squared spreads for t."""
-    n, t = len(log_p), tallies[ROWS]
+    n, t = len(log_p), tally.rows
     cost = 2 * math.log(n) + math.log(t + 1) + t * math.log1p(1 / t)
-    rates = np.full(2, math.sqrt(cost / tallies[VARIANCE]))
+    rates = np.full(2, math.sqrt(cost / tally.variance))
     if t > 1:
-        rates[0], rates[1] = tallies[RATE], min(rates[1], tallies[RATE])
-    tallies[RATE] = rates[1]
+        rates[0], rates[1] = tally.rate, min(rates[1], tally.rate)
+    tally.rate = rates[1]
     share_weights(log_p, n, rates, np.full(1, 1 / (t + 1)), losses, np.empty(1), False, plays)
 
 
+class _Work(NamedTuple):
+    """Room for a row: the scores of those awake, a number for each expert, and two tables' rows."""
+
+    packed: Floats
+    each: Floats
+    losses: Floats
+    plays: Floats
+
+
 @kernel
-def follow(
+def follow(rule: int, state: RuleState, feedback: Feedback, rows: Rows, steps: Ints) -> None:
+    """Run the steps under one rule."""
+    n = rows.forecasts.shape[1]
+    work = _Work(scratch(n), scratch(n), scratch(n).reshape(1, n), scratch(n).reshape(1, n))
+    _run(rule, state, state.tallies.view(TALLY)[0], feedback, rows, steps, work)
+
+
+@borrowing_kernel
+def _run(
     rule: int,
-    state: tuple[Floats, ...],
-    lesson: Lesson,
+    state: RuleState,
+    tally: Tally,
+    feedback: Feedback,
     rows: Rows,
     steps: Ints,
+    work: _Work,
 ) -> None:
-    """Run the steps under one rule."""
-    scores, tallies, rates, outflow, trend, spreads = state
-    kind, level, gradient, widest = lesson
-    forecasts, outcomes, times = rows.forecasts, rows.outcomes, rows.times
-    skipped, weights, predictions = rows.skipped, rows.weights, rows.predictions
-    n = forecasts.shape[1]
-    packed, p = scratch(n), scratch(n)
-    losses, plays = scratch(n).reshape(1, n), scratch(n).reshape(1, n)
     for step in steps:
+        t = unsigned(step if step >= 0 else ~step)
         if step >= 0:
-            t, awake = step, 0
-            for i in range(n):
-                if not math.isnan(forecasts[t, i]):
-                    packed[awake] = scores[i]
-                    awake += 1
-            _weigh_awake(rule, packed[:awake], tallies, times[t], p[:awake])
-            for i in range(n - 1, -1, -1):
-                weights[t, i] = 0.0
-                if not math.isnan(forecasts[t, i]):
-                    awake -= 1
-                    weights[t, i] = p[awake]
-            predictions[t] = combine(weights, forecasts, t)
-            continue
+            _predict(rule, state.scores, tally, rows, t, work)
+        elif not (rows.skipped[t] or math.isnan(rows.outcomes[t])):
+            tally.elapsed = max(tally.elapsed, rows.times[t])
+            spread = _scale_losses(tally, feedback, rows, t, work)
+            if not math.isnan(spread):
+                _learn(rule, state, tally, work, spread)
 
-        t = ~step
-        if skipped[t] or math.isnan(outcomes[t]):
-            continue
-        tilt = slope(kind, level, predictions[t], outcomes[t])
-        mean, low, high = 0.0, math.inf, -math.inf
-        for i in range(n):
-            if not math.isnan(forecasts[t, i]):
-                own = tilt * (forecasts[t, i] - predictions[t])
-                p[i] = own if gradient else value(kind, level, forecasts[t, i], outcomes[t])
-                mean += weights[t, i] * p[i]
-                low, high = min(low, p[i]), max(high, p[i])
-        tallies[ELAPSED] = max(tallies[ELAPSED], times[t])
-        if not high > low:
-            continue
-        if tallies[UNIT] == 0:
-            tallies[UNIT] = min(high - low, widest)
-        unit = max(tallies[UNIT], (high - low) / WIDEST)
-        unit /= eased(1.0, high - low, widest) if gradient else 1.0
-        spread = (high - low) / unit
-        for i in range(n):  # an expert asleep is taken to have lost what the mix did
-            losses[0, i] = 0.0 if math.isnan(forecasts[t, i]) else (p[i] - mean) / unit
-        rate = math.sqrt(math.log(n) / max(tallies[VARIANCE], 1e-300))
-        tallies[COST] += spread * min(1.0, rate * spread / 8)
-        # The quantile rule cannot take a row wider than the scale that it played on.
-        shrink = min(1.0, tallies[LARGEST] / spread) if rule == QUANTILE else 1.0
-        tallies[ROWS] += 1
-        tallies[VARIANCE] += spread * spread / 4
-        tallies[LARGEST] = max(tallies[LARGEST], spread)
-        if rule == SWAP:
-            match_regrets(MatchState(rates, outflow, scores, trend, spreads, 0.0), losses, plays)
-        elif rule == SHARE:
-            _share(scores, tallies, losses, plays)
-        else:
-            for i in range(n):
-                scores[i] -= shrink * losses[0, i]
+
+@borrowing_kernel
+def _predict(rule: int, scores: Floats, tally: Tally, rows: Rows, t: int, work: _Work) -> None:
+    forecasts, awake, place = rows.forecasts, 0, 0
+    for i in range(len(scores)):
+        if not math.isnan(forecasts[t, i]):
+            work.packed[unsigned(awake)] = scores[i]
+            awake += 1
+    _weigh_awake(rule, work.packed[:awake], tally, rows.times[t], work.each[:awake])
+    for i in range(len(scores)):
+        asleep = math.isnan(forecasts[t, i])
+        rows.weights[t, i] = 0.0 if asleep else work.each[unsigned(place)]
+        place += not asleep
+    rows.predictions[t] = combine(rows.weights, forecasts, t)
+
+
+@borrowing_kernel
+def _scale_losses(tally: Tally, feedback: Feedback, rows: Rows, t: int, work: _Work) -> float:
+    """Write row t's ``losses`` less the mix's, and return their spread; NaN if all are equal."""
+    kind, level, gradient, widest = feedback
+    forecasts, played, outcome, own = (
+        rows.forecasts,
+        rows.predictions[t],
+        rows.outcomes[t],
+        work.each,
+    )
+    rise = slope(kind, level, played, outcome)
+    mean, low, high = 0.0, math.inf, -math.inf
+    for i in range(len(own)):
+        cell = forecasts[t, i]
+        if not math.isnan(cell):
+            own[i] = loss = (
+                rise * (cell - played) if gradient else value(kind, level, cell, outcome)
+            )
+            mean += rows.weights[t, i] * loss
+            low, high = min(low, loss), max(high, loss)
+    if not high > low:
+        return math.nan
+    if tally.unit == 0:
+        tally.unit = min(high - low, widest)
+    unit: float = max(tally.unit, (high - low) / WIDEST)
+    unit /= eased(1.0, high - low, widest) if gradient else 1.0
+    for i in range(len(own)):  # an expert asleep is taken to have lost what the mix did
+        work.losses[0, i] = 0.0 if math.isnan(forecasts[t, i]) else (own[i] - mean) / unit
+    return (high - low) / unit
+
+
+@borrowing_kernel
+def _learn(rule: int, state: RuleState, tally: Tally, work: _Work, spread: float) -> None:
+    scores, _, rates, outflow, trend, spreads = state
+    rate = math.sqrt(math.log(len(scores)) / max(tally.variance, 1e-300))
+    tally.cost += spread * min(1.0, rate * spread / 8)
+    # The quantile rule cannot take a row wider than the scale that it played on.
+    shrink = min(1.0, tally.largest / spread) if rule == QUANTILE else 1.0
+    tally.rows += 1
+    tally.variance += spread * spread / 4
+    tally.largest = max(tally.largest, spread)
+    if rule == SWAP:
+        match_regrets(
+            MatchState(rates, outflow, scores, trend, spreads, 0.0), work.losses, work.plays
+        )
+    elif rule == SHARE:
+        _share(scores, tally, work.losses, work.plays)
+    else:
+        for i in range(len(scores)):
+            scores[i] -= shrink * work.losses[0, i]

@@ -2,7 +2,7 @@
 
 import math
 
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._types import Floats
 
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG, LOSSES, GAINS = range(7)
@@ -52,9 +52,9 @@ def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
 
 
 @kernel
-def eased(tilt: float, spread: float, widest: float) -> float:
+def eased(rise: float, spread: float, widest: float) -> float:
     """The slope, lessened until its tangent rises at most ``widest`` over the forecasts' spread."""
-    return math.copysign(widest / spread, tilt) if abs(tilt) * spread > widest else tilt
+    return math.copysign(widest / spread, rise) if abs(rise) * spread > widest else rise
 
 
 @kernel
@@ -118,7 +118,7 @@ def score(
                 out[t, i] = value(kind, level, forecast, outcome)
 
 
-@kernel
+@borrowing_kernel
 def combine(weights: Floats, forecasts: Floats, t: int) -> float:
     """Row t's weighted mean over the experts awake, which rounding cannot push outside them."""
     total, low, high = 0.0, math.inf, -math.inf

@@ -1,4 +1,4 @@
-"""The screen that keeps wild cells from a mixing learner. docs/mix-method.md gives its rules.
+"""The screen that keeps wild cells from a mixing learner. docs/internals/mixing.md gives its rules.
 
 It reads the table alone, so every learner is shown the same cells. A row's *centre* is the forecast
 nearest the last outcome believed, which no number of wild forecasts can drag away. A row's *miss*
@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._forecast.mixing.mixing_rows import Rows
+from regretless._forecast.mixing.rows import Rows, Tally, record_of, slot_of, unsigned, zeroed
 from regretless._forecast.mixing.scoring import FLOOR, LOG, LOSSES, PERCENTAGE
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._types import Bools, Floats, Ints
 
 WARM_UP = 9
 """Rows whose median miss is the first scale. They are judged when the last of them is in."""
 
-SEEN, COUNTED, SQUARE, RECORD, ANCHOR, RUN, RUN_ROW, RUN_TIME, DOUBTED, TALLIES = range(10)
-"""Places in ``tallies``. A *run* is of successive times at which nothing could be believed.
+TALLY = record_of("seen counted square record anchor run run_row run_time doubted")
+"""A *run* is of successive times at which nothing could be believed.
 
-``ANCHOR`` is the last outcome believed, and ``DOUBTED`` the run's last, if that was blamed.
+``anchor`` is the last outcome believed, and ``doubted`` the run's last, if that was blamed.
 """
 
 OUTCOME, CENTRE, ROW, TIME, MISS, HINT, FACTS = range(7)
@@ -52,12 +52,16 @@ class Screen(NamedTuple):
     early: Floats
 
 
-@kernel
-def _limit(tallies: Floats) -> float:
-    return max(_FAR * math.sqrt(tallies[SQUARE]), _RECORD * tallies[RECORD])
+def start(n: int) -> Screen:
+    return Screen(zeroed(TALLY), np.zeros(n, bool), np.zeros((WARM_UP, FACTS + n)))
 
 
 @kernel
+def _limit(tally: Tally) -> float:
+    return max(_FAR * math.sqrt(tally.square), _RECORD * tally.record)
+
+
+@borrowing_kernel
 def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float]:
     """Row t's forecast nearest the anchor, its least and its greatest."""
     centre, nearest, low, high = math.nan, math.inf, math.inf, -math.inf
@@ -70,16 +74,16 @@ def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float
 
 
 @kernel
-def _count(tallies: Floats, miss: float) -> None:
+def _count(tally: Tally, miss: float) -> None:
     if miss > 0:  # else a spell of exact forecasts would make any error wild
-        tallies[COUNTED] = min(tallies[COUNTED] + 1, _MEMORY)
-        tallies[SQUARE] += (miss * miss - tallies[SQUARE]) / tallies[COUNTED]
+        tally.counted = min(tally.counted + 1, _MEMORY)
+        tally.square += (miss * miss - tally.square) / tally.counted
 
 
 @kernel
-def _believe(tallies: Floats, outcome: float, miss: float, worst: float) -> None:
-    _count(tallies, miss)
-    tallies[RECORD], tallies[ANCHOR], tallies[RUN] = max(tallies[RECORD], worst), outcome, 0
+def _believe(tally: Tally, outcome: float, miss: float, worst: float) -> None:
+    _count(tally, miss)
+    tally.record, tally.anchor, tally.run = max(tally.record, worst), outcome, 0
 
 
 @kernel
@@ -92,7 +96,7 @@ def _set_aside(
     screen: Screen, cells: Floats, centre: float, aside: Bools, row: int, found: Findings
 ) -> None:
     """Hide the forecasts far from the centre. If most experts leap at once, they may be right."""
-    limit, lead = _limit(screen.tallies), 0
+    limit, lead = _limit(screen.tallies.view(TALLY)[0]), 0
     for i in range(len(cells)):
         if not (screen.suspects[i] or math.isnan(cells[i])):
             lead += 1 if abs(cells[i] - centre) > limit else -1
@@ -124,66 +128,67 @@ def _judge(
     screen: Screen, kind: int, cells: Floats, facts: Floats, aside: Bools, found: Findings
 ) -> bool:
     """Take in a row that may hold a wild cell, and say whether the learner must skip it."""
-    tallies, outcome, centre, miss = screen.tallies, facts[OUTCOME], facts[CENTRE], facts[MISS]
-    limit, nearest, low, high = _limit(tallies), math.inf, math.inf, -math.inf
+    tally = screen.tallies.view(TALLY)[0]
+    outcome, centre, miss = facts[OUTCOME], facts[CENTRE], facts[MISS]
+    limit, nearest, low, high = _limit(tally), math.inf, math.inf, -math.inf
     for cell in cells:
         if not math.isnan(cell):
             nearest, low, high = min(nearest, abs(cell - outcome)), min(low, cell), max(high, cell)
     near_zero = _near_zero(kind, outcome, low, high)
     if miss <= limit and not near_zero:
-        if tallies[RUN] and 2 * abs(outcome - tallies[DOUBTED]) < abs(outcome - tallies[ANCHOR]):
-            found.append((int(tallies[RUN_ROW]), REAL, 0.0))  # the forecasts have caught up
+        if tally.run and 2 * abs(outcome - tally.doubted) < abs(outcome - tally.anchor):
+            found.append((int(tally.run_row), REAL, 0.0))  # the forecasts have caught up
         used, worst = _accuse(screen, cells, facts, aside, limit, found)
-        _believe(tallies, outcome, miss, worst)
+        _believe(tally, outcome, miss, worst)
         return used
 
-    if tallies[RUN] == 0:
-        tallies[RUN_ROW] = facts[ROW]
-    if tallies[RUN] == 0 or facts[TIME] != tallies[RUN_TIME]:
-        tallies[RUN], tallies[RUN_TIME] = tallies[RUN] + 1, facts[TIME]
-    tallies[DOUBTED] = math.nan
+    if tally.run == 0:
+        tally.run_row = facts[ROW]
+    if tally.run == 0 or facts[TIME] != tally.run_time:
+        tally.run, tally.run_time = tally.run + 1, facts[TIME]
+    tally.doubted = math.nan
     foreseen = kind < LOSSES and 2 * nearest < miss and not near_zero
-    if foreseen or tallies[RUN] >= _LASTING:
-        found.append((int(tallies[RUN_ROW]), REAL, 0.0))
+    if foreseen or tally.run >= _LASTING:
+        found.append((int(tally.run_row), REAL, 0.0))
         used = _accuse(screen, cells, facts, aside, max(limit, _RECORD * miss), found)[0]
-        run = tallies[RUN]
-        _believe(tallies, outcome, min(miss, limit), miss)
+        run = tally.run
+        _believe(tally, outcome, min(miss, limit), miss)
         if near_zero:  # no record makes room for the next such outcome, so the run goes on
-            tallies[RUN], tallies[RUN_ROW] = run, facts[ROW] + 1
+            tally.run, tally.run_row = run, facts[ROW] + 1
         return used
 
     if kind >= LOSSES:
         _accuse(screen, cells, facts, aside, limit, found)
-    elif not near_zero and 2 * abs(outcome - tallies[ANCHOR]) < abs(centre - tallies[ANCHOR]):
+    elif not near_zero and 2 * abs(outcome - tally.anchor) < abs(centre - tally.anchor):
         _accuse(screen, cells, facts, aside, limit, found)  # it is the forecasts that leapt
         return True
     else:
         found.append((int(facts[ROW]), WILD_OUTCOME, outcome))
-        tallies[DOUBTED] = outcome
-    _count(tallies, min(miss, limit))  # so that spikes which keep coming are soon believed
+        tally.doubted = outcome
+    _count(tally, min(miss, limit))  # so that spikes which keep coming are soon believed
     return True
 
 
 @kernel
 def _warm_up(screen: Screen, kind: int, cells: Floats, facts: Floats, found: Findings) -> bool:
     """Keep an early row. After the last, judge them all, and say whether any was wild."""
-    tallies, early = screen.tallies, screen.early
-    tallies[ANCHOR], least = facts[OUTCOME], math.inf
+    tally, early = screen.tallies.view(TALLY)[0], screen.early
+    tally.anchor, least = facts[OUTCOME], math.inf
     for cell in cells:
         error = abs(cell - facts[OUTCOME])
         least = error if 0 < error < least else least
     if least == math.inf:  # every forecast was exact, which shows no scale
         return False
-    facts[HINT], seen = max(facts[MISS], least), int(tallies[SEEN])
+    facts[HINT], seen = max(facts[MISS], least), int(tally.seen)
     for k in range(early.shape[1]):
         early[seen, k] = facts[k] if k < FACTS else cells[k - FACTS]
-    tallies[SEEN] += 1
-    if tallies[SEEN] < WARM_UP:
+    tally.seen += 1
+    if tally.seen < WARM_UP:
         return False
     usual = 2 * early[_median_row(early, HINT), HINT]  # a median of so few may well be low
-    tallies[SQUARE], tallies[COUNTED] = usual * usual, WARM_UP
-    tallies[RECORD] = _poorest(early, _POOR * usual)
-    tallies[ANCHOR] = early[_median_row(early, OUTCOME), OUTCOME]
+    tally.square, tally.counted = usual * usual, WARM_UP
+    tally.record = _poorest(early, _POOR * usual)
+    tally.anchor = early[_median_row(early, OUTCOME), OUTCOME]
     spoilt, none = False, np.zeros(len(cells), np.bool_)
     for k in range(WARM_UP):
         spoilt |= _judge(screen, kind, early[k, FACTS:], early[k, :FACTS], none, found)
@@ -225,42 +230,66 @@ def sift(screen: Screen, kind: int, rows: Rows, steps: Ints, first: int) -> tupl
     Returns each wild cell's row, column and value; and, if the warm-up ends and held a wild cell,
     how many of the steps the learner must forget.
     """
-    tallies, forecasts, spans = screen.tallies, rows.forecasts, rows.spans
+    tally, forecasts = screen.tallies.view(TALLY)[0], rows.forecasts
     found, facts, forget = [(0, 0, 0.0) for _ in range(0)], np.empty(FACTS), 0
-    for done, step in enumerate(steps):
-        t, warm = step if step >= 0 else ~step, tallies[SEEN] == WARM_UP
+    done = 0
+    while True:
+        done = _pass_calm(tally, kind, rows, steps, done, facts) + 1
+        if done > len(steps):
+            return found, forget
+        step = steps[done - 1]
+        t = step if step >= 0 else ~step
         if step >= 0:
-            spans[t, 0] = math.nan
-            if kind < LOSSES and tallies[SEEN] > 0:
-                centre, low, high = _span(forecasts, t, tallies[ANCHOR])
-                spans[t, 0], spans[t, 1], spans[t, 2] = centre, low, high
-                if warm and high - low > _limit(tallies):
-                    _set_aside(screen, forecasts[t], centre, rows.aside[t], first + t, found)
+            _set_aside(screen, forecasts[t], facts[CENTRE], rows.aside[t], first + t, found)
+        elif kind == LOG:  # a rare event is no dirt: cells are only named, and the tangent is eased
+            for i in range(forecasts.shape[1]):
+                if abs(forecasts[t, i] - rows.outcomes[t]) > 1 - FLOOR:
+                    found.append((first + t, i, forecasts[t, i]))
+        else:
+            facts[ROW], facts[TIME] = first + t, rows.times[t]
+            if tally.seen == WARM_UP:
+                rows.skipped[t] = _judge(screen, kind, forecasts[t], facts, rows.aside[t], found)
+            elif _warm_up(screen, kind, forecasts[t], facts, found):
+                forget = done
+
+
+@borrowing_kernel
+def _pass_calm(tally: Tally, kind: int, rows: Rows, steps: Ints, done: int, facts: Floats) -> int:
+    """Take steps from ``done`` on, and return the first that needs a closer look, with facts."""
+    forecasts, spans = rows.forecasts, rows.spans
+    warm, limit = tally.seen == WARM_UP, _limit(tally)
+    for k in range(done, len(steps)):
+        t = unsigned(steps[k] if steps[k] >= 0 else ~steps[k])
+        slot = slot_of(t, len(spans))
+        if steps[k] >= 0:
+            spans[slot, 0] = math.nan
+            if kind < LOSSES and tally.seen > 0:
+                centre, low, high = _span(forecasts, t, tally.anchor)
+                spans[slot, 0], spans[slot, 1], spans[slot, 2] = centre, low, high
+                if warm and high - low > limit:
+                    facts[CENTRE] = centre
+                    return k
             continue
 
-        outcome, centre, low, high = rows.outcomes[t], spans[t, 0], spans[t, 1], spans[t, 2]
+        outcome, centre, low, high = (
+            rows.outcomes[t],
+            spans[slot, 0],
+            spans[slot, 1],
+            spans[slot, 2],
+        )
         if math.isnan(outcome):
             continue
-        if (
-            kind == LOG
-        ):  # a rare event is no dirt, so cells are only named, and the tangent is eased
-            for i in range(forecasts.shape[1]):
-                if abs(forecasts[t, i] - outcome) > 1 - FLOOR:
-                    found.append((first + t, i, forecasts[t, i]))
-            continue
         if math.isnan(centre):  # there was no outcome to go by, or the cells were not yet known
-            centre, low, high = _span(forecasts, t, outcome if kind < LOSSES else tallies[ANCHOR])
+            centre, low, high = _span(forecasts, t, outcome if kind < LOSSES else tally.anchor)
         outcome = outcome if kind < LOSSES else centre
         worst = max(high - outcome, outcome - low)
-        miss = abs(centre - outcome) if kind < LOSSES else worst
-        calm = warm and tallies[RUN] == 0
-        if calm and worst <= _limit(tallies) and not _near_zero(kind, outcome, low, high):
-            _believe(tallies, outcome, miss, worst)
+        if kind == LOG and worst <= 1 - FLOOR:
             continue
-        facts[OUTCOME], facts[CENTRE], facts[MISS] = outcome, centre, miss
-        facts[ROW], facts[TIME] = first + t, rows.times[t]
-        if warm:
-            rows.skipped[t] = _judge(screen, kind, forecasts[t], facts, rows.aside[t], found)
-        elif _warm_up(screen, kind, forecasts[t], facts, found):
-            forget = done + 1
-    return found, forget
+        miss = abs(centre - outcome) if kind < LOSSES else worst
+        calm = warm and tally.run == 0 and kind != LOG
+        if not calm or worst > limit or _near_zero(kind, outcome, low, high):
+            facts[OUTCOME], facts[CENTRE], facts[MISS] = outcome, centre, miss
+            return k
+        _believe(tally, outcome, miss, worst)
+        limit = _limit(tally)
+    return len(steps)

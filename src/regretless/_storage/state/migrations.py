@@ -37,6 +37,22 @@ def _add_mix_screen(fields: dict[str, Any]) -> None:
     fields.update(screen=screen, found={}, forgotten=0)
 
 
+def _name_mix_state(fields: dict[str, Any]) -> None:
+    if fields["members"]:
+        state = layout("MixBlendState").cls(*fields["state"])
+        fitted = len(state.grams)
+        fields["state"] = state._replace(grams=state.grams.reshape(fitted, 2 * fitted))
+    else:
+        fields["state"] = layout("MixRuleState").cls(*fields["state"])
+
+
+def _add_mixer_clock(fields: dict[str, Any]) -> None:
+    """What the first and latest times lost in rounding is not known."""
+    first, latest = fields.pop("_span")
+    elapsed = latest - first if fields["_rows"] else 0.0
+    fields["_clock"] = layout("MixClock").cls(first, np.nan, latest, np.nan, elapsed)
+
+
 def _name_mixer_rows(fields: dict[str, Any]) -> None:
     for row, (forecasts, outcomes, times, *written) in fields["_open"].items():
         unscreened = np.full((1, 3), np.nan), np.zeros(forecasts.shape, bool), np.zeros(1, bool)
@@ -49,6 +65,6 @@ def _name_mixer_rows(fields: dict[str, Any]) -> None:
 MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
     "Swap": [_name_sketch],
     "Ledger": [_start_history],
-    "MixEngine": [_add_mix_screen],
-    "Mixer": [_name_mixer_rows],
+    "MixEngine": [_add_mix_screen, _name_mix_state],
+    "Mixer": [_name_mixer_rows, _add_mixer_clock],
 }

@@ -1,13 +1,20 @@
-"""Which columns of a file are experts, and what they hold."""
+"""Mixing a file: which columns are experts, what they hold, and what looks wrong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretless._cli.mix.command import Settings
 from regretless._errors import InputError
+from regretless._forecast.mixing.engine import LEARNERS
+from regretless._forecast.mixing.inputs import RowError
+from regretless._forecast.mixing.losses import Loss
+from regretless._forecast.mixing.mixture import mix
+from regretless._forecast.mixing.summary import Origin, Summary
 from regretless._tables.frame import listing, quoted
+from regretless._tables.options import ReadOptions
 from regretless._tables.series import find_series, repeated_dates
 from regretless._tables.table import Table, read_table
 from regretless._types import Floats, Ints
@@ -17,19 +24,71 @@ _FAR = 10  # times the best column's mean error, and the rows needed to say so
 _SAMPLE = 2000  # rows
 
 
-def open_table(file: str, settings: Settings) -> tuple[Table, list[str], list[str]]:
+class Columns(NamedTuple):
+    """Where a table has each thing. With no ``experts``, they are its other columns of numbers."""
+
+    outcome: str | None
+    time: str | None
+    day_first: bool | None
+    experts: Sequence[str]
+    current: str | None
+
+
+def mix_file(
+    file: str, columns: Columns, reading: ReadOptions, loss: Loss, learner: str, **options: Any
+) -> Summary:
+    """Mix a file's rows, which keep their numbers and their times as written.
+
+    The other ``options`` are those of ``mix``.
+    """
+    if learner not in LEARNERS:  # before a long file is read
+        raise InputError(f"--learner must be one of {', '.join(LEARNERS)}: {learner!r}")
+    table, experts, notices = _open(file, columns, reading)
+    current = None if columns.current is None else _current(table, experts, columns.current)
+    forecasts, outcomes = _read_cells(table, experts, columns.outcome, loss)
+    times = None if columns.time is None else table.times(columns.time, columns.day_first)
+    rows, ticks = np.flatnonzero(table.good), None
+    forecasts, outcomes = forecasts[rows], None if outcomes is None else outcomes[rows]
+    if times is not None and columns.time is not None:
+        codes, written = table.spellings(columns.time)
+        times, ticks = times[rows], [written[code] for code in codes[rows].tolist()]
+    notices += table.notices
+    if not columns.experts:
+        notices += _strangers(table.name, experts, forecasts, outcomes)
+    if outcomes is not None:
+        notices += _leaks(table, rows, outcomes, times)
+    options.update(loss=loss.name, quantile=loss.quantile, learner=learner, current=current)
+    try:
+        mixture = mix(forecasts, outcomes, times=times, names=experts, **options)
+    except RowError as error:
+        raise table.error(rows[error.row], None, error.cause) from None
+    lines = table.lines()[rows].tolist()
+    origin = Origin(columns.outcome or "outcome", lines, ticks, table.name, notices)
+    return replace(mixture, _origin=origin)._summary
+
+
+def _current(table: Table, experts: list[str], col: str) -> str:
+    for expert in experts:
+        if table.position(expert) == table.position(col):
+            return expert
+    raise InputError(
+        f"--current: column {quoted(col)} is not among the experts, {listing(experts)}"
+    )
+
+
+def _open(file: str, columns: Columns, reading: ReadOptions) -> tuple[Table, list[str], list[str]]:
     """Return the table, its experts' columns, and notices of the columns left out."""
-    others = [col for col in (settings.outcome, settings.time) if col is not None]
-    listed = settings.experts or []
+    others = [col for col in (columns.outcome, columns.time) if col is not None]
+    listed = columns.experts
     hints = [*listed, *(col for each in listed for col in each.split(","))]
-    table = read_table(file, others, settings.reading, keep_all=True, hints=hints)
+    table = read_table(file, others, reading, keep_all=True, hints=hints)
     by_place = {table.position(col): col for col in table.columns}
     taken = [table.position(col) for col in others]
     if len(set(taken)) < len(taken):
         raise InputError("--outcome and --time name the same column")
-    if settings.experts:
+    if columns.experts:
         # A name may itself hold a comma.
-        parts = ([each] if each in table.columns else each.split(",") for each in settings.experts)
+        parts = ([each] if each in table.columns else each.split(",") for each in columns.experts)
         places = [table.position(col) for part in parts for col in part]
         for place in places:
             if place in taken:
@@ -45,12 +104,11 @@ def open_table(file: str, settings: Settings) -> tuple[Table, list[str], list[st
     return table, experts, notices
 
 
-def read_cells(
-    table: Table, experts: list[str], settings: Settings
+def _read_cells(
+    table: Table, experts: list[str], outcome: str | None, loss: Loss
 ) -> tuple[Floats, Floats | None]:
     """Return the forecasts and outcomes of every row, good or not."""
-    loss, outcome = settings.loss_name, settings.outcome
-    chances = loss in ("log", "brier")
+    chances = loss.of_probabilities
 
     def read(col: str) -> Floats:
         values = table.numbers(col, allow_missing=True)
@@ -62,7 +120,7 @@ def read_cells(
     if outcome is not None:
         in_words = chances and not table.has_numbers(outcome)
         outcomes = table.labels(outcome, allow_missing=True) if in_words else read(outcome)
-        if loss == "percentage":
+        if loss.name == "percentage":
             table.require(outcomes != 0, outcome, "the percentage loss cannot divide by zero")
     forecasts = np.column_stack([read(col) for col in experts])
     awake = ~np.isnan(forecasts).all(axis=1)
@@ -70,7 +128,7 @@ def read_cells(
     return forecasts, outcomes
 
 
-def strangers(
+def _strangers(
     name: str, experts: list[str], forecasts: Floats, outcomes: Floats | None
 ) -> Iterator[str]:
     """Point out columns that were taken by default but may be no forecasts."""
@@ -108,7 +166,7 @@ def _usual(values: Floats) -> Floats:
     return ordered[odd : len(ordered) - odd]
 
 
-def leaks(table: Table, rows: Ints, outcomes: Floats, times: Floats | None) -> Iterator[str]:
+def _leaks(table: Table, rows: Ints, outcomes: Floats, times: Floats | None) -> Iterator[str]:
     """Point out a column of dates which shows that an outcome is met again after it is learned."""
     clock = np.arange(len(rows)) if times is None else times
     for col in table.columns:

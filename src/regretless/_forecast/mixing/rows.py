@@ -3,15 +3,28 @@
 A *step* t >= 0 predicts row t, and a step ~t, which is negative, learns it.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from regretless._kernels.jit import kernel
 from regretless._types import Bools, Floats, Ints
 
+Tally = Any
+"""A record that names the doubles in a state's ``tallies``: ``tallies.view(TALLY)[0]``."""
 
-class Lesson(NamedTuple):
+
+def record_of(names: str) -> np.dtype[np.void]:
+    return np.dtype([(name, np.float64) for name in names.split()])
+
+
+def zeroed(record: np.dtype[np.void]) -> Floats:
+    """Room for one record, as plain doubles, which can be saved."""
+    return np.zeros(1, record).view(np.float64)
+
+
+class Feedback(NamedTuple):
     """What a learner takes from a row. The loss's tangent may rise by ``widest`` across it."""
 
     kind: int
@@ -26,12 +39,21 @@ class Rows(NamedTuple):
     forecasts: Floats
     outcomes: Floats
     times: Floats  # since the first row
-    spans: Floats  # each row's central, least and greatest forecast
+    spans: Floats  # each open row's central, least and greatest forecast, in a ring
     aside: Bools  # the forecasts that the learner is not shown
     skipped: Bools  # the rows that it must not learn from, though they have an outcome
-    notes: Floats
+    notes: Floats  # what ``blending`` keeps of a row until it is learned
     weights: Floats
     predictions: Floats
+
+
+unsigned = cast(Callable[[int], int], np.uint64)  # an index with no check for wrapping round
+
+
+@kernel
+def slot_of(t: int, ring: int) -> int:
+    """Row t's place in a ring of open rows."""
+    return unsigned(t) % unsigned(ring) if ring > 1 else unsigned(0)
 
 
 @kernel

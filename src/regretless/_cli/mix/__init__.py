@@ -1,1 +1,0 @@
-"""``regretless mix``."""
