@@ -23,7 +23,7 @@ TOPICS = {
     "audit Audit",
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
     "write_nfg games",
-    "[Mixing forecasts](mix-method.md)": "mix Mixture Mixer WildCell",
+    "[Mixing forecasts](mix.md)": "mix Mixture Mixer WildCell",
     "[Continuous time](continuous-time.md)": "ContinuousHedge ContinuousQuantile simulate "
     "Simulation compare_simulated compare_observed Comparison",
     "[Reproducing the sources](reproduce.md)": "reproduce Reproduction",

@@ -57,7 +57,7 @@ def audit(
     >>> 800 < found.swap.low < 1000, found.habit.source, found.habit.target
     (True, '0', '1')
 
-    docs/audit.md has the method.
+    docs/internals/audit.md has the method.
     """
     if maximize not in (None, True, False):
         raise InputError(f"maximize must be True or False, not {maximize!r}")

@@ -2,7 +2,7 @@
 
 Gains lie in [0, 1] and stakes in (0, 1/2]. Wealth is the product over rounds of 1 + stake X, where
 X = (1[target drawn] p[source] / p[target] - 1[source drawn]) (gain - baseline). The source "any
-action" has probability 1 and is always drawn. docs/audit.md has the argument.
+action" has probability 1 and is always drawn. docs/internals/audit.md has the argument.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""From checked decisions to regrets with simultaneous intervals. docs/audit.md has the method."""
+"""From checked decisions to regrets with intervals. docs/internals/audit.md has the method."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Intervals for the gain of every swap, all holding at once. docs/audit.md has the argument.
+"""Simultaneous intervals for the gain of every swap. docs/internals/audit.md has the argument.
 
 Gains lie in [0, 1]. Results are by (source, target), and the last source is "any action".
 """
