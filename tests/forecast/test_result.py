@@ -19,7 +19,7 @@ EXPERTS = ["calendar", "weather", "vendor"]
     "read",
     [
         lambda: pd.read_csv(DEMAND, parse_dates=["date"]),
-        lambda: pl.read_csv(DEMAND, try_parse_dates=True),
+        lambda: pl.read_csv(DEMAND, try_parse_dates=True, infer_schema_length=None),
     ],
     ids=["pandas", "polars"],
 )
@@ -36,6 +36,12 @@ def test_a_frame_gives_the_commands_json_and_csv(read, tmp_path, capsys):
     mixture.to_csv(tmp_path / "python.csv")
     ours, theirs = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("python", "command"))
     assert ours.drop(columns="row").equals(theirs.drop(columns="row"))
+
+
+def test_a_late_expert_that_polars_read_as_text_is_named():
+    frame = pl.read_csv(DEMAND)  # it guesses types from the first 100 rows
+    with pytest.raises(rl.InputError, match=r"'vendor'.* but text; convert the column"):
+        rl.mix(frame[EXPERTS], frame["demand"])
 
 
 @pytest.mark.parametrize("library", [pd, pl])

@@ -37,7 +37,8 @@ def _cell(cell: Any, row: int, column: str | None) -> float:
             return float(cell)
         except (TypeError, ValueError, OverflowError):
             pass
-    raise RowError(row, f"{cell!r:.60} is not a number", column)
+    cause = " but text; convert the column to numbers" * isinstance(cell, str)
+    raise RowError(row, f"{cell!r:.60} is not a number{cause}", column)
 
 
 def _array(values: Any, what: str) -> Any:

@@ -110,6 +110,9 @@ class Mixture(Result):
         "hedge" and "quantile" have one, if there is no delay, no two rows share a time, and no
         forecast is missing or set aside in a scored row. It is withheld if the rows' spreads of
         loss grow about 1e100-fold.
+
+        Args:
+            eps: The share of experts, from the best down, that the rival is the last of.
         """
         bound = self._engine.bound(eps)
         if bound is None or self.delay or (np.diff(self._rows.times) == 0).any():
