@@ -41,11 +41,20 @@ class InternalExp3(Learner):
     - Otherwise, on an ``Interval``, they are ``cells`` equal cells, by default horizon^(1/3), and
       the action is uniform within the cell drawn (Theorem 9).
 
-    ``learning_rate``, ``exploration`` and ``cells`` are numbers or functions of t, which is 1 more
-    than the outcomes learnt. With ``maximize``, told values are gains that lie in ``loss_range``;
-    ``update`` and ``replay`` still take losses, which are the gains negated. Those two draw an
-    action and learn from the loss there alone, exactly as ``ask`` and ``tell`` would.
-    The same ``seed`` gives the same draws; without one, each learner's are its own.
+    ``update`` and ``replay`` draw an action and learn from the loss there alone, exactly as ``ask``
+    and ``tell`` would.
+
+    Args:
+        space: The actions.
+        horizon: The number of rounds, which sets the default cover or cells.
+        seed: The same seed gives the same draws; without one, each learner's are its own.
+        lipschitz: The losses' Lipschitz constant.
+        eps: The cover's radius.
+        loss_range: The lowest and highest value that may be told.
+        maximize: Told values are gains. ``update`` and ``replay`` still take them negated.
+        learning_rate: A number, or a function of t, which is 1 more than the outcomes learnt.
+        exploration: The share of uniform play: a number, or a function of t.
+        cells: How many equal cells: a number, or a function of t.
 
     >>> from regretless import Interval
     >>> learner = InternalExp3(Interval(0, 1), horizon=125, seed=0)

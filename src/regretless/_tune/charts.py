@@ -44,7 +44,7 @@ def charts(tuning: Tuning, summary: Summary) -> list[Section]:
     payoff = f"{terms.payoff.capitalize()} at each {terms.parameter}"
     return [
         Section(payoff, [_payoff(tuning, summary, view)]),
-        Section(f"How the {terms.parameter} moved", [_play(tuning, summary, view)]),
+        Section(f"How the {terms.parameter} moved", [_choices(tuning, summary, view)]),
         Section("What learning cost", [_regret(tuning, view)]),
     ]
 
@@ -155,7 +155,7 @@ def _payoff(tuning: Tuning, summary: Summary, view: View) -> Figure:
     )
 
 
-def _play(tuning: Tuning, summary: Summary, view: View) -> Figure:
+def _choices(tuning: Tuning, summary: Summary, view: View) -> Figure:
     terms = summary.terms
     edges, (low, median, high) = play_quantiles(tuning)
     edges = edges + 0.5  # round 1 lies over the tick 1
