@@ -138,7 +138,7 @@ class Tuning(Result):
         return knots.copy(), -losses if self.problem.terms.maximize else losses
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that ``regretless tune --json`` prints, but for ``skipped_rows``."""
+        """The object that ``regretless tune --json`` prints."""
         terms = self.problem.terms
         return {
             "parameter": terms.parameter,
@@ -162,6 +162,7 @@ class Tuning(Result):
             "change": self.change and asdict(self.change),
             "outliers": list(self.outliers),
             "current": self.current and asdict(self.current),
+            "skipped_rows": 0,
         }
 
     def _words(self) -> Summary:

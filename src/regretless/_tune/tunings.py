@@ -67,10 +67,11 @@ class Tunings(Result, Mapping[Key, Tuning]):
         return [*self._state_notices(), *self._warnings(), *self._range_notice()]
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that ``regretless tune --by --json`` prints, but for ``skipped_rows``."""
+        """The object that ``regretless tune --by --json`` prints."""
         return {
             "groups": {group_name(key): each.to_dict() for key, each in self.items()},
             "failed_groups": {group_name(key): cause for key, cause in self._failures.items()},
+            "skipped_rows": 0,
         }
 
     def save_state(self) -> None:
