@@ -37,7 +37,35 @@ def test_ids_that_were_doubles_already_get_a_caveat():
     found = rl.audit(np.array([2**63 + 1, 2**63 + 2, 5], float), range(3), [1 / 3] * 3)
     assert "distinct ids may have merged" in found.caveats[-1]
     with pytest.raises(rl.InputError, match="must be finite"):
-        rl.audit([2**63 + 1, np.nan, 5], range(3), [1 / 3] * 3)
+        rl.audit([2**63 + 1, np.inf, 5], range(3), [1 / 3] * 3)
+
+
+@pytest.mark.parametrize("column", [iter, pd.Series, lambda ids: pl.Series(ids, dtype=pl.Int128)])
+def test_long_ids_stay_apart_in_any_column(column):
+    ids = [2**70 + 1, 2**70 + 2]
+    found = rl.audit(column(ids), [0, 1], [0.5, 0.5])
+    assert [each.action for each in found.alternatives] == [*map(str, ids)]
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        ["a", np.nan, "b"],
+        ["a", None, "b"],
+        [2**63 + 1, np.nan, 5],
+        pd.Series(["a", None, "b"]),
+        pd.Series([2**60 + 1, None, 5], dtype="Int64"),
+        pl.Series(["a", None, "b"]),
+        pl.Series([2**60 + 1, None, 5]),
+    ],
+)
+def test_a_missing_action_is_named(actions):
+    with pytest.raises(rl.InputError, match=r"actions\[1\] is missing"):
+        rl.audit(actions, range(3), [1 / 3] * 3)
+
+
+def test_an_action_may_be_called_nan():
+    assert rl.audit(["nan", "a"], [0, 1], [0.5, 0.5]).alternatives[1].action == "nan"
 
 
 @pytest.mark.parametrize("library", [pd, pl])

@@ -14,7 +14,7 @@ from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._limits import MAX_AUDIT_ACTIONS, MAX_AUDIT_WORK
 from regretless._types import Bools, Floats, Ints
-from regretless._validation import count, numbers, within_limit
+from regretless._validation import count, is_missing, numbers, within_limit
 
 DEFAULT_BINS = 10
 _ROUNDING = 0.01  # the relative error allowed in logged probabilities
@@ -160,21 +160,38 @@ def from_arrays(
 
 def _distinct(actions: Any) -> tuple[list[Any], Ints]:
     """The actions that appear, sorted, and each row's place among them."""
-    try:
-        taken = np.asarray(actions)
-        if taken.dtype.kind == "f" and taken.ndim == 1 and (np.abs(taken) >= _EXACT).any():
-            # NumPy makes doubles of integers that share no other type, such as 2**63 and 5.
-            exact = [each.item() if isinstance(each, np.generic) else each for each in actions]
-            taken = np.array(exact, dtype=object)
-        distinct, codes = np.unique(taken, return_inverse=True)
-    except (TypeError, ValueError):
-        raise InputError("actions must be all numbers or all strings") from None
+    taken = _exact(actions)
     if taken.ndim != 1:
         raise InputError(f"actions must be a flat list, but has shape {taken.shape}")
+    try:
+        distinct, codes = np.unique(taken, return_inverse=True)
+    except TypeError:
+        raise InputError("actions must be all numbers or all strings") from None
     found = distinct.tolist()
     if any(isinstance(each, float) for each in found):
         numbers(taken, "actions")
     return found, codes
+
+
+def _exact(actions: Any) -> Any:
+    """The actions as an array in which no two have merged, and none is missing."""
+    if isinstance(actions, Iterator) or str(getattr(actions, "dtype", "")).endswith("Int128"):
+        actions = list(actions)  # NumPy has no type for Polars' longest integers
+    try:
+        taken = np.asarray(actions)
+    except (TypeError, ValueError):
+        raise InputError("actions must be all numbers or all strings") from None
+    # NumPy makes doubles of integers that share no other type, such as 2**63 and 5; and text of a
+    # NaN among names.
+    long = taken.dtype.kind == "f" and (np.abs(taken) >= _EXACT).any()
+    doubtful = long or taken.dtype.kind == "O" or (taken.dtype.kind == "U" and "nan" in taken)
+    if taken.ndim != 1 or not doubtful:
+        return taken
+    given = [each.item() if isinstance(each, np.generic) else each for each in actions]
+    for row, each in enumerate(given):
+        if not isinstance(each, str | int) and is_missing(each):
+            raise InputError(f"actions[{row}] is missing")
+    return np.array(given, dtype=object) if long else taken
 
 
 def _labelled(
