@@ -4,11 +4,22 @@
 rounds that drew it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from regretless._kernels.jit import kernel
 from regretless._kernels.potential import exponential_stationary
 from regretless._types import Floats, Ints
+
+
+class BanditArrays(NamedTuple):
+    """What a round changes. ``solved`` is the play ``p`` before exploration."""
+
+    pair_regret: Floats
+    tallies: Floats
+    solved: Floats
+    p: Floats
 
 
 @kernel
@@ -70,10 +81,7 @@ def settle(pair_regret: Floats, rate: float, exploration: float, solved: Floats,
 
 @kernel
 def play_bandit(
-    pair_regret: Floats,
-    tallies: Floats,
-    solved: Floats,
-    p: Floats,
+    state: BanditArrays,
     rates: Floats,
     explorations: Floats,
     draws: Floats,
@@ -84,6 +92,7 @@ def play_bandit(
 
     ``rates[t]`` and ``explorations[t]`` are for the play that follows row t.
     """
+    pair_regret, tallies, solved, p = state
     drawn = np.empty(len(losses), np.int64)
     for t in range(len(losses)):
         for i in range(len(p)):

@@ -1,12 +1,25 @@
 """Fixed share: exponential weights that hand a little of every weight back to all."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from regretless._kernels.exponential import exp, softmax
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
+
+
+class ShareRounds(NamedTuple):
+    """Each round's rate, share and log normaliser, which is written unless it is ``known``.
+
+    ``rates`` ends with that of the round after the last.
+    """
+
+    rates: Floats
+    shares: Floats
+    log_sums: Floats
+    known: bool
 
 
 @vector_kernel
@@ -18,21 +31,14 @@ def _exponentiate(values: Floats) -> None:
 
 @kernel
 def share_weights(
-    log_p: Floats,
-    actions: int,
-    rates: Floats,
-    shares: Floats,
-    losses: Floats,
-    log_sums: Floats,
-    known: bool,
-    plays: Floats,
+    log_p: Floats, actions: int, rounds: ShareRounds, losses: Floats, plays: Floats
 ) -> None:
     """Play every row of ``losses`` from the log probabilities ``log_p``, which move on.
 
-    ``rates`` ends with that of the round after the last. Each round's log normaliser goes into
-    ``log_sums``. If those are ``known`` they are read instead, and then the columns may be any few
-    of the ``actions``: nothing else ties one weight to another.
+    If the normalisers are ``known``, the columns may be any few of the ``actions``: nothing else
+    ties one weight to another.
     """
+    rates, shares, log_sums, known = rounds
     n = len(log_p)
     scratch = np.empty(n)
     for t in range(len(losses)):

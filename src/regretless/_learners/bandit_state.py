@@ -61,9 +61,9 @@ class BanditState:
     def play(self, losses: Floats, draws: Floats, following: Steps) -> tuple[Floats, Ints]:
         """The plays and the sources drawn. Only the last of ``following`` may change the size."""
         plays, self.p = np.empty(losses.shape), self.p.copy()
-        arrays = self.pair_regret, self.tallies, self.solved, self.p
+        arrays = bandit.BanditArrays(self.pair_regret, self.tallies, self.solved, self.p)
         rates, explorations = following.rates, following.explorations
-        drawn = bandit.play_bandit(*arrays, rates, explorations, draws, losses, plays)
+        drawn = bandit.play_bandit(arrays, rates, explorations, draws, losses, plays)
         self._advance(following)
         return plays, drawn
 

@@ -13,7 +13,7 @@ from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
-from regretless._kernels.sharing import share_weights
+from regretless._kernels.sharing import ShareRounds, share_weights
 from regretless._learners.base import Bound, Learner
 from regretless._learners.loss_range import LossRange
 from regretless._learners.uniform import even_support
@@ -119,9 +119,8 @@ class FixedShare(Learner):
         for t, strip in losses._strips(len(log_p)):
             table = self._range.read(self._space, strip, self._support)
             plays = np.empty(table.shape)
-            share_weights(
-                log_p, len(log_p), rates[t:], shares[t:], table, log_sums[t:], False, plays
-            )
+            rounds = ShareRounds(rates[t:], shares[t:], log_sums[t:], known=False)
+            share_weights(log_p, len(log_p), rounds, table, plays)
             means[t : t + len(strip)] = np.vecdot(plays, table)
             if isinstance(self._space, Finite):  # no larger than the losses themselves
                 blocks.append(Stored(self._support, plays))
@@ -157,8 +156,8 @@ class _Rerun(Block):
         """The plays from round ``t`` on, where ``sources`` have ``log_p``, which moves on."""
         table = self.loss_range.scaled(losses._over(sources))
         plays = np.empty(table.shape)
-        rates, shares, log_sums = self.rates[t:], self.shares[t:], self.log_sums[t:]
-        share_weights(log_p, self.size, rates, shares, table, log_sums, True, plays)
+        rounds = ShareRounds(self.rates[t:], self.shares[t:], self.log_sums[t:], known=True)
+        share_weights(log_p, self.size, rounds, table, plays)
         return plays
 
     def masses(self, sources: Ints) -> Floats:

@@ -152,11 +152,11 @@ class InternalExp3(Learner):
         Telling the same value again does nothing. Any error leaves the id as it was.
         """
         value = number(value, "value")
-        ticket = self._asks.claim(id, value)
-        if ticket is not None:
+        asked = self._asks.claim(id, value)
+        if asked is not None:
             self._told_range.check(value, value)
             loss = (self._sign * value - self._range.low) / self._range.width
-            self._state.learn(*ticket, loss, self._schedule.steps(self._rounds + 2, 1))
+            self._state.learn(*asked, loss, self._schedule.steps(self._rounds + 2, 1))
             self._state.proved &= int(id) == self._rounds == self._asks.next_id - 1
             self._asks.close(int(id), [id, value])
             self._rounds += 1

@@ -125,7 +125,7 @@ def _run(
         if step >= 0:
             _weigh_experts(state, tally, rows.notes, row, work)
             move = _propose(state, tally, rows.notes, row, work)
-            _play(feedback, tally, rows, row, work, move)
+            _predict(feedback, tally, rows, row, work, move)
         elif not rows.skipped[t]:  # else its stake covers what it may have cost, and is kept
             _learn(state, tally, feedback, rows, row, work)
 
@@ -194,7 +194,7 @@ def _move(notes: Floats, slot: int, work: _Work) -> float:
 
 
 @borrowing_kernel
-def _play(
+def _predict(
     feedback: Feedback, tally: Tally, rows: Rows, row: _Row, work: _Work, move: float
 ) -> None:
     """Go as much of ``move`` as the budget covers, and write the prediction and its weights."""

@@ -13,7 +13,7 @@ from regretless._forecast.mixing.inputs import read_forecasts, read_names, read_
 from regretless._forecast.mixing.losses import Loss
 from regretless._forecast.mixing.rows import Rows
 from regretless._forecast.mixing.scoring import combine
-from regretless._forecast.mixing.times import Clock, tick
+from regretless._forecast.mixing.times import Timeline, tick
 from regretless._forecast.mixing.wild import WildCell, describe, wild_cells
 from regretless._limits import MAX_ACTIONS
 from regretless._types import Floats, Ints
@@ -66,7 +66,7 @@ class Mixer:
         self._open: dict[int, Rows] = {}
         self._held: dict[int, Rows] | None = None  # closed rows of the latest time, if it was given
         self._weights = np.full(size, 1 / size)
-        self._clock = Clock()
+        self._clock = Timeline()
 
     @property
     def rows(self) -> int:

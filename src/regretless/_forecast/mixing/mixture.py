@@ -19,7 +19,7 @@ from regretless._forecast.mixing.inputs import read_forecasts, read_outcomes
 from regretless._forecast.mixing.losses import Loss
 from regretless._forecast.mixing.rows import Rows, most_open, schedule
 from regretless._forecast.mixing.summary import Origin, Summary
-from regretless._forecast.mixing.times import Clock, read_times, time_column
+from regretless._forecast.mixing.times import Timeline, read_times, time_column
 from regretless._forecast.mixing.wild import WildCell, describe, wild_cells
 from regretless._learners.base import Bound
 from regretless._pages.result import Result
@@ -210,7 +210,7 @@ def mix(
     given, elapsed = None, np.arange(len(table), dtype=np.float64)
     if times is not None:
         times = time_column(times, len(table))
-        given, elapsed, _ = read_times(times, 0, Clock())
+        given, elapsed, _ = read_times(times, 0, Timeline())
     engine = Engine(len(labels), measure, learner, gradient, screen)
     steps = schedule(elapsed, min(delay, len(table)))
     rows = engine.rows(table, truth, elapsed, most_open(steps))

@@ -13,7 +13,7 @@ from regretless._forecast.mixing.scoring import combine, eased, slope, value
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE, weigh
 from regretless._kernels.jit import borrowing_kernel, kernel, scratch
 from regretless._kernels.matching import MatchState, match_regrets
-from regretless._kernels.sharing import share_weights
+from regretless._kernels.sharing import ShareRounds, share_weights
 from regretless._types import Floats, Ints
 
 TIMED_HEDGE, SHARE, SWAP = range(4, 7)
@@ -81,7 +81,8 @@ def _share(log_p: Floats, tally: Tally, losses: Floats, plays: Floats) -> None:
     if t > 1:
         rates[0], rates[1] = tally.rate, min(rates[1], tally.rate)
     tally.rate = rates[1]
-    share_weights(log_p, n, rates, np.full(1, 1 / (t + 1)), losses, np.empty(1), False, plays)
+    rounds = ShareRounds(rates, np.full(1, 1 / (t + 1)), np.empty(1), False)
+    share_weights(log_p, n, rounds, losses, plays)
 
 
 class _Work(NamedTuple):

@@ -46,7 +46,7 @@ class Origin(NamedTuple):
     notices: Sequence[str] = ()
 
 
-class Current(NamedTuple):
+class InUse(NamedTuple):
     """The expert in use today, and the mix, over the ``rounds`` in which both were scored."""
 
     name: str
@@ -67,7 +67,7 @@ class Summary:
         return self.mixture.hindsight() if self.mixture.scored.any() else None
 
     @cached_property
-    def current(self) -> Current | None:
+    def current(self) -> InUse | None:
         mixture = self.mixture
         if mixture.current is None:
             return None
@@ -75,7 +75,7 @@ class Summary:
         losses = mixture.loss.value(forecasts, mixture.outcomes)
         both = ~np.isnan(losses)
         totals = float(losses[both].sum()), float(mixture.losses[both].sum())
-        return Current(mixture.current, int(both.sum()), *totals)
+        return InUse(mixture.current, int(both.sum()), *totals)
 
     @cached_property
     def ticks(self) -> list[str]:

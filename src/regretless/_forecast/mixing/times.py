@@ -18,7 +18,7 @@ _SECOND = np.timedelta64(1, "s")
 _EPOCH = datetime.datetime(1970, 1, 1)
 
 
-class Clock(NamedTuple):
+class Timeline(NamedTuple):
     """The first time and the latest, each with what its double lost; and the time between them."""
 
     first: float = -math.inf
@@ -37,7 +37,7 @@ def time_column(times: Any, rows: int) -> Any:
     return array.copy()
 
 
-def read_times(array: Any, first: int, clock: Clock) -> tuple[Floats, Floats, Clock]:
+def read_times(array: Any, first: int, clock: Timeline) -> tuple[Floats, Floats, Timeline]:
     """Each time as a number or seconds since 1970, how long after the first it is, and the clock.
 
     Errors count rows from ``first``.
@@ -46,19 +46,19 @@ def read_times(array: Any, first: int, clock: Clock) -> tuple[Floats, Floats, Cl
     rounded = doubles(rounded[:, None], ("time",), first)[:, 0]
     refuse(np.isnan(rounded), "its time is missing", first)
     if clock.first == -math.inf:
-        clock = Clock(*(float(rounded[0]), float(lost[0])) * 2)
+        clock = Timeline(*(float(rounded[0]), float(lost[0])) * 2)
     elapsed = np.empty(len(array))
     if (row := _elapse(clock, rounded, lost, elapsed)) < len(array):
         cause = "times must be sorted, but this one is earlier than the one before"
         raise RowError(first + row, cause)
     latest = float(rounded[-1]), float(lost[-1]), float(elapsed[-1])
-    return rounded, elapsed, Clock(clock.first, clock.first_lost, *latest)
+    return rounded, elapsed, Timeline(clock.first, clock.first_lost, *latest)
 
 
-def tick(clock: Clock, time: Any, row: int) -> Clock:
+def tick(clock: Timeline, time: Any, row: int) -> Timeline:
     """The clock after one more row, whose time is its number if none is given."""
     if time is None and clock.first == 0 and clock.latest < row:
-        return Clock(0.0, clock.first_lost, float(row), 0.0, float(row))
+        return Timeline(0.0, clock.first_lost, float(row), 0.0, float(row))
     return read_times(time_column([row if time is None else time], 1), row, clock)[2]
 
 
@@ -101,7 +101,7 @@ def _split_one(time: Any) -> tuple[Any, float]:
 
 
 @kernel
-def _elapse(clock: Clock, rounded: Floats, lost: Floats, elapsed: Floats) -> int:
+def _elapse(clock: Timeline, rounded: Floats, lost: Floats, elapsed: Floats) -> int:
     """Fill in ``elapsed``, which rises just where the times do. Return how many are in order.
 
     A Mixer saved by a release that kept one double a time has NaN for what that lost.

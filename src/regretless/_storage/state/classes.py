@@ -70,7 +70,7 @@ CLASSES = {
     "LossRange": Saved("_learners.loss_range:LossRange", "low high width"),
     "Matcher": Saved("_learners.matcher:Matcher", "p trend _rates _outflow _spreads _foresight"),
     "MixBlendState": Saved("_forecast.mixing.blending:BlendState"),
-    "MixClock": Saved("_forecast.mixing.times:Clock"),
+    "MixClock": Saved("_forecast.mixing.times:Timeline"),
     "MixEngine": Saved("_forecast.mixing.engine:Engine", "experts loss learner gradient members "
                        "state screen found forgotten"),
     "MixLoss": Saved("_forecast.mixing.losses:Loss"),
