@@ -86,7 +86,7 @@ def test_continuous_actions(cli, write):
 
 
 def test_a_store_needs_no_flags(cli, tmp_path):
-    tuner = rl.Tuner(rl.Interval(1, 100), store=tmp_path / "s.db")
+    tuner = rl.Tuner(rl.Interval(1, 100), seed=0, store=tmp_path / "s.db")
     assert "no decision" in cli("audit", tmp_path / "s.db").err
     for _ in range(20):
         decision = tuner.ask()
@@ -96,7 +96,7 @@ def test_a_store_needs_no_flags(cli, tmp_path):
 
 def test_an_exported_log_agrees_with_its_store(cli, tmp_path):
     store, table = tmp_path / "s.db", tmp_path / "log.csv"
-    with rl.Tuner(rl.Finite(3), store=store) as tuner:
+    with rl.Tuner(rl.Finite(3), seed=0, store=store) as tuner:
         for t in range(60):
             decision = tuner.ask()
             tuner.tell(decision.id, decision.x + t % 5)

@@ -45,7 +45,7 @@ def kept(write):
     """A store and a state, which the test must leave as they are."""
     write("v,y,p\n1,0,0.5\n2,1,0.5\n")
     for store in ("a.db", "b.db"):
-        rl.Tuner(rl.Finite(2), store=store).close()
+        rl.Tuner(rl.Finite(2), seed=0, store=store).close()
     Path("link").symlink_to("b.db")
     rl.save(rl.Hedge(rl.Finite(2)), "saved")
     before = {path: path.read_bytes() for path in Path().iterdir()}

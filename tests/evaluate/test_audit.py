@@ -248,7 +248,7 @@ def test_bad_probabilities_name_their_row(propensity, row, cause):
 @pytest.mark.parametrize("space", [rl.Finite(3), rl.Interval(1, 9), rl.Box([0, 0], [1, 2])])
 @pytest.mark.parametrize("mode", ["default", "swap"])
 def test_a_store_is_audited(tmp_path, space, mode):
-    tuner = rl.Tuner(space, maximize=False, store=tmp_path / "s.db", mode=mode)
+    tuner = rl.Tuner(space, maximize=False, seed=0, store=tmp_path / "s.db", mode=mode)
     for _ in range(60):
         decision = tuner.ask()
         tuner.tell(decision.id, float(np.sum(decision.x)) / 9)
@@ -263,7 +263,7 @@ def test_a_store_is_audited(tmp_path, space, mode):
 def test_a_store_agrees_with_its_plays(tmp_path):
     from regretless._storage.stores import read_log
 
-    tuner = rl.Tuner(rl.Interval(0, 1), store=tmp_path / "s.db", mode="swap")
+    tuner = rl.Tuner(rl.Interval(0, 1), seed=0, store=tmp_path / "s.db", mode="swap")
     for _ in range(100):
         decision = tuner.ask()
         tuner.tell(decision.id, decision.x)

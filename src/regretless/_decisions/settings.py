@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -72,7 +72,8 @@ class TunerSettings:
     def _check_deadline(self) -> None:
         if (self.deadline is None and self.deadline_asks is None) != (self.default_outcome is None):
             raise InputError("give a deadline together with the default outcome that then counts")
-        for name, check in zip(DEADLINE, (positive, count, number), strict=True):
+        checks: tuple[Callable[[Any, str], float], ...] = positive, count, number
+        for name, check in zip(DEADLINE, checks, strict=True):
             if (value := getattr(self, name)) is not None:
                 vars(self)[name] = check(value, name)
         if self.default_outcome is not None:

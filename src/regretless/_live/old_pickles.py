@@ -44,8 +44,8 @@ def revive(state: dict[str, Any]) -> Engine:
     storage = MemoryStorage(settings)
     engine, kept = Engine(storage), storage.remembered()["asks"]
     kept.next_id = asks.next_id
-    for id, asked in asks.open.items():
-        kept.open[id] = Ask(id, *asked, engine.scale.action(asked.point), math.nan)
+    for id, (point, cell, chance, drawn) in asks.open.items():
+        kept.open[id] = Ask(id, point, cell, chance, drawn, engine.scale.action(point), math.nan)
     total, unknown = 0.0, (math.nan,) * max(1, len(engine.scale.axes))
     for id, value in asks.reports().tolist():  # enough to tell a repeat from a contradiction
         outcome = Outcome(int(id), "tell", None if math.isnan(value) else value)

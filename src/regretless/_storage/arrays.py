@@ -47,10 +47,10 @@ class Arrays:
         data, where = pack(array), "FROM rl_arrays WHERE tuner = ?"
         key = digest(data)
         for (id,) in self._database.execute(f"SELECT id {where} AND digest = ?", self._tuner, key):
-            return id
+            return int(id)
         [(id,)] = self._database.execute(f"SELECT coalesce(max(id) + 1, 0) {where}", self._tuner)
         insert(self._database, "rl_arrays", self._tuner, id, key, data)
-        return id
+        return int(id)
 
     def keep_distribution(self, each: Distribution) -> list[int]:
         parts = each.lows, each.highs, each.probabilities
