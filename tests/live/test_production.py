@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import math
 import time
 
@@ -12,7 +13,6 @@ import regretless as rl
 from regretless._decisions.records import Distribution
 from regretless._decisions.settings import MODES
 from regretless._live import engine
-from regretless._live.policies.thompson import Thompson
 from regretless._storage.stores import read_log
 
 PRICES, BOX = rl.Interval(1, 50), rl.Box([1, 1], [2, 9])
@@ -74,13 +74,17 @@ def test_a_bad_batch_changes_nothing(make, batch):
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
-def test_columns_of_a_data_frame(library):
+def test_columns_of_a_data_frame(make, library):
     frame = pytest.importorskip(library).DataFrame
-    tuner = rl.Tuner(rl.Finite(2), choices=["a", "b"])
+    tuner = make(rl.Finite(2), choices=["a", "b"])
     rows = frame({"id": [each.id for each in tuner.ask_many(2)], "x": ["b", "a"], "y": [1.0, 0.0]})
     tuner.tell_many(rows["id"], rows["y"], rows["x"])
     assert tuner.warm_start(rows["x"], rows["y"]).used == tuner.n_told == 2
     assert rl.Tuner(BOX).warm_start(frame({"a": [1.5], "b": [3.0]}), rows["y"][:1]).used == 1
+    gaps = frame({"x": ["a", None, "b"], "y": [1.0, 2.0, None]})
+    for xs, values in [(gaps["x"], [1, 2, 3]), (["a", "a", "b"], gaps["y"])]:
+        with pytest.raises(rl.InputError):
+            tuner.warm_start(xs, values)
 
 
 @pytest.mark.parametrize("log_scale", [False, True])
@@ -286,7 +290,9 @@ def test_a_store_keeps_its_deadline_until_it_is_given_another(tmp_path):
 def test_a_policy_is_shown_the_same_in_memory_in_a_store_and_in_a_replay(
     tmp_path, monkeypatch, clock
 ):
-    class Listener(Thompson):
+    default = type(rl.Tuner(PRICES)._engine.policy)
+
+    class Listener(default):
         snapshot_every = 10**6
 
     heard = {}
@@ -295,7 +301,7 @@ def test_a_policy_is_shown_the_same_in_memory_in_a_store_and_in_a_replay(
         def listen(self, ask, *seen, name=name):
             noted = name, ask._replace(distribution=ask.distribution.probabilities.tolist())
             heard.setdefault(self, []).append((*noted, [each[:2] for each in seen]))
-            getattr(Thompson, name)(self, ask, *seen)
+            getattr(default, name)(self, ask, *seen)
 
         setattr(Listener, name, listen)
     monkeypatch.setattr(engine, "new_policy", lambda settings: Listener(settings.space))
@@ -344,3 +350,24 @@ def test_the_status_is_a_result(make, tmp_path):
     status.report(tmp_path / "page.html", notes=["<b>note"])
     assert "&lt;b&gt;note" in (tmp_path / "page.html").read_text()
     assert "60 told" in repr(status)
+    assert status._repr_html_().startswith("<iframe sandbox")
+    assert json.loads(json.dumps(status.to_dict(), allow_nan=False))["n_told"] == 60
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_saved_tuner_goes_on_as_the_original_does(mode, tmp_path):
+    tuner = trained(rl.Tuner(PRICES, mode=mode, deadline_asks=9, default_outcome=0), 20)
+    waiting = tuner.ask(high=9)
+    rl.save(tuner, tmp_path / "tuner")
+    loaded = rl.load(tmp_path / "tuner")
+    for each in (tuner, loaded):
+        each.tell(waiting.id, 1, x=9)
+        each.correct(3, 0)
+    assert trained(loaded, 20).ask_many(12) == trained(tuner, 20).ask_many(12)
+    assert loaded.status().to_dict() == tuner.status().to_dict()
+
+
+def test_a_stored_tuner_is_not_saved_a_second_time(tmp_path):
+    with pytest.raises(rl.InputError, match="saved already"):
+        rl.save(rl.Tuner(PRICES, store=tmp_path / "t.db"), tmp_path / "tuner")
+    assert not (tmp_path / "tuner").exists()

@@ -17,7 +17,6 @@ import regretless as rl
 from regretless._decisions.settings import MODES
 from regretless._live.engine import Engine
 from regretless._live.policies.swap_bandit import SwapBandit
-from regretless._live.policies.thompson import Thompson
 from regretless._storage.stores import read_log
 
 SPACE = rl.Interval(1, 9)
@@ -32,7 +31,7 @@ def path(tmp_path):
 
 @pytest.fixture(autouse=True)
 def _frequent_snapshots(monkeypatch):
-    monkeypatch.setattr(Thompson, "snapshot_every", 64)
+    monkeypatch.setattr(type(rl.Tuner(SPACE)._engine.policy), "snapshot_every", 64)
 
 
 def outcome(x):
@@ -104,7 +103,7 @@ def test_reopening_replays_only_a_short_tail_and_writes_nothing(path, monkeypatc
 
 
 def test_the_log_has_each_told_ask_and_each_distribution_once(path):
-    tuner = rl.Tuner(SPACE, store=path, log_scale=True)
+    tuner = rl.Tuner(SPACE, store=path, log_scale=True, mode="swap", value_range=(-9, 0))
     asked = [tuner.ask() for _ in range(20)]
     for decision in asked[:1:-1]:
         tuner.tell(decision.id, -decision.x)

@@ -16,10 +16,12 @@ HALVES = Distribution(
 )
 
 
-@pytest.fixture(params=["memory", "sqlite"])
-def storage(request, tmp_path):
+@pytest.fixture(params=["memory", "sqlite", "sqlite with no ask at hand"])
+def storage(request, tmp_path, monkeypatch):
     if request.param == "memory":
         return MemoryStorage(SETTINGS)
+    if request.param != "sqlite":
+        monkeypatch.setattr("regretless._storage.sql._RECENT", 0)
     neighbour = open_storage(tmp_path / "t.db", "neighbour", {}, SETTINGS)
     add(neighbour, ask(0), Outcome(0, "tell", 99.0))
     return open_storage(tmp_path / "t.db", "mine", {}, SETTINGS)
@@ -27,6 +29,10 @@ def storage(request, tmp_path):
 
 def ask(id, limits=None):
     return Ask(id, (2 / 3, id / 9), 1, 0.75, HALVES, (20 / 3, id / 0.9), 0.015, 1e9 + id, limits)
+
+
+def settled(id):
+    return ask(id), Outcome(id, "tell", 1.0)
 
 
 def add(storage, *events):
@@ -90,3 +96,27 @@ def test_a_store_keeps_nothing_of_a_transaction_that_fails(tmp_path):
     with storage.transaction(False):
         [only] = storage.events()
     assert only.distribution.probabilities.tolist() == [0.25, 0.75]
+
+
+def test_an_ask_at_hand_is_dropped_when_another_caller_settles_it(tmp_path):
+    mine, other = (open_storage(tmp_path / "t.db", None, {}, SETTINGS) for _ in range(2))
+    add(mine, ask(0))
+    add(other, told := Outcome(0, "tell", 1.0))
+    with mine.transaction(False):
+        assert mine.find(0)[1] == told
+
+
+def test_the_work_of_a_lookup_does_not_grow_with_the_log(tmp_path):
+    """Counted in steps of SQLite's machine, which a scan of the events would multiply."""
+    storage, steps = open_storage(tmp_path / "t.db", None, {}, SETTINGS), []
+    for start, stop in [(0, 10), (10, 2000)]:
+        add(storage, *(each for id in range(start, stop) for each in settled(id)))
+        steps.append([])
+        storage.database._connection.set_progress_handler(lambda: steps[-1].append(1), 1)
+        with storage.transaction(False):
+            storage.find(stop - 1)
+            storage.next_open(stop - 2)
+            with pytest.raises(rl.InputError):
+                storage.find(stop)
+        storage.database._connection.set_progress_handler(None, 1)
+    assert 0 < len(steps[1]) < 2 * len(steps[0])

@@ -36,12 +36,14 @@ if sys.platform == "linux":
             self._lock(fcntl.F_OFD_SETLKW, fcntl.F_RDLCK, *_SHARED_BYTES)
 
         def is_first(self, place: int) -> bool:
-            """Join the queue, or stay in it, and say whether nobody is waiting ahead."""
-            self._lock(fcntl.F_OFD_SETLK, fcntl.F_RDLCK, place, 1)
+            """Whether nobody is waiting ahead of this place."""
             start = ticket() - _PATIENCE
             return start >= place or (
                 self._lock(fcntl.F_OFD_GETLK, fcntl.F_WRLCK, start, place - start) == fcntl.F_UNLCK
             )
+
+        def join(self, place: int) -> None:
+            self._lock(fcntl.F_OFD_SETLK, fcntl.F_RDLCK, place, 1)
 
         def leave(self, place: int) -> None:
             self._lock(fcntl.F_OFD_SETLK, fcntl.F_UNLCK, place, 1)
@@ -64,6 +66,7 @@ else:
         def is_first(self, place: int) -> bool:
             return True
 
+        def join(self, place: int) -> None: ...
         def leave(self, place: int) -> None: ...
         def release(self) -> None: ...
         def close(self) -> None: ...

@@ -13,7 +13,7 @@ from regretless._decisions.records import Ask, Distribution, Event, Line, OldLog
 from regretless._decisions.settings import TunerSettings
 from regretless._storage.arrays import unpack
 from regretless._storage.sql import SqlStorage, register
-from regretless._storage.tables import SCHEMA, Database, Row, damaged, select
+from regretless._storage.tables import Database, Row, damaged, select
 from regretless._types import Floats, Ints
 
 _TABLES = ("settings", "arrays", "asks", "events", "snapshots")
@@ -25,10 +25,8 @@ def settings_of(database: Database) -> TunerSettings:
 
 
 def migrate(database: Database, name: str) -> None:
-    """Replace the old tables, within the caller's transaction. The policy will learn anew."""
+    """Move the old tables' rows to the new ones, within the caller's transaction."""
     settings = settings_of(database)
-    for statement in SCHEMA:
-        database.execute(statement)
     storage = SqlStorage(database, register(database, name, settings), settings)
     for event in _events(database, settings):
         storage.append(event)

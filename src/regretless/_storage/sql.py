@@ -19,8 +19,9 @@ from regretless._storage.contract import Replica
 from regretless._storage.tables import Database, Row, damaged, insert, select
 
 _STRIDE = 4096  # events read at once
+_RECENT = 128  # open asks kept at hand, as most tells come soon and from the same caller
 _LAST_ID = 2**63 - 1
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def stored(database: Database, name: str) -> tuple[int, TunerSettings] | None:
@@ -56,6 +57,7 @@ class SqlStorage:
         self._axes = dimensions(settings.space)
         self._arrays = Arrays(database, tuner, self._axes)
         self._replica: Replica | None = None
+        self._recent: dict[int, Ask] = {}  # appended here, and still open
         self._seen = self._saved = 0  # events in the replica, and in the last snapshot seen
         self._unsure = True  # whether the replica and the arrays may hold what the database lacks
 
@@ -80,11 +82,21 @@ class SqlStorage:
         self._unsure = True
         insert(self.database, "rl_events", self._tuner, self._seen, *self._row(event))
         self._seen += 1
-        if isinstance(event, OldLog):  # it may be long, so a snapshot is due at once
+        if isinstance(event, Outcome):
+            self._recent.pop(event.id, None)
+        elif isinstance(event, Ask):
+            self._recent[event.id] = event
+            self._recent.pop(event.id - _RECENT, None)
+        else:  # an old log may be long, so a snapshot is due at once
             self._saved = -_LAST_ID
 
     def find(self, id: int) -> tuple[Ask, Outcome | None]:
-        rows = self._select("ask = ? AND id < ? ORDER BY id", min(id, _LAST_ID), self._seen)
+        if id in self._recent:
+            return self._recent[id], None
+        # Asked for the whole rows at once, SQLite would scan the events and not use the index.
+        ids = "SELECT id FROM rl_events WHERE tuner = ? AND ask = ?"
+        rows = self._select(f"id IN ({ids}) ORDER BY id", self._tuner, min(id, _LAST_ID))
+        rows = [row for row in rows if row[1] < self._seen]
         if not rows:
             check_issued(id, self._next("ask"))
         if not rows or rows[0][2] != "ask":
@@ -108,11 +120,14 @@ class SqlStorage:
 
     def _catch_up(self) -> None:
         stop, replica = self._next("id"), self._replica
+        if stop == self._seen and not self._unsure:
+            return
+        self._recent.clear()
         if self._unsure:
             self._arrays = Arrays(self.database, self._tuner, self._axes)
         if replica is None:
             self._seen = stop
-        elif self._unsure or stop != self._seen:
+        else:
             lost = self._unsure or not 0 < stop - self._seen <= replica.snapshot_every
             self._unsure = True
             if lost:
@@ -160,7 +175,8 @@ class SqlStorage:
     def _row(self, event: Event) -> Row:
         """The columns ``kind``, ``ask``, ``value`` and ``detail``."""
         if isinstance(event, Outcome):
-            return event.kind, event.id, event.value, _detail(used=event.used, line=event.line)
+            id, kind, value, used, line = event
+            return kind, id, value, _detail(used=used, line=line) if used or line else None
         if isinstance(event, OldLog):
             return "warm", None, None, _detail(rows=self._arrays.keep(np.column_stack(event)))
         detail = _detail(

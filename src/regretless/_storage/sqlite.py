@@ -17,7 +17,7 @@ from typing import Any
 from regretless._errors import InputError, StoreError
 from regretless._storage import forks
 from regretless._storage.file_locks import FileLocks, ticket
-from regretless._storage.tables import Row, damaged
+from regretless._storage.tables import SCHEMA, Row, damaged
 
 VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RGLS")
@@ -74,6 +74,11 @@ class SqliteFile:
             raise damaged(self, f"there is no format {version}")
         return int(version)
 
+    def create_tables(self) -> None:
+        """The events are kept in the order of their key, which spares each commit a page."""
+        for statement in SCHEMA:
+            self.execute(statement + " WITHOUT ROWID" * ("TABLE rl_events" in statement))
+
     def mark(self) -> None:
         """Say that the tables are now those of today's format."""
         self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
@@ -107,14 +112,19 @@ class SqliteFile:
         """
         if write and not self.writable:
             raise StoreError(f"cannot write to {self.name}: it, or its folder, is read-only")
-        place, start = ticket(), time.monotonic()
+        place, start, queued = ticket(), time.monotonic(), False
         try:
             while True:
                 with self.lock:
                     try:
                         if self._begin(write, place):
-                            yield lambda: self.execute("COMMIT")
+                            if queued and self._locks is not None:
+                                self._locks.leave(place)
+                            yield self._commit
                             return
+                        if write and self._locks is not None:
+                            queued = True
+                            self._locks.join(place)
                     finally:
                         self._end()
                 waited = time.monotonic() - start
@@ -158,9 +168,10 @@ class SqliteFile:
             if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
                 raise
             return False
-        if write and self._locks is not None:
-            self._locks.leave(place)
         return True
+
+    def _commit(self) -> None:
+        self.execute("COMMIT")
 
     def _end(self) -> None:
         if self._connection is not None and self._connection.in_transaction:

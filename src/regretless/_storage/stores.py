@@ -14,7 +14,6 @@ from regretless._limits import MAX_NAME_LENGTH
 from regretless._storage import format_1, sql
 from regretless._storage.sql import SqlStorage
 from regretless._storage.sqlite import VERSION, SqliteFile
-from regretless._storage.tables import SCHEMA
 from regretless._validation import within_limit
 
 Location = str | os.PathLike[str]
@@ -94,12 +93,10 @@ def _current(file: SqliteFile, write: bool, inspect: bool) -> Iterator[Callable[
         elif version < VERSION and not write:
             yield None
             return
-        if version == 0:
-            for statement in SCHEMA:
-                file.execute(statement)
-        elif version == 1:
-            format_1.migrate(file, DEFAULT_NAME)
         if version < VERSION:
+            file.create_tables()
+            if version == 1:
+                format_1.migrate(file, DEFAULT_NAME)
             file.mark()
         yield commit
 

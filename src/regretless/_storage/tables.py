@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from regretless._errors import StoreError
 
 Row = tuple[Any, ...]
+_double = struct.Struct("<d").pack
 
 # Every row ends in a checksum of its other columns.
 SCHEMA = (
@@ -62,9 +63,9 @@ def select(database: Database, table: str, where: str, *values: Any) -> list[Row
 
 
 def checksum(row: Row) -> int:
-    total = 0
-    for item in row:
-        if isinstance(item, float):
-            item = struct.pack("<d", item + 0.0)  # SQLite drops the sign of zero
-        total = zlib.crc32(item if isinstance(item, bytes) else str(item).encode(), total)
-    return total
+    """Adding 0.0 drops the sign of a zero, as SQLite does."""
+    parts = [
+        _double(x + 0.0) if isinstance(x, float) else x if type(x) is bytes else str(x).encode()
+        for x in row
+    ]
+    return zlib.crc32(b"".join(parts))

@@ -1,4 +1,4 @@
-"""Objects to bytes and back, exactly, without pickle. docs/saving.md gives the format.
+"""Objects to bytes and back, exactly, without pickle. docs/internals/store.md has the format.
 
 ``loads(dumps(x))`` equals ``x`` to the last bit. Objects that were shared stay shared, and arrays
 keep their strides, their overlaps and whether they are writable. ``x`` may hold None, bool, int,
