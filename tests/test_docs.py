@@ -11,13 +11,21 @@ import regretless as rl
 from regretless import _limits
 from regretless._cli.main import main
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+SOURCE = ROOT / "src" / "regretless"
+PAGE = r"docs/[\w/-]+\.md"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 REFERENCE = runpy.run_path(str(DOCS / "make_reference.py"))
 # Files that stand for the reader's own. A line that reads one has only its flags checked.
 THE_READERS = {"monday.csv", "tuesday.csv", "old.csv", "log.csv", "prices.csv", "prices.db"}
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def read(page):
@@ -27,6 +35,11 @@ def read(page):
 def blocks(page, *languages):
     found = re.findall(r"^```(\w*)\n(.*?)^```", read(page), re.DOTALL | re.MULTILINE)
     return [code for language, code in found if language in languages]
+
+
+def links(page):
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
 
 
 def anchors(page):
@@ -58,14 +71,23 @@ def test_command_lines_run(page, tmp_path, monkeypatch):
 
 @each_page
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
-        target = page.parent / path if path else page
+    for target, anchor in links(page):
         assert target.exists()
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_readme_links_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []
+def test_the_readme_links_every_page_of_the_manual():
+    assert set(DOCS.glob("*.md")) <= {target for target, _ in links(PAGES[0])}
+
+
+def test_the_readme_or_the_manual_links_every_lesson_and_internal_page():
+    linked = {target for page in (PAGES[0], *DOCS.glob("*.md")) for target, _ in links(page)}
+    assert set(DOCS.glob("*/*.md")) <= linked
+
+
+def test_pages_that_the_source_names_exist():
+    named = {name for file in SOURCE.rglob("*.py") for name in re.findall(PAGE, read(file))}
+    assert named <= set(map(name_of, PAGES))
 
 
 @pytest.mark.parametrize("name", REFERENCE["PAGES"])
@@ -89,7 +111,15 @@ def test_every_limit_is_stated_with_its_value():
 
 
 def test_the_architecture_has_every_layer():
-    (contract,) = tomllib.loads(read(ROOT / "pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    contracts = tomllib.loads(read(ROOT / "pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    [layers] = [contract["layers"] for contract in contracts if contract["type"] == "layers"]
     rows = re.findall(r"^\| (`.*?) \|", read(DOCS / "architecture.md"), re.MULTILINE)
-    stated = [set(re.findall(r"\w+", row)) for row in reversed(rows)]
-    assert stated == [set(layer.split(" | ")) for layer in contract["layers"]]
+    assert [re.findall(r"\w+", row) for row in rows] == [re.findall(r"\w+", row) for row in layers]
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "internals/store.md"])
+def test_files_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w/*]+(?:\.py|/))`", read(DOCS / page))
+    folders = SOURCE, ROOT / "tests", DOCS
+    paths = [path for folder in folders for path in (folder, *folder.rglob("*"))]
+    assert [name for name in named if not any(path.match(name) for path in paths)] == []
