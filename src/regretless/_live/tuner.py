@@ -22,9 +22,10 @@ from regretless._live import arguments, old_pickles
 from regretless._live.draws import Window
 from regretless._live.engine import Engine
 from regretless._live.policies.modes import new_policy
+from regretless._live.propensities import propensities_of
 from regretless._storage.memory import MemoryStorage
 from regretless._storage.stores import open_storage, tuner_names
-from regretless._types import Action
+from regretless._types import Action, Floats
 from regretless._validation import count, number, numbers, within_limit
 
 if TYPE_CHECKING:
@@ -301,6 +302,18 @@ class Tuner:
         """The best value so far, for when exploring is over."""
         with self._reading():
             return self._engine.recommend()
+
+    def propensities(self, xs: ArrayLike) -> Floats:
+        """The probability, or density, with which the next ask would draw each of ``xs``.
+
+        It is 0 outside the space. ``evaluate`` uses this to try a tuner on a log.
+
+        Args:
+            xs: The values. Choices may be given by name.
+        """
+        actions = arguments.actions(self._settings, xs, "xs")
+        with self._reading():
+            return propensities_of(self._engine.policy.distribution(), self._engine.scale, actions)
 
     def bound(self) -> Bound | None:
         """The mode's proved bound on expected regret so far, in the outcomes' units.
