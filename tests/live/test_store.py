@@ -122,6 +122,64 @@ def test_a_call_waits_for_the_disk(tmp_path, monkeypatch):
         assert tuner._engine.storage.database.execute("PRAGMA synchronous") == [(3,)]
 
 
+def test_most_calls_write_one_page(path):
+    log = Path(f"{path}-wal")
+    with rl.Tuner(SPACE, store=path) as tuner:
+        [(page,)] = sql(path, "PRAGMA page_size")
+        sizes, asked = [], []
+        for _ in range(20):
+            asked.append(tuner.ask())
+            sizes.append(log.stat().st_size)
+        for decision in asked:
+            tuner.tell(decision.id, 0.5)
+            sizes.append(log.stat().st_size)
+    assert np.median(np.diff(sizes) // page) == 1
+
+
+def test_a_caller_that_is_alone_needs_one_statement_a_call(path):
+    tuner, statements = rl.Tuner(SPACE, store=path, mode="swap"), []
+    tuner.ask()
+    tuner._engine.storage.database._connection.set_trace_callback(statements.append)
+    tuner.tell(tuner.ask().id, 0.5)
+    assert [each.split()[0] for each in statements] == ["INSERT"] * 2
+    assert read_log(path).ids.tolist() == [1]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_callers_that_wrongly_think_themselves_alone_act_as_one(path, mode):
+    twin, rng, waiting = rl.Tuner(SPACE, seed=0, mode=mode), np.random.default_rng(0), []
+    callers = [rl.Tuner(SPACE, seed=0, mode=mode, store=path) for _ in range(2)]
+    for turn in range(80):
+        for _ in range(rng.integers(1, 8)):
+            if waiting and rng.random() < 0.5:
+                told = waiting.pop(rng.integers(len(waiting)))
+                for tuner in (callers[turn % 2], twin):
+                    tuner.tell(told.id, outcome(told.x))
+            else:
+                waiting.append(callers[turn % 2].ask())
+                assert waiting[-1] == twin.ask()
+    assert rl.Tuner.open(path).ask() == twin.ask()
+
+
+def test_a_caller_that_was_alone_cannot_contradict_another(path):
+    mine = rl.Tuner(SPACE, store=path)
+    asked = mine.ask()
+    rl.Tuner.open(path).tell(asked.id, 1.0)
+    with pytest.raises(rl.InputError, match="already told"):
+        mine.tell(asked.id, 2.0)
+
+
+def test_a_caller_follows_a_store_that_is_restored_from_a_backup(path):
+    tuner = rl.Tuner(SPACE, store=path)
+    tuner.ask()
+    with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(":memory:")) as backup:
+        live.backup(backup)
+        lost = tuner.ask(), tuner.ask()
+        backup.backup(live)
+    assert (tuner.ask(), tuner.ask()) == lost
+    assert read_log(path).n_open == 3
+
+
 @forks
 def test_a_write_that_the_system_refuses_loses_nothing(path):
     drive(rl.Tuner(SPACE, store=path), 5)
@@ -242,6 +300,15 @@ def test_a_bad_store_is_refused_and_untouched(path, spoil, cause):
     with pytest.raises(rl.StoreError, match=cause):
         rl.Tuner(SPACE, store=path)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@pytest.mark.parametrize("spoil", ["DELETE FROM rl_ask_index", "UPDATE rl_ask_index SET ask = 2"])
+def test_a_damaged_index_is_refused(path, spoil):
+    with rl.Tuner(SPACE, store=path) as tuner:
+        tuner.ask_many(130)
+    sql(path, f"{spoil} WHERE event = 3")
+    with pytest.raises(rl.StoreError, match="damaged"):
+        rl.Tuner.open(path)
 
 
 @pytest.mark.parametrize(

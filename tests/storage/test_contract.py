@@ -7,6 +7,7 @@ import regretless as rl
 from regretless._decisions.log import DecisionLog
 from regretless._decisions.records import Ask, Distribution, OldLog, Outcome
 from regretless._decisions.settings import TunerSettings
+from regretless._storage.ask_index import BLOCK
 from regretless._storage.memory import MemoryStorage
 from regretless._storage.stores import open_storage
 
@@ -74,6 +75,24 @@ def test_open_asks_are_found_in_order(storage):
     assert [each and each.id for each in found] == [1, 1, 3, 3, None, None]
 
 
+def test_lookups_agree_with_a_plain_record_as_the_log_grows(storage):
+    """Outcomes come at any distance from their asks: in the same block of the index, or not."""
+    rng, latest = np.random.default_rng(0), {}
+    for step in range(3 * BLOCK + 9):
+        if not latest or rng.random() < 0.4:
+            add(storage, ask(len(latest)))
+            latest[len(latest)] = None
+        else:
+            id = int(rng.integers(len(latest)))
+            latest[id] = Outcome(id, "correct" if latest[id] else "tell", float(step))
+            add(storage, latest[id])
+        with storage.transaction(False):
+            for id in {0, len(latest) - 1, *rng.integers(len(latest), size=3).tolist()}:
+                assert storage.find(id)[1] == latest[id]
+                still_open = [k for k in range(id, len(latest)) if latest[k] is None]
+                assert getattr(storage.next_open(id), "id", None) == min(still_open, default=None)
+
+
 def test_the_events_make_the_same_log(storage):
     old = OldLog(np.array([[0.1, 0.2]]), np.array([7.0]))
     add(storage, *map(ask, range(5)), old, Outcome(3, "expire", 0.0), Outcome(1, "fail", None))
@@ -90,8 +109,8 @@ def test_the_events_make_the_same_log(storage):
 
 def test_a_store_keeps_nothing_of_a_transaction_that_fails(tmp_path):
     storage = open_storage(tmp_path / "t.db", None, {}, SETTINGS)
-    with pytest.raises(AttributeError):
-        add(storage, ask(0), "no event")
+    with pytest.raises(TypeError):
+        add(storage, ask(0), None)
     add(storage, ask(0))
     with storage.transaction(False):
         [only] = storage.events()
@@ -109,7 +128,7 @@ def test_an_ask_at_hand_is_dropped_when_another_caller_settles_it(tmp_path):
 def test_the_work_of_a_lookup_does_not_grow_with_the_log(tmp_path):
     """Counted in steps of SQLite's machine, which a scan of the events would multiply."""
     storage, steps = open_storage(tmp_path / "t.db", None, {}, SETTINGS), []
-    for start, stop in [(0, 10), (10, 2000)]:
+    for start, stop in [(0, 100), (100, 100 + 15 * BLOCK)]:
         add(storage, *(each for id in range(start, stop) for each in settled(id)))
         steps.append([])
         storage.database._connection.set_progress_handler(lambda: steps[-1].append(1), 1)

@@ -174,8 +174,7 @@ class Tuner:
             high: The greatest. The propensity is that of the draw within these limits.
         """
         window = None if low is None and high is None else self._window(low, high)
-        with self._transaction(True):
-            return self._engine.ask(window)
+        return self._call(self._engine.ask, window)
 
     def ask_many(
         self, n: int, *, low: ArrayLike | None = None, high: ArrayLike | None = None
@@ -219,8 +218,7 @@ class Tuner:
         settings, engine = self._settings, self._engine
         used = None if x is None else arguments.used(settings, engine.scale, x, "x")
         line = None if holds is None and slope == 0 else arguments.line(settings, holds, slope)
-        with self._transaction(True):
-            engine.report(Outcome(id, "tell", float(value) + 0.0, used, line))
+        self._call(engine.report, Outcome(id, "tell", float(value) + 0.0, used, line))
 
     def tell_many(self, ids: Iterable[int], values: ArrayLike, xs: ArrayLike | None = None) -> None:
         """Report outcomes in one transaction, in order. If one is refused, none is kept.
@@ -376,7 +374,7 @@ class Tuner:
 
     def _start(self, engine: Engine, label: str = "Tuner", writable: bool = True) -> None:
         self._engine, self._settings, self._label = engine, engine.settings, label
-        self._transaction = engine.storage.transaction
+        self._transaction, self._call = engine.storage.transaction, engine.storage.call
         self._expires = writable and engine.settings.deadline is not None
 
     def _reading(self, write: bool = False) -> AbstractContextManager[object]:

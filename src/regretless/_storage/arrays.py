@@ -31,6 +31,8 @@ class Arrays:
     def __init__(self, database: Database, tuner: int, axes: int) -> None:
         self._database, self._tuner = database, tuner
         self._written: list[tuple[Floats, int]] = []
+        self.newest: Distribution | None = None  # the last one kept
+        self._ids: list[int] = []
         self.fetch = partial(_fetch, database, tuner)
         corners = lru_cache(8)(lambda id, fetch=self.fetch: fetch(id).reshape(-1, axes))
         self.distribution = lru_cache(8)(
@@ -53,9 +55,11 @@ class Arrays:
         return int(id)
 
     def keep_distribution(self, each: Distribution) -> list[int]:
-        parts = each.lows, each.highs, each.probabilities
-        self._written = [(array, self.keep(array)) for array in parts]
-        return [id for _, id in self._written]
+        if each is not self.newest:
+            parts = each.lows, each.highs, each.probabilities
+            self._written = [(array, self.keep(array)) for array in parts]
+            self.newest, self._ids = each, [id for _, id in self._written]
+        return self._ids
 
 
 def _fetch(database: Database, tuner: int, id: int) -> Floats:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from regretless._decisions.records import Ask, Event, Outcome
 from regretless._decisions.settings import TunerSettings
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 
 class Replica(Protocol):
@@ -27,7 +30,7 @@ class Replica(Protocol):
 
 
 class Storage(Protocol):
-    """All but ``follow`` and ``close`` is called inside a ``transaction``."""
+    """The events are read and appended inside a ``transaction`` or a ``call``."""
 
     settings: TunerSettings
 
@@ -38,6 +41,13 @@ class Storage(Protocol):
         """One caller's turn. A store keeps all that it appends, or after an error none of it.
 
         Memory cannot undo, so the caller checks everything before its first ``append``.
+        """
+
+    def call(self, work: Callable[[Given], Result], given: Given) -> Result:
+        """``work(given)``, as in a transaction that writes, but perhaps more cheaply.
+
+        Unless the tuner has a deadline, ``work`` may use only ``find`` and one ``append``, and
+        change nothing before them: either may break it off, and it is then run again.
         """
 
     def append(self, event: Event) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 _SHARED_BYTES = 0x40000002, 510  # those that SQLite locks for as long as it has a log open
 _QUEUE = 1 << 44  # a waiter locks the byte this far past the microsecond of its arrival
+_END = 1 << 62
 _PATIENCE = 2_000_000  # microseconds; a waiter older than this may be stopped, and is passed
 _FLOCK = struct.Struct("hhqqi4x")
 
@@ -22,6 +23,8 @@ def ticket() -> int:
 
 if sys.platform == "linux":
     import fcntl
+
+    _FREE = struct.pack("h", fcntl.F_UNLCK)
 
     class FileLocks:
         """On a database that is open with a write-ahead log.
@@ -35,12 +38,13 @@ if sys.platform == "linux":
             self._file = os.open(path, os.O_RDONLY)
             self._lock(fcntl.F_OFD_SETLKW, fcntl.F_RDLCK, *_SHARED_BYTES)
 
-        def is_first(self, place: int) -> bool:
-            """Whether nobody is waiting ahead of this place."""
+        def is_first(self, place: int = _END) -> bool:
+            """Whether nobody is waiting ahead of this place, or by default at all."""
             start = ticket() - _PATIENCE
-            return start >= place or (
-                self._lock(fcntl.F_OFD_GETLK, fcntl.F_WRLCK, start, place - start) == fcntl.F_UNLCK
-            )
+            if start >= place:
+                return True
+            request = _FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, start, place - start, 0)
+            return fcntl.fcntl(self._file, fcntl.F_OFD_GETLK, request)[:2] == _FREE
 
         def join(self, place: int) -> None:
             self._lock(fcntl.F_OFD_SETLK, fcntl.F_RDLCK, place, 1)
@@ -55,15 +59,14 @@ if sys.platform == "linux":
         def close(self) -> None:
             os.close(self._file)
 
-        def _lock(self, command: int, kind: int, start: int, length: int) -> int:
-            request = _FLOCK.pack(kind, os.SEEK_SET, start, length, 0)
-            return int(_FLOCK.unpack(fcntl.fcntl(self._file, command, request))[0])
+        def _lock(self, command: int, kind: int, start: int, length: int) -> None:
+            fcntl.fcntl(self._file, command, _FLOCK.pack(kind, os.SEEK_SET, start, length, 0))
 
 else:
 
     class FileLocks:
         def __init__(self, path: Path) -> None: ...
-        def is_first(self, place: int) -> bool:
+        def is_first(self, place: int = _END) -> bool:
             return True
 
         def join(self, place: int) -> None: ...

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from regretless._decisions.records import FORGOTTEN, Ask, Event, OldLog, Outcome
 from regretless._decisions.settings import TunerSettings
 from regretless._limits import MAX_REMEMBERED_TELLS
 from regretless._storage import forks
-from regretless._storage.contract import Replica
+from regretless._storage.contract import Given, Replica, Result
 
 _KINDS = ("tell", "fail", "expire", "correct")
 _HEAD = 6  # a report's id, value, kind, cell, probability and propensity; then three points
@@ -43,6 +43,10 @@ class MemoryStorage:
 
     def transaction(self, write: bool) -> threading.Lock:
         return self.lock
+
+    def call(self, work: Callable[[Given], Result], given: Given) -> Result:
+        with self.lock:
+            return work(given)
 
     def append(self, event: Event) -> None:
         if isinstance(event, Ask):

@@ -17,12 +17,13 @@ from typing import Any
 from regretless._errors import InputError, StoreError
 from regretless._storage import forks
 from regretless._storage.file_locks import FileLocks, ticket
-from regretless._storage.tables import SCHEMA, Row, damaged
+from regretless._storage.tables import SCHEMA, NeedsTransaction, Row, damaged
 
 VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RGLS")
 _WAIT_SECONDS = 60
 _SYNCHRONOUS = "EXTRA"  # without a log, deleting the journal is the commit; only this waits for it
+_BUSY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL
 _CHECKED_BYTES = 4 << 20  # checking every page of a larger file would make opening it slow
 
 
@@ -75,21 +76,25 @@ class SqliteFile:
         return int(version)
 
     def create_tables(self) -> None:
-        """The events are kept in the order of their key, which spares each commit a page."""
+        """Small rows are kept in the order of their key, which spares each commit a page."""
         for statement in SCHEMA:
-            self.execute(statement + " WITHOUT ROWID" * ("TABLE rl_events" in statement))
+            small = statement.split()[2] in ("rl_events", "rl_ask_index")
+            self.execute(statement + " WITHOUT ROWID" * small)
 
     def mark(self) -> None:
         """Say that the tables are now those of today's format."""
         self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         self.execute(f"PRAGMA user_version = {VERSION}")
 
-    def check_pages(self, however_large: bool) -> None:
+    def is_small(self) -> bool:
+        """Whether it can be checked whole at each opening."""
+        return self._path.stat().st_size <= _CHECKED_BYTES
+
+    def check_pages(self) -> None:
         """Have SQLite check the structure of the whole file."""
-        if however_large or self._path.stat().st_size <= _CHECKED_BYTES:
-            [(verdict,)] = self.execute("PRAGMA integrity_check(1)")
-            if verdict != "ok":
-                raise damaged(self, verdict.splitlines()[-1])
+        [(verdict,)] = self.execute("PRAGMA integrity_check(1)")
+        if verdict != "ok":
+            raise damaged(self, verdict.splitlines()[-1])
 
     def work_on_a_copy(self) -> None:
         """In a transaction, go over to a copy in memory, which nobody else can see."""
@@ -103,6 +108,17 @@ class SqliteFile:
     def execute(self, statement: str, *values: Any) -> list[Row]:
         assert self._connection is not None
         return self._connection.execute(statement, values).fetchall()
+
+    def commit_one(self, statement: str, values: Row) -> None:
+        connection, locks = self._connection, self._locks
+        if connection is None or locks is None or not locks.is_first():
+            raise NeedsTransaction
+        try:
+            connection.execute(statement, values)
+        except sqlite3.Error as error:
+            if _code(error) in (*_BUSY, sqlite3.SQLITE_CONSTRAINT):
+                raise NeedsTransaction from None
+            raise self._explained(error) from None
 
     @contextmanager
     def transaction(self, write: bool) -> Iterator[Callable[[], object]]:
@@ -165,7 +181,7 @@ class SqliteFile:
             if not write:
                 self.execute("PRAGMA schema_version")  # takes the lock, and undoes a killed write
         except sqlite3.OperationalError as error:
-            if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
+            if _code(error) not in _BUSY:
                 raise
             return False
         return True

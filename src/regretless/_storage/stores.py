@@ -11,7 +11,7 @@ from regretless._decisions.log import DecisionLog
 from regretless._decisions.settings import TunerSettings
 from regretless._errors import InputError, StoreError
 from regretless._limits import MAX_NAME_LENGTH
-from regretless._storage import format_1, sql
+from regretless._storage import ask_index, format_1, sql
 from regretless._storage.sql import SqlStorage
 from regretless._storage.sqlite import VERSION, SqliteFile
 from regretless._validation import within_limit
@@ -86,8 +86,10 @@ def _current(file: SqliteFile, write: bool, inspect: bool) -> Iterator[Callable[
     """A transaction on today's tables; or None, if only a writer could bring them about."""
     with file.transaction(write) as commit:
         version = file.version()
-        if not write:
-            file.check_pages(however_large=inspect or version == 1)
+        if not write and (inspect or version == 1 or file.is_small()):
+            file.check_pages()
+            if version == VERSION:
+                ask_index.check(file)
         if version == 1 and (inspect or not file.writable):
             file.work_on_a_copy()
         elif version < VERSION and not write:

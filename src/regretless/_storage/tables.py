@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import threading
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -13,15 +14,18 @@ from regretless._errors import StoreError
 Row = tuple[Any, ...]
 _double = struct.Struct("<d").pack
 
-# Every row ends in a checksum of its other columns.
+# Every row, but for those of the index, ends in a checksum of its other columns.
 SCHEMA = (
     """CREATE TABLE rl_tuners (
         id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE, settings TEXT NOT NULL,
         checksum BIGINT NOT NULL)""",
     """CREATE TABLE rl_events (
         tuner BIGINT NOT NULL, id BIGINT NOT NULL, kind TEXT NOT NULL, ask BIGINT,
-        value DOUBLE PRECISION, detail TEXT, checksum BIGINT NOT NULL, PRIMARY KEY (tuner, id))""",
-    "CREATE INDEX rl_events_of_ask ON rl_events (tuner, ask, id)",
+        value DOUBLE PRECISION, draw BYTEA, detail TEXT, checksum BIGINT NOT NULL,
+        PRIMARY KEY (tuner, id))""",
+    """CREATE TABLE rl_ask_index (
+        tuner BIGINT NOT NULL, ask BIGINT NOT NULL, event BIGINT NOT NULL,
+        PRIMARY KEY (tuner, ask, event))""",
     """CREATE TABLE rl_arrays (
         tuner BIGINT NOT NULL, id BIGINT NOT NULL, digest BYTEA NOT NULL, data BYTEA NOT NULL,
         checksum BIGINT NOT NULL, PRIMARY KEY (tuner, id), UNIQUE (tuner, digest))""",
@@ -31,17 +35,28 @@ SCHEMA = (
 )
 
 
+class NeedsTransaction(Exception):
+    """A call could not be done in one statement. Nothing was written."""
+
+
 class Database(Protocol):
     """What differs from one SQL database to another. ``name`` is for messages."""
 
     name: str
     writable: bool
+    lock: threading.Lock  # held throughout a transaction
 
     def transaction(self, write: bool) -> AbstractContextManager[Callable[[], object]]:
         """Writers take turns. It gives the function that commits; otherwise all is undone."""
 
     def execute(self, statement: str, *values: Any) -> list[Row]:
         """Run a statement that has a ``?`` for each value."""
+
+    def commit_one(self, statement: str, values: Row) -> None:
+        """With ``lock`` held and outside a transaction, run a statement and commit it.
+
+        It raises ``NeedsTransaction`` if it would have to wait, or would break a constraint.
+        """
 
     def close(self) -> None: ...
 
@@ -69,3 +84,11 @@ def checksum(row: Row) -> int:
         for x in row
     ]
     return zlib.crc32(b"".join(parts))
+
+
+def checked_event(tuner: int, id: int, columns: Row) -> Row:
+    """A row of ``rl_events`` with its ``checksum``, which is quicker when the types are known."""
+    kind, ask, value, draw, detail = columns
+    number = b"None" if value is None else _double(value + 0.0)
+    data = f"{tuner}{id}{kind}{ask}".encode() + number + (draw or b"None") + f"{detail}".encode()
+    return tuner, id, kind, ask, value, draw, detail, zlib.crc32(data)
