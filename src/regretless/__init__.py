@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from regretless._errors import LimitError as LimitError
     from regretless._errors import StoreError as StoreError
     from regretless._evaluate.audit import audit as audit
+    from regretless._evaluate.evaluate import evaluate as evaluate
+    from regretless._evaluate.evaluation import Evaluation as Evaluation
     from regretless._evaluate.findings import Audit as Audit
     from regretless._forecast.mixing.mixer import Mixer as Mixer
     from regretless._forecast.mixing.mixture import Mixture as Mixture
@@ -82,6 +84,7 @@ _HOMES = {
     "DEPoM": "_learners.depom",
     "Decision": "_decisions.records",
     "Equilibrium": "_games.equilibrium",
+    "Evaluation": "_evaluate.evaluation",
     "Finite": "_core.spaces",
     "FixedShare": "_learners.fixed_share",
     "Game": "_games.model.game",
@@ -118,6 +121,7 @@ _HOMES = {
     "compare_observed": "_research.simulate.comparison",
     "compare_simulated": "_research.simulate.comparison",
     "dispersion": "_regret.dispersion",
+    "evaluate": "_evaluate.evaluate",
     "games": "games",
     "load": "_storage.saved",
     "measure": "_regret.meter",

@@ -6,7 +6,7 @@ import pytest
 
 import regretless as rl
 from regretless._evaluate.bets import centred_bets, plain_bets
-from regretless._evaluate.intervals import _least_mean
+from regretless._evaluate.intervals import least_mean
 
 ROOT = Path(__file__).resolve().parents[2]
 LOGS = runpy.run_path(str(ROOT / "benchmarks" / "audit_logs.py"))
@@ -156,7 +156,7 @@ def test_an_estimate_is_the_actions_mean_in_every_round_less_the_total():
 def test_averaging_the_stakes_beats_each_one_and_never_passes_the_root():
     stakes = 0.5 ** np.arange(1, 10)
     wealth = np.random.default_rng(0).normal(size=(20, 20, 1)) * 50 * stakes - 4000 * stakes**2 - 9
-    least = _least_mean(wealth, stakes)
+    least = least_mean(wealth, stakes)
     total = np.exp(wealth - stakes * least[..., None]).sum(axis=2)
     assert 1 - 1e-12 <= total.min() <= total.max() < 1.001
     assert (least > (wealth / stakes).max(axis=2)).all()

@@ -8,6 +8,7 @@ import typer
 from regretless import __version__
 from regretless._cli import live, output
 from regretless._cli.audit import audit
+from regretless._cli.evaluate import evaluate
 from regretless._cli.mix import mix
 from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
@@ -30,6 +31,7 @@ app.command()(live.status)
 app.command()(solve)
 app.command()(mix)
 app.command()(audit)
+app.command()(evaluate)
 app.command()(simulate)
 app.command()(reproduce)
 refuse_repeats(app)

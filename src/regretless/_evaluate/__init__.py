@@ -1,1 +1,1 @@
-"""``audit``: another system's regret, from its log."""
+"""``audit`` and ``evaluate``: from a decision log, its regret and what another policy is worth."""

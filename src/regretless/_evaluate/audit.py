@@ -13,7 +13,7 @@ from regretless._errors import InputError
 from regretless._evaluate.decisions import from_arrays
 from regretless._evaluate.estimation import estimate
 from regretless._evaluate.findings import Audit
-from regretless._evaluate.stores import from_store
+from regretless._evaluate.stores import from_store, store_settings
 
 
 def audit(
@@ -65,11 +65,7 @@ def audit(
         if any(each is not None for each in (outcomes, propensities, probabilities, labels, space)):
             raise InputError("a store holds its own outcomes, probabilities and space")
         decisions, log = from_store(actions, name, bins)
-        if maximize not in (None, log.maximize):
-            raise InputError(f"the store was made with maximize={log.maximize}")
-        maximize = log.maximize
-        if outcome_range is None:
-            outcome_range = log.settings.value_range
+        maximize, outcome_range = store_settings(log, maximize, outcome_range)
     elif name is not None:
         raise InputError("name picks a tuner in a store, so it needs the store's path")
     elif outcomes is None:

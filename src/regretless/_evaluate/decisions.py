@@ -69,10 +69,8 @@ def rules(
     )
     yield actions >= 0, "action", f"this action {unknown}"
     if propensities is not None:
-        yield propensities > 0, "propensity", "a propensity must be above 0"
-        if width is None:
-            cause = "a propensity must be at most 1, unless the action is declared continuous"
-            yield propensities <= 1 + 1e-9, "propensity", cause
+        for ok, cause in propensity_rules(propensities, width is not None):
+            yield ok, "propensity", cause
     if plays is None:
         return
     for column in np.flatnonzero(plays.min(axis=0) < 0):
@@ -84,6 +82,18 @@ def rules(
     if propensities is not None:
         agrees = np.abs(propensities * (width or 1.0) - taken) <= _ROUNDING * taken
         yield agrees, "propensity", "the propensity disagrees with the row's probabilities"
+
+
+def propensity_rules(propensities: Floats, densities: bool) -> Iterator[tuple[Bools, str]]:
+    yield propensities > 0, "a propensity must be above 0"
+    if not densities:
+        cause = "a propensity must be at most 1, unless the action is declared continuous"
+        yield propensities <= 1 + 1e-9, cause
+
+
+def require(ok: Bools, cause: str) -> None:
+    if not ok.all():
+        raise InputError(f"row {int(ok.argmin())} (counting from 0): {cause}")
 
 
 def binned(points: Floats, space: Interval, bins: int) -> Ints:
@@ -120,7 +130,7 @@ def from_arrays(
     if space is None:
         if bins is not None:
             raise InputError("bins needs space, the Interval of a continuous action")
-        distinct, codes = _distinct(actions)
+        distinct, codes = distinct_actions(actions)
         if any(isinstance(each, float) and abs(each) >= _EXACT for each in distinct):
             notes.append(
                 "Some actions are floating-point numbers so large that distinct ids may have "
@@ -147,8 +157,7 @@ def from_arrays(
     if columns not in (None, len(names)):
         raise InputError(f"there are {len(names)} labels or bins but {columns} probability columns")
     for ok, _, cause in rules(names, codes, odds, plays, width):
-        if not ok.all():
-            raise InputError(f"row {int(ok.argmin())} (counting from 0): {cause}")
+        require(ok, cause)
     if plays is not None:
         plays /= plays.sum(axis=1, keepdims=True)
         return Decisions(names, codes, values, plays[np.arange(len(plays)), codes], plays, notes)
@@ -158,29 +167,29 @@ def from_arrays(
     return Decisions(names, codes, values, odds * (width or 1.0), None, notes, declared)
 
 
-def _distinct(actions: Any) -> tuple[list[Any], Ints]:
+def distinct_actions(actions: Any, name: str = "actions") -> tuple[list[Any], Ints]:
     """The actions that appear, sorted, and each row's place among them."""
-    taken = _exact(actions)
+    taken = exact_actions(actions, name)
     if taken.ndim != 1:
-        raise InputError(f"actions must be a flat list, but has shape {taken.shape}")
+        raise InputError(f"{name} must be a flat list, but has shape {taken.shape}")
     try:
         distinct, codes = np.unique(taken, return_inverse=True)
     except TypeError:
-        raise InputError("actions must be all numbers or all strings") from None
+        raise InputError(f"{name} must be all numbers or all strings") from None
     found = distinct.tolist()
     if any(isinstance(each, float) for each in found):
-        numbers(taken, "actions")
+        numbers(taken, name)
     return found, codes
 
 
-def _exact(actions: Any) -> Any:
+def exact_actions(actions: Any, name: str = "actions") -> Any:
     """The actions as an array in which no two have merged, and none is missing."""
     if isinstance(actions, Iterator) or str(getattr(actions, "dtype", "")).endswith("Int128"):
         actions = list(actions)  # NumPy has no type for Polars' longest integers
     try:
         taken = np.asarray(actions)
     except (TypeError, ValueError):
-        raise InputError("actions must be all numbers or all strings") from None
+        raise InputError(f"{name} must be all numbers or all strings") from None
     # NumPy makes doubles of integers that share no other type, such as 2**63 and 5; and text of a
     # NaN among names.
     long = taken.dtype.kind == "f" and (np.abs(taken) >= _EXACT).any()
@@ -190,7 +199,7 @@ def _exact(actions: Any) -> Any:
     given = [each.item() if isinstance(each, np.generic) else each for each in actions]
     for row, each in enumerate(given):
         if not isinstance(each, str | int) and is_missing(each):
-            raise InputError(f"actions[{row}] is missing")
+            raise InputError(f"{name}[{row}] is missing")
     return np.array(given, dtype=object) if long else taken
 
 

@@ -14,16 +14,22 @@ from regretless._evaluate.intervals import steady_play, swap_intervals
 from regretless._types import Bools, Floats
 from regretless._validation import number, numbers
 
-_FEW = 30  # effective outcomes, below which an action is said to have had little chance
+FEW = 30  # effective outcomes, below which an action is said to have had little chance
+RANGE_FROM_LOG = (
+    "The outcomes' range is taken from the log. The intervals assume that no action could have had "
+    "an outcome beyond it; declare the range if one could."
+)
+NO_REACTIONS = (
+    "Each round is judged as it stood. The log cannot show how rivals or customers would have "
+    "reacted in later rounds to other choices."
+)
 
 
 def estimate(
     log: Decisions, maximize: bool, outcome_range: tuple[float, float] | None, confidence: float
 ) -> Audit:
-    confidence = number(confidence, "confidence")
-    if not 0 < confidence < 1:
-        raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence:g}")
-    least, most = _range(log.outcomes, outcome_range)
+    confidence = checked_confidence(confidence)
+    least, most = outcome_ends(log.outcomes, outcome_range)
     unit = most - least
     gains = (log.outcomes - least if maximize else most - log.outcomes) / unit
     n = len(log.names)
@@ -33,7 +39,7 @@ def estimate(
     weights, squares = _weights(log)
     effective = weights**2 / squares.clip(1e-300)
     # A few lucky outcomes set a rare action's mean in both halves, so it may not be picked.
-    trusted = judged & (effective >= min(_FEW, effective.max() / 2))
+    trusted = judged & (effective >= min(FEW, effective.max() / 2))
     # Nothing could have done worse than the worst outcome in every round, or better than the best.
     earned = np.bincount(log.actions, gains, n)
     worst, best = -unit * earned, unit * (chosen - earned)
@@ -85,7 +91,14 @@ def estimate(
     return Audit(*about, external, internal, swap, habit, alternatives, caveats)
 
 
-def _range(outcomes: Floats, declared: tuple[float, float] | None) -> tuple[float, float]:
+def checked_confidence(confidence: float) -> float:
+    confidence = number(confidence, "confidence")
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence:g}")
+    return confidence
+
+
+def outcome_ends(outcomes: Floats, declared: tuple[float, float] | None) -> tuple[float, float]:
     if declared is None:
         if outcomes.min() == outcomes.max():
             raise InputError(
@@ -170,9 +183,9 @@ def _caveats(log: Decisions, effective: Floats, random: bool, ranged: bool) -> I
                 f"{seem} chance in some or all rounds: {named(absent)}. The log cannot judge an "
                 "action in such rounds, so the intervals allow it any outcome in the range."
             )
-        if (rare := (effective < _FEW) & ~absent).any():
+        if (rare := (effective < FEW) & ~absent).any():
             yield (
-                f"Too little chance to be judged well (under {_FEW} effective outcomes): "
+                f"Too little chance to be judged well (under {FEW} effective outcomes): "
                 f"{named(rare)}."
             )
     if log.plays is None:
@@ -186,11 +199,5 @@ def _caveats(log: Decisions, effective: Floats, random: bool, ranged: bool) -> I
     if not log.declared:
         yield "Only the actions that appear in the log are compared."
     if not ranged:
-        yield (
-            "The outcomes' range is taken from the log. The intervals assume that no action could "
-            "have had an outcome beyond it; declare the range if one could."
-        )
-    yield (
-        "Each round is judged as it stood. The log cannot show how rivals or customers would have "
-        "reacted in later rounds to other choices."
-    )
+        yield RANGE_FROM_LOG
+    yield NO_REACTIONS

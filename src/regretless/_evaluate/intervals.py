@@ -64,7 +64,7 @@ def _first_rounds(log: Decisions) -> Ints:
 
 def _from_propensities(log: Decisions, risk: float) -> Callable[[Floats], Floats]:
     """Lower ends from plain bets and, if the log is steady, centred ones. Each has ``risk``."""
-    stakes = 0.5 * _halvings(len(log.actions))
+    stakes = 0.5 * halvings_for(len(log.actions))
     # The log chooses which actions appear, so risk goes to places in the order of appearance.
     firsts = _first_rounds(log)
     places = np.searchsorted(np.sort(firsts), firsts) + _EARLY
@@ -73,7 +73,7 @@ def _from_propensities(log: Decisions, risk: float) -> Callable[[Floats], Floats
 
     def floor(gains: Floats) -> Floats:
         wealth = plain_bets(log.actions, gains, log.chances, stakes, len(firsts))
-        lows = _least_mean((wealth[:-1] + wealth[-1] + np.log(weights)[:, None])[None], stakes)
+        lows = least_mean((wealth[:-1] + wealth[-1] + np.log(weights)[:, None])[None], stakes)
         if steady is None:
             return lows
         start, play = steady
@@ -87,7 +87,7 @@ def _from_propensities(log: Decisions, risk: float) -> Callable[[Floats], Floats
 
 def _centred(actions: Ints, plays: Floats, sources: int, risk: float) -> Callable[[Floats], Floats]:
     """Lower ends from centred bets. "Any action" has ``risk``, and so have the other sources."""
-    halvings = _halvings(len(actions))
+    halvings = halvings_for(len(actions))
     # Rare outcomes are bounded best by the largest stake that leaves the baseline uncut. Each
     # target's stakes pass through it, as judged by the first distribution, which precedes any draw.
     mantissas, exponents = np.frexp(BOLDEST * plays[0].clip(halvings[-1]))
@@ -100,17 +100,17 @@ def _centred(actions: Ints, plays: Floats, sources: int, risk: float) -> Callabl
         wealth = centred_bets(actions, gains, plays, stakes, sources).reshape(-1, *stakes.shape)
         wealth[:-1] += math.log(risk / pairs)
         wealth[-1] += np.log(risk * singles)
-        return _least_mean(wealth, stakes)
+        return least_mean(wealth, stakes)
 
     return floor
 
 
-def _halvings(rounds: int) -> Floats:
+def halvings_for(rounds: int) -> Floats:
     """1, 1/2, 1/4 and so on, down to the scale of the stake that suits the noisiest log."""
     return 0.5 ** np.arange(math.ceil(math.log2(rounds + 1) / 2) + 3, dtype=np.float64)
 
 
-def _least_mean(wealth: Floats, stakes: Floats) -> Floats:
+def least_mean(wealth: Floats, stakes: Floats) -> Floats:
     """The m at which exp(wealth - stake m), summed over the stakes, falls to 1.
 
     The sum's logarithm is convex, so Newton's steps rise towards m and each is a valid bound.

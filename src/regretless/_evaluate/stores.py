@@ -1,4 +1,4 @@
-"""A tuner's store as decisions to audit."""
+"""A tuner's store as decisions to audit or evaluate."""
 
 from __future__ import annotations
 
@@ -19,17 +19,48 @@ from regretless._validation import count
 _SIDES = (8, 4, 3)  # bins along each axis by default, in one, two and three dimensions
 
 
-def from_store(
-    path: str | os.PathLike[str], name: str | None, bins: int | None
-) -> tuple[Decisions, DecisionLog]:
+def read_store(path: str | os.PathLike[str], name: str | None) -> tuple[DecisionLog, list[str]]:
+    """A store's log, and caveats about the asks that were not plainly answered."""
     log = read_log(path, name)
-    rounds, d = log.points.shape
-    if not rounds:
+    if not len(log.values):
         raise InputError(
             "the store has no decision with an outcome: ask and tell first. Rows from a warm start "
             "have no propensities, so they cannot be audited here; if their own log has them, "
             "audit that (--action, --outcome and --propensity)"
         )
+    notes = []
+    if log.n_failed or log.n_open:
+        notes.append(
+            f"Asks without an outcome are left out: {log.n_failed:,} failed and {log.n_open:,} "
+            "open. If some actions go unanswered more than others, the figures are biased."
+        )
+    if overridden := int(log.overridden.sum()):
+        notes.append(
+            f"In {overridden:,} of the rounds another value was used than the one asked. Only the "
+            "value asked has a known chance, so each outcome is credited to it: the figures judge "
+            "asking for a value, together with whatever is then done to it."
+        )
+    if expired := int(log.expired.sum()):
+        notes.append(
+            f"{expired:,} of the outcomes were never told, and count as the deadline's default."
+        )
+    return log, notes
+
+
+def store_settings(
+    log: DecisionLog, maximize: bool | None, outcome_range: tuple[float, float] | None
+) -> tuple[bool, tuple[float, float] | None]:
+    """The store's direction, which a caller may only repeat, and its range unless one is given."""
+    if maximize not in (None, log.maximize):
+        raise InputError(f"the store was made with maximize={log.maximize}")
+    return log.maximize, log.settings.value_range if outcome_range is None else outcome_range
+
+
+def from_store(
+    path: str | os.PathLike[str], name: str | None, bins: int | None
+) -> tuple[Decisions, DecisionLog]:
+    log, gaps = read_store(path, name)
+    rounds, d = log.points.shape
     notes = []
     if isinstance(log.space, Finite):
         if bins is not None:
@@ -47,21 +78,7 @@ def from_store(
             "values inside it drawn as the tuner drew them that round. A single value inside a bin "
             "may do better than this audit can see."
         )
-    if log.n_failed or log.n_open:
-        notes.append(
-            f"Asks without an outcome are left out: {log.n_failed:,} failed and {log.n_open:,} "
-            "open. If some actions go unanswered more than others, the figures are biased."
-        )
-    if overridden := int(log.overridden.sum()):
-        notes.append(
-            f"In {overridden:,} of the rounds another value was used than the one asked. Only the "
-            "value asked has a known chance, so each outcome is credited to it: the figures judge "
-            "asking for a value, together with whatever is then done to it."
-        )
-    if expired := int(log.expired.sum()):
-        notes.append(
-            f"{expired:,} of the outcomes were never told, and count as the deadline's default."
-        )
+    notes += gaps
     edges = np.linspace(0, extent, side + 1)
     plays = np.empty((rounds, len(names)))
     last, shares = None, np.empty((0, 0))

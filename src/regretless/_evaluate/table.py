@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,6 +30,8 @@ from regretless._tables.spreadsheet import is_export, original
 from regretless._tables.table import Table, read_table
 from regretless._types import Floats, Ints
 
+SKIPPED = "Rows were skipped. If bad rows favour some actions, the figures are biased."
+
 
 class Columns(NamedTuple):
     """Where a table has each thing. ``probabilities`` is a prefix, and ``continuous`` a range."""
@@ -52,14 +55,9 @@ def audit_file(
     name: str | None,
 ) -> tuple[Audit, list[str]]:
     """Audit a store or a table. Return the audit, and notices of how the table was read."""
-    if not _is_store(file):
-        if name is not None:
-            raise InputError(f"--name picks a tuner in a store, but {file} is not a store")
+    if not is_store(file, name, columns._asdict()):
         decisions, notices = _read(file, columns, reading, bins, outcome_range)
         return estimate(decisions, maximize is not False, outcome_range, confidence), notices
-    for flag, given in columns._asdict().items():
-        if given is not None:
-            raise InputError(f"{file} is a store, which describes itself; leave out --{flag}")
     found = audit(
         file,
         bins=bins,
@@ -71,7 +69,24 @@ def audit_file(
     return found, []
 
 
-def _is_store(file: str) -> bool:
+def is_store(file: str, name: str | None, table_flags: Mapping[str, object]) -> bool:
+    """Say whether the file is a store, and refuse the flags that are for the other kind."""
+    if not _is_sqlite(file):
+        if name is not None:
+            raise InputError(f"--name picks a tuner in a store, but {file} is not a store")
+        return False
+    for flag, given in table_flags.items():
+        if given is not None:
+            raise InputError(f"{file} is a store, which describes itself; leave out --{flag}")
+    return True
+
+
+def lacking(file: str, flags: str) -> InputError:
+    cause = "is not a tuner's store" if file == "-" or os.path.exists(file) else "does not exist"
+    return InputError(f"{file} {cause}; a table needs {flags}")
+
+
+def _is_sqlite(file: str) -> bool:
     if file != "-" and os.path.isfile(file):
         with suppress(OSError), open(file, "rb") as stream:
             return stream.read(15) == b"SQLite format 3"
@@ -87,22 +102,16 @@ def _read(
 ) -> tuple[Decisions, list[str]]:
     action, outcome, propensity, prefix, continuous = given
     if action is None or outcome is None or (propensity is None and prefix is None):
-        cause = (
-            "is not a tuner's store" if file == "-" or os.path.exists(file) else "does not exist"
-        )
-        raise InputError(
-            f"{file} {cause}; a table needs --action, --outcome, "
-            "and --propensity or --probabilities"
-        )
+        raise lacking(file, "--action, --outcome, and --propensity or --probabilities")
     if bins is not None and continuous is None:
         raise InputError("--bins needs --continuous LOW HIGH, the range of the action")
     named = [col for col in (action, outcome, propensity) if col is not None]
     table = read_table(file, named, reading, keep_all=prefix is not None)
-    columns = [] if prefix is None else _columns(table, prefix, named)
+    columns = probability_columns(table, prefix, named)
     space = labels = width = None
     actions: Floats | Ints
     if continuous is None:
-        codes, labels = _labels(table, action, [col[len(prefix or "") :] for col in columns])
+        codes, labels = read_actions(table, action, [col[len(prefix or "") :] for col in columns])
         actions = codes
         check_size(len(table), len(labels))
     else:
@@ -112,15 +121,8 @@ def _read(
         check_size(len(table), bins)
         actions, width = table.numbers(action), (space.hi - space.lo) / bins
         codes = binned(actions, space, bins)
-    outcomes = _outcomes(table, outcome)
-    if ends is not None:
-        inside = (ends[0] <= outcomes) & (outcomes <= ends[1])
-        table.require(inside, outcome, "the outcome is outside --outcome-range")
-    odds = None if propensity is None else table.numbers(propensity)
-    plays = np.column_stack([table.numbers(col) for col in columns]) if columns else None
-    fields = {"action": action, "propensity": propensity, None: None}
-    for ok, field, cause in rules(columns or labels or (), codes, odds, plays, width):
-        table.require(ok, columns[field] if isinstance(field, int) else fields[field], cause)
+    outcomes = read_outcomes(table, outcome, ends)
+    odds, plays = read_chances(table, given, columns, labels or (), codes, width)
     good = table.good if table.skipped else slice(None)
     decisions = from_arrays(
         actions[good],
@@ -133,13 +135,32 @@ def _read(
     )
     notes = [*decisions.notes]
     if table.skipped:
-        notes.append("Rows were skipped. If bad rows favour some actions, the figures are biased.")
+        notes.append(SKIPPED)
     declared = labels is None or bool(columns)
     decisions = replace(decisions, names=labels or decisions.names, notes=notes, declared=declared)
     return decisions, table.notices
 
 
-def _columns(table: Table, prefix: str, named: list[str]) -> list[str]:
+def read_chances(
+    table: Table,
+    given: Columns,
+    columns: list[str],
+    labels: Sequence[str],
+    codes: Ints,
+    width: float | None,
+) -> tuple[Floats | None, Floats | None]:
+    """The propensities and the distributions, if given. Rows that break a rule are rejected."""
+    odds = None if given.propensity is None else table.numbers(given.propensity)
+    plays = np.column_stack([table.numbers(col) for col in columns]) if columns else None
+    fields = {"action": given.action, "propensity": given.propensity, None: None}
+    for ok, field, cause in rules(columns or labels, codes, odds, plays, width):
+        table.require(ok, columns[field] if isinstance(field, int) else fields[field], cause)
+    return odds, plays
+
+
+def probability_columns(table: Table, prefix: str | None, named: list[str]) -> list[str]:
+    if prefix is None:
+        return []
     taken = {table.position(col) for col in named}
     free = [col for col in table.columns if table.position(col) not in taken]
     size = len(prefix)
@@ -151,29 +172,33 @@ def _columns(table: Table, prefix: str, named: list[str]) -> list[str]:
     )
 
 
-def _outcomes(table: Table, col: str) -> Floats:
+def read_outcomes(table: Table, col: str, ends: tuple[float, float] | None) -> Floats:
     """Numbers, or 1 and 0 for a column of true and false."""
     in_words = cells.label(table.text(0, col)) in (0, 1) and not table.has_numbers(col)
-    return table.labels(col) if in_words else table.numbers(col)
+    outcomes = table.labels(col) if in_words else table.numbers(col)
+    if ends is not None:
+        inside = (ends[0] <= outcomes) & (outcomes <= ends[1])
+        table.require(inside, col, "the outcome is outside --outcome-range")
+    return outcomes
 
 
-def _labels(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[str]]:
+def read_actions(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[str]]:
     """Codes into the ``listed`` actions or, if there are none, into those found, in order."""
     codes, names = table.keys(action)
     exported = is_export(table.frame.header)
     if exported and set(names) <= set(listed or names):
         # A store's choices differ as text, even those such as 1.1 and 1.10.
-        labels = listed or sorted(names, key=_meaning)
+        labels = listed or sorted(names, key=meaning_of)
         exact = {name: place for place, name in enumerate(labels)}
         return np.array([*(exact[name] for name in names), -1])[codes], [*map(original, labels)]
-    spellings = {_meaning(name): name for name in listed or reversed(names)}
+    spellings = {meaning_of(name): name for name in listed or reversed(names)}
     if listed and len(spellings) < len(listed):
         raise InputError(f"{table.name}: two probability columns name the same action")
     order = list(spellings) if listed else sorted(spellings)
     labels = [spellings[meaning] for meaning in order]
     places = {meaning: place for place, meaning in enumerate(order)}
     caseless = {fold(name): place for place, name in enumerate(listed)}  # as any column's name is
-    found = [places.get(_meaning(name), caseless.get(fold(name), -1)) for name in names]
+    found = [places.get(meaning_of(name), caseless.get(fold(name), -1)) for name in names]
     first: dict[int, str] = {}
     for name, place in zip(names, found, strict=True):
         if place >= 0 and first.setdefault(place, name) != name:
@@ -182,7 +207,7 @@ def _labels(table: Table, action: str, listed: list[str]) -> tuple[Ints, list[st
     return np.array([*found, -1])[codes], [*map(original, labels)] if exported else labels
 
 
-def _meaning(name: str) -> tuple[float, str]:
+def meaning_of(name: str) -> tuple[float, str]:
     """1.5, $1.50 and 1,5 are one action, but 1,500 is 1500. Numbers sort before words."""
     for mark in ".,":
         if abs(value := cells.number(name, mark)) < 2**53:  # past this, distinct ids would merge
