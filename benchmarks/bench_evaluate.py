@@ -2,8 +2,10 @@
 
 Each world has 200 generated logs of 4,000 rounds. The outcomes' range is taken from the log, unless
 they are 0s and 1s. Widths are means, as multiples of the normal interval of importance-weighted
-outcomes. The peer is vw-estimators' Cressie-Read interval, with the same range and its default of
-no bound on the weights. It takes no features, and being slow it gets the first 30 logs.
+outcomes. The peer is vw-estimators' Cressie-Read interval, with the same range. It is shown at its
+default of no bound on the weights, and then told the log's largest weight. It takes no features.
+The worlds marked unseen were written after our constants were set. In "hidden gap" the policy gives
+1% to an action that the log cannot take and that is 25 times as good.
 
 The last rows judge a uniform policy on the Open Bandit Dataset's Thompson log. The same shop's
 uniform log shows what that policy really earned.
@@ -11,16 +13,24 @@ uniform log shows what that policy really earned.
 
 import numpy as np
 from estimators.bandits import cressieread
-from evaluate_logs import ADAPTIVE, GOOD_OVERLAP, HEAVY, even, normal_interval
+from evaluate_logs import (
+    ADAPTIVE,
+    GOOD_OVERLAP,
+    HEAVY,
+    UNSEEN,
+    even,
+    normal_interval,
+    rare_large_baskets,
+)
 from harness import SHARED_DATA, Row, seconds
 
 import regretless as rl
 
-LOGS, PEER_LOGS, ROUNDS = 200, 30, 4000
+LOGS, ROUNDS = 200, 4000
 
 
-def peer(log, ends):
-    interval = cressieread.Interval(rmin=ends[0], rmax=ends[1])
+def peer(log, ends, heaviest=np.inf):
+    interval = cressieread.Interval(wmax=max(heaviest, 1.001), rmin=ends[0], rmax=ends[1])
     for outcome, propensity, target in zip(*(each.tolist() for each in log[1:]), strict=True):
         interval.add_example(propensity, outcome, target)
     return interval.get()
@@ -31,12 +41,9 @@ def trial(world, seed):
     ends = (0, 1) if np.isin(log[1], (0, 1)).all() else None
     found = rl.evaluate(*log, **options, outcome_range=ends)
     ours = (found.low, found.high), (found.proved.low, found.proved.high)
-    theirs = peer(log, found.outcome_range) if seed < PEER_LOGS else None
-    scores = [(low <= true <= high, high - low) for low, high in (*ours, normal_interval(*log))]
-    return [
-        *scores,
-        (theirs[0] <= true <= theirs[1], theirs[1] - theirs[0]) if theirs else (np.nan,) * 2,
-    ]
+    theirs = (peer(log, found.outcome_range, most) for most in (np.inf, found.max_weight))
+    intervals = *ours, normal_interval(*log), *theirs
+    return [(low <= true <= high, high - low) for low, high in intervals]
 
 
 def real_logs():
@@ -45,25 +52,25 @@ def real_logs():
         for name in ("obd_thompson_men.csv", "obd_random_men.csv")
     )
     log = *thompson, np.full(thompson.shape[1], 1 / 34)
-    found, (low, high) = rl.evaluate(*log), peer(log, (0, 1))
-    detail = f"{found.low:.4f} to {found.high:.4f}; the peer {low:.4f} to {high:.4f}"
+    found = rl.evaluate(*log)
+    ends = found.low, found.high, *peer(log, (0, 1)), *peer(log, (0, 1), found.max_weight)
+    detail = "{:.4f} to {:.4f}; the peer {:.4f} to {:.4f}, told {:.4f} to {:.4f}".format(*ends)
     yield Row("Open Bandit: clicks a round, estimated", found.value, detail=detail)
     yield Row("Open Bandit: clicks a round, in the uniform log", uniform[1].mean())
 
 
 def rows():
-    for world in GOOD_OVERLAP + HEAVY + ADAPTIVE:
-        name = world.__name__.replace("_", " ")
-        covered, widths = np.nanmean([trial(world, seed) for seed in range(LOGS)], axis=0).T
-        detail = "proved {:.3f}; normal {:.3f}; the peer {:.3f}".format(*covered[1:])
+    for world in GOOD_OVERLAP + HEAVY + ADAPTIVE + UNSEEN:
+        name = world.__name__.replace("_", " ") + " (unseen)" * (world in UNSEEN)
+        covered, widths = np.mean([trial(world, seed) for seed in range(LOGS)], axis=0).T
+        detail = "proved {:.3f}; normal {:.3f}; the peer {:.3f}, told {:.3f}".format(*covered[1:])
         yield Row(f"{name}: logs covered", covered[0], at_least=0.93, detail=detail)
-        ours, proved, _, theirs = widths / widths[2]
-        most, detail = (
-            1.5 if world in GOOD_OVERLAP else None,
-            f"proved {proved:.2f}; the peer {theirs:.2f}",
-        )
+        ours, proved, _, theirs, told = widths / widths[2]
+        most = 1.5 if world in (*GOOD_OVERLAP, rare_large_baskets) else None
+        detail = f"proved {proved:.2f}; the peer {theirs:.2f}, told {told:.2f}"
         yield Row(f"{name}: times the normal width", ours, at_most=most, detail=detail)
     log, _, _ = even(np.random.default_rng(0), 1_000_000)
-    yield Row("seconds for a million rows", seconds(lambda: rl.evaluate(*log), 1))
+    detail = f"the peer {seconds(lambda: peer(log, (0, 1)), 1):.2f}"
+    yield Row("seconds for a million rows", seconds(lambda: rl.evaluate(*log), 1), detail=detail)
     if SHARED_DATA.is_dir():
         yield from real_logs()

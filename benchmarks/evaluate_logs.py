@@ -90,9 +90,36 @@ def greedy_on_rare_clicks(rng, rounds):
     return _learner(rng, rounds, lambda share, play: np.array([0.01, 0.02, 0.005]), lambda t: 0.2)
 
 
+def thompson(rng, rounds, batch=50):
+    """Thompson sampling on three equal actions. The policy always takes action 0."""
+    wins, losses, rows = np.ones(3), np.ones(3), []
+    for _ in range(0, rounds, batch):
+        best = rng.beta(wins, losses, (300, 3)).argmax(axis=1)
+        play = 0.001 + 0.997 * np.bincount(best, minlength=3) / 300
+        actions, outcomes = rng.choice(3, batch, p=play), clicks(rng, batch, 0.3)
+        wins += np.bincount(actions, outcomes, 3)
+        losses += np.bincount(actions, 1 - outcomes, 3)
+        rows.append([actions, outcomes, play[actions], actions == 0])
+    return list(np.concatenate(rows, axis=1)), {}, 0.3
+
+
+def rare_large_baskets(rng, rounds):
+    """One visit in fifty buys, for a lognormal amount."""
+    actions = rng.integers(4, size=rounds)
+    amounts = np.where(actions, 50, 100) * rng.lognormal(-0.5, 1, rounds)
+    outcomes = clicks(rng, rounds, 0.02) * amounts
+    return (actions, outcomes, np.full(rounds, 0.25), (actions == 0) * 1.0), {}, 2.0
+
+
+def hidden_gap(rng, rounds):
+    """The policy gives 1% to an action that the log cannot take, and that is far the best."""
+    return _arms(rng, rounds, [0.01, 0.02, 0.5], [0.5, 0.5, 0.0], [0.2, 0.79, 0.01])
+
+
 GOOD_OVERLAP = [even, rare_clicks, revenue, with_features]
 HEAVY = [one_rare_action, lognormal_weights, no_overlap]
 ADAPTIVE = [greedy_on_ties, greedy_with_drift, greedy_against_a_rival, greedy_on_rare_clicks]
+UNSEEN = [thompson, rare_large_baskets, hidden_gap]  # written after the method's constants were set
 
 
 def normal_interval(actions, outcomes, propensities, target):

@@ -95,6 +95,15 @@ def test_it_says_when_the_log_cannot_judge():
     assert rl.evaluate(actions, outcomes, chances * 1e-300, target).verdict == "cannot judge"
 
 
+def test_a_few_picks_that_the_log_never_took_may_have_any_outcome():
+    picks = np.where(np.arange(4000) % 50, 1, 9)
+    for seed in range(20):
+        found = rl.evaluate(*made("rare_clicks", 4000, seed)[0][:3], choose=picks)
+        assert found.high > 0.98 * 0.008 + 0.02
+        assert found.gain.high > 0.02
+    assert "In 80 of the rounds" in found.caveats[0]
+
+
 def test_the_model_never_sees_its_own_row_or_a_later_one():
     rng = np.random.default_rng(0)
     x, kind = rng.normal(size=400), rng.choice(np.array(["a", "b", None]), 400)

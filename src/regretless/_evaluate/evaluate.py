@@ -106,14 +106,16 @@ def evaluate(
     known = checked_features(features, len(log.outcomes))
     columns = list(known.values())
     if choose is None:
-        chances = from_target(log, target, known)
+        chances, untried = from_target(log, target, known), np.zeros(len(log.outcomes), bool)
         notes += [_TRAINED] * hasattr(target, "propensities")
     else:
-        chances, picks = from_choices(log, choose, width)
+        chances, picks, untried = from_choices(log, choose, width)
         columns += [picks] * bool(columns)
     weights = chances / np.maximum(log.propensities, chances / _HEAVIEST)
     maximize = maximize is not False
-    return judge(log.outcomes, weights, columns, maximize, outcome_range, confidence, notes)
+    return judge(
+        log.outcomes, weights, untried, columns, maximize, outcome_range, confidence, notes
+    )
 
 
 def _logged(

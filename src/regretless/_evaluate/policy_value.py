@@ -18,7 +18,7 @@ from regretless._evaluate.evaluation import Evaluation
 from regretless._evaluate.findings import Estimate
 from regretless._evaluate.intervals import halvings_for, least_mean
 from regretless._evaluate.outcome_model import predictions, running_mean
-from regretless._types import Floats
+from regretless._types import Bools, Floats
 
 _OVERLAP_RISK = 0.005  # of each end of the mean weight
 _MISSING = 0.05  # share of the policy that a log may lack and still be said to judge it
@@ -28,6 +28,7 @@ _ROUNDING = 0.02  # how far above 1 rounded propensities may take the mean weigh
 def judge(
     outcomes: Floats,
     weights: Floats,
+    untried: Bools,
     features: Sequence[NDArray[Any]],
     maximize: bool,
     outcome_range: tuple[float, float] | None,
@@ -50,6 +51,7 @@ def judge(
         sure = centres.mean() + _proved_floor(weights * gains - centres, risk)
         if proved:
             return np.array([sure, sure, _proved_floor((weights - 1) * gains, risk)])
+        baselines = np.where(untried, 0.0, baselines)  # the log says nothing of these choices
         errors, worst = gains - baselines, heaviest * baselines.max() + 1
         value = centres.mean() + _fitted_floor(baselines + weights * errors - centres, worst, risk)
         return np.array(
@@ -80,6 +82,11 @@ def judge(
         gain = Estimate(gain.value and -gain.value, -gain.high + 0.0, -gain.low + 0.0)
     problem = _problem(weights, effective, fullest < 1, impossible)
     caveats = [_why_wide(weights, fullest < 1)] if proved and problem is None else []
+    if untried.any() and problem is None:
+        caveats.append(
+            f"In {untried.sum():,} of the rounds the policy picks an action that the log never "
+            "took. The intervals allow any outcome there."
+        )
     caveats += [*notes, *[RANGE_FROM_LOG] * (outcome_range is None), NO_REACTIONS]
     return Evaluation(
         value=given.value,

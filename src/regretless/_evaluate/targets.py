@@ -13,7 +13,7 @@ from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._evaluate.decisions import distinct_actions, listed, require
 from regretless._evaluate.features import Features, contexts
-from regretless._types import Floats
+from regretless._types import Bools, Floats
 from regretless._validation import numbers, positive
 
 NEEDS_WIDTH = (
@@ -42,6 +42,17 @@ class Logged(NamedTuple):
     densities: bool | None
     space: Interval | None = None
     choices: Sequence[str] = ()
+
+
+class Choices(NamedTuple):
+    """A policy that picks: its ``chances`` of the logged actions, and its ``picks`` as a feature.
+
+    ``untried`` marks the rounds in which it picks an action that the log never took.
+    """
+
+    chances: Floats
+    picks: NDArray[Any]
+    untried: Bools
 
 
 def looks_continuous(distinct: Sequence[float], rounds: int) -> bool:
@@ -87,8 +98,7 @@ def _asked(log: Logged, policy: Any, features: Features) -> ArrayLike:
     )
 
 
-def from_choices(log: Logged, choose: Any, width: float | None) -> tuple[Floats, NDArray[Any]]:
-    """The propensities of a policy that picks ``choose``, and its picks as a feature."""
+def from_choices(log: Logged, choose: Any, width: float | None) -> Choices:
     rounds = len(log.outcomes)
     if log.actions.ndim != 1:
         raise InputError("choose needs actions of one axis; give the policy's densities as target")
@@ -98,7 +108,8 @@ def from_choices(log: Logged, choose: Any, width: float | None) -> tuple[Floats,
     a_row_each(codes, "entries in choose", rounds)
     if width is not None:
         centres = numbers(picks, "choose")[codes]
-        return _window(log, centres, positive(width, "width")), centres
+        chances = _window(log, centres, positive(width, "width"))
+        return Choices(chances, centres, np.zeros(rounds, bool))
     taken, places = distinct_actions(log.actions)
     if log.densities or (log.densities is None and looks_continuous(taken, rounds)):
         raise InputError(NEEDS_WIDTH)
@@ -110,7 +121,7 @@ def from_choices(log: Logged, choose: Any, width: float | None) -> tuple[Floats,
         picks = np.array(picks, log.actions.dtype).tolist()
     known = {action: place for place, action in enumerate(taken)}
     wanted = np.array([known.get(pick, -1) for pick in picks])[codes]
-    return (wanted == places).astype(np.float64), codes
+    return Choices((wanted == places).astype(np.float64), codes, wanted < 0)
 
 
 def _window(log: Logged, centres: Floats, width: float) -> Floats:
