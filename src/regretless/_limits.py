@@ -29,4 +29,5 @@ MAX_NAME_LENGTH = 200  # of a tuner in a store
 MAX_AUDIT_ACTIONS = 1_024  # or bins; every pair of them holds a dozen bets
 MAX_EVALUATE_FEATURES = 256  # the outcome model is fitted to each, dozens of times
 MAX_AUDIT_WORK = 250_000_000  # rounds times actions, in an audit: 2 GB of probabilities
+MAX_AUDIT_SEGMENTS = 20_000  # segments times actions; each segment is an audit of its own
 MAX_GROUPS = 200_000

@@ -104,6 +104,14 @@ def test_a_few_picks_that_the_log_never_took_may_have_any_outcome():
     assert "In 80 of the rounds" in found.caveats[0]
 
 
+def test_a_gap_too_small_to_see_is_left_to_the_proved_interval():
+    for seed in range(20):
+        log, _, true = made("hidden_gap", 4000, seed)
+        found = rl.evaluate(*log)
+        assert found.proved.low < true < found.proved.high
+        assert found.high == found.proved.high or "Only the proved" in found.caveats[0]
+
+
 def test_the_model_never_sees_its_own_row_or_a_later_one():
     rng = np.random.default_rng(0)
     x, kind = rng.normal(size=400), rng.choice(np.array(["a", "b", None]), 400)

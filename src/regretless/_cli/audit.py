@@ -14,6 +14,7 @@ from regretless._cli.logs import (
     OutcomeRange,
     Propensity,
     check_ranges,
+    column_list,
     show,
 )
 from regretless._cli.paths import check_outputs
@@ -35,6 +36,10 @@ def audit(
             "Each round's whole distribution, in columns named PREFIX and then an action: p_ for "
             "p_low and p_high. For a continuous action they are its equal bins, in order.",
         ),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        option("--by", "COL,COL", "Also audit each segment: the rows that agree in these columns."),
     ] = None,
     minimize: Minimize = False,
     continuous: Continuous = None,
@@ -69,5 +74,6 @@ def audit(
             outcome_range=outcome_range,
             confidence=confidence,
             name=name,
+            by=column_list(by),
         )
     show(found, summary.lines(found), file, notices, report, json)

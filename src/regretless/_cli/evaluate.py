@@ -87,7 +87,7 @@ def evaluate(
             file,
             Columns(action, outcome, propensity, probabilities, continuous),
             Candidate(target, chance, choose, always, trained, width),
-            features or (),
+            logs.column_list(features),
             reading,
             name,
             maximize=False if minimize else None,

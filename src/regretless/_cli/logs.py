@@ -39,6 +39,11 @@ OutcomeRange = Annotated[
 ]
 
 
+def column_list(given: Sequence[str] | None) -> list[str]:
+    """The columns of a flag that takes several, between commas or by being repeated."""
+    return list(dict.fromkeys(col.strip() for each in given or () for col in each.split(",")))
+
+
 def check_ranges(
     continuous: tuple[float, float] | None,
     outcome_range: tuple[float, float] | None,

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._evaluate.decisions import from_arrays
-from regretless._evaluate.estimation import estimate
 from regretless._evaluate.findings import Audit
+from regretless._evaluate.segments import audit_by
 from regretless._evaluate.stores import from_store, store_settings
 
 
@@ -29,6 +29,7 @@ def audit(
     outcome_range: tuple[float, float] | None = None,
     confidence: float = 0.95,
     name: str | None = None,
+    by: Any = None,
 ) -> Audit:
     """Estimate the regret of logged decisions, given in time order or as a ``Tuner``'s store.
 
@@ -50,6 +51,8 @@ def audit(
         outcome_range: The lowest and highest outcome possible. By default, a store's or the log's.
         confidence: The chance that all the intervals hold.
         name: Which of a store's tuners.
+        by: Each row's segment, known before its action: a column, or several as a data frame or a
+            mapping. Each segment is then audited too.
 
     >>> import numpy as np
     >>> actions = np.random.default_rng(0).integers(2, size=2000)
@@ -72,4 +75,4 @@ def audit(
         raise InputError("an audit needs the outcome of each action, or the path of a store")
     else:
         decisions = from_arrays(actions, outcomes, propensities, probabilities, labels, space, bins)
-    return estimate(decisions, maximize is None or maximize, outcome_range, confidence)
+    return audit_by(decisions, by, maximize is None or maximize, outcome_range, confidence)

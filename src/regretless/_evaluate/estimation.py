@@ -26,9 +26,14 @@ NO_REACTIONS = (
 
 
 def estimate(
-    log: Decisions, maximize: bool, outcome_range: tuple[float, float] | None, confidence: float
+    log: Decisions,
+    maximize: bool,
+    outcome_range: tuple[float, float] | None,
+    confidence: float,
+    risk: float,
+    horizon: int,
 ) -> Audit:
-    confidence = checked_confidence(confidence)
+    """Audit rows of a log of ``horizon`` rounds. ``risk`` is their part of 1 - ``confidence``."""
     least, most = outcome_ends(log.outcomes, outcome_range)
     unit = most - least
     gains = (log.outcomes - least if maximize else most - log.outcomes) / unit
@@ -43,7 +48,7 @@ def estimate(
     # Nothing could have done worse than the worst outcome in every round, or better than the best.
     earned = np.bincount(log.actions, gains, n)
     worst, best = -unit * earned, unit * (chosen - earned)
-    lows, highs = (unit * each for each in swap_intervals(log, gains, 1 - confidence))
+    lows, highs = (unit * each for each in swap_intervals(log, gains, risk, horizon))
     halves = unit * _halves(log, gains)
     values = halves.sum(axis=0).clip(lows, highs)
     allowed = trusted | np.eye(len(lows), n, dtype=bool) & (log.plays is not None)
@@ -87,7 +92,7 @@ def estimate(
         for b, name in enumerate(log.names)
     )
     caveats = (*_caveats(log, effective, random, outcome_range is not None), *log.notes)
-    about = len(gains), float(log.outcomes.sum()), bool(maximize), confidence, (least, most)
+    about = len(gains), float(log.outcomes.sum()), bool(maximize), float(confidence), (least, most)
     return Audit(*about, external, internal, swap, habit, alternatives, caveats)
 
 

@@ -19,21 +19,24 @@ Features = dict[str, NDArray[Any]]
 
 
 def checked_features(given: Any, rounds: int) -> Features:
-    """From a mapping of columns, a data frame, a list of a mapping a row, or a table of numbers."""
-    if given is None:
-        return {}
-    if isinstance(given, Mapping) or hasattr(given, "columns"):
-        columns = {name: given[name] for name in getattr(given, "columns", given)}
-    elif isinstance(given, Sequence) and given and all(isinstance(row, Mapping) for row in given):
-        names = dict.fromkeys(name for row in given for name in row)
-        columns = {name: [row.get(name) for row in given] for name in names}
-    else:
-        table = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
-        if table.ndim not in (1, 2):
-            raise InputError("features must map names to columns, or be a table with a row a round")
-        columns = dict(enumerate(np.atleast_2d(table.T)))
+    columns = {} if given is None else named_columns(given, "features")
     within_limit(len(columns), MAX_EVALUATE_FEATURES, "features")
     return {str(name): _column(str(name), values, rounds) for name, values in columns.items()}
+
+
+def named_columns(given: Any, argument: str) -> dict[Any, Any]:
+    """From a mapping of columns, a data frame, a list of a mapping a row, a table or one column."""
+    if isinstance(given, Mapping) or hasattr(given, "columns"):
+        return {name: given[name] for name in getattr(given, "columns", given)}
+    if isinstance(given, Sequence) and given and all(isinstance(row, Mapping) for row in given):
+        names = dict.fromkeys(name for row in given for name in row)
+        return {name: [row.get(name) for row in given] for name in names}
+    if len(getattr(given, "shape", ())) == 1:
+        return {0: given}
+    table = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
+    if table.ndim not in (1, 2):
+        raise InputError(f"{argument} must map names to columns, or be a table with a row a round")
+    return dict(enumerate(np.atleast_2d(table.T)))
 
 
 def _column(name: str, given: Any, rounds: int) -> NDArray[Any]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from regretless._evaluate.summary import page
@@ -52,7 +52,9 @@ class Audit(Result):
     """A log's estimated regrets. Their intervals all hold at once, with this ``confidence``.
 
     ``internal`` and ``swap`` are None without each round's distribution. ``caveats`` says what the
-    log cannot show.
+    log cannot show. With ``by``, ``segments`` has an audit for each name, ``costliest_segment``
+    names the one with the most costly habit, and ``segmented`` is the gain from always choosing
+    each segment's best action.
     """
 
     rounds: int
@@ -66,11 +68,16 @@ class Audit(Result):
     habit: Habit | None
     alternatives: tuple[Alternative, ...]
     caveats: tuple[str, ...]
+    segments: Mapping[str, Audit] = field(default_factory=dict, hash=False)
+    costliest_segment: str | None = None
+    segmented: Estimate | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""
-        fields = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        own = asdict(replace(self, segments={}))
+        fields = {k: list(v) if isinstance(v, tuple) else v for k, v in own.items()}
         regret = {kind: fields.pop(kind) for kind in ("external", "internal", "swap")}
+        fields["segments"] = {name: each.to_dict() for name, each in self.segments.items()}
         return {"regret": regret, **fields}
 
     def _html(self, source: str | None, notes: Sequence[str]) -> str:

@@ -15,18 +15,20 @@ from regretless._evaluate.decisions import Decisions
 from regretless._types import Floats, Ints
 
 _FAVOURED = 0.25  # the extra weight on the stake that suits rare outcomes
-_EARLY = 4  # the first this many actions to appear share half of the risk
+_EARLY = 4  # the first this many actions, or segments, to appear share half of the risk
 _ROUNDING = 0.005  # how far from 1 the propensities of a whole distribution may total
 
 
-def swap_intervals(log: Decisions, gains: Floats, risk: float) -> tuple[Floats, Floats]:
+def swap_intervals(
+    log: Decisions, gains: Floats, risk: float, horizon: int
+) -> tuple[Floats, Floats]:
     """The lower and upper ends. Without distributions, "any action" is the only source."""
-    rounds, n = len(gains), len(log.names)
+    rounds, n, halvings = len(gains), len(log.names), halvings_for(horizon)
     # Each end has half of the risk, and shares it equally between two kinds of bet.
     if log.plays is None:
-        floor, masses = _from_propensities(log, risk / 4), np.array([rounds])
+        floor, masses = _from_propensities(log, risk / 4, halvings), np.array([rounds])
     else:
-        floor = _centred(log.actions, log.plays, n, risk / 4)
+        floor = _centred(log.actions, log.plays, n, risk / 4, halvings)
         masses = np.append(log.plays.sum(axis=0), rounds)
     lows, highs = (np.maximum(floor(each), -masses[:, None]) for each in (gains, 1 - gains))
     if log.plays is not None:
@@ -62,13 +64,17 @@ def _first_rounds(log: Decisions) -> Ints:
     return firsts
 
 
-def _from_propensities(log: Decisions, risk: float) -> Callable[[Floats], Floats]:
+def share_by_place(places: Ints) -> Floats:
+    """Shares of a risk for the things that appear first, second and so on. All places total 1."""
+    return _EARLY / ((places + _EARLY) * (places + _EARLY + 1.0))
+
+
+def _from_propensities(log: Decisions, risk: float, halvings: Floats) -> Callable[[Floats], Floats]:
     """Lower ends from plain bets and, if the log is steady, centred ones. Each has ``risk``."""
-    stakes = 0.5 * halvings_for(len(log.actions))
+    stakes = 0.5 * halvings
     # The log chooses which actions appear, so risk goes to places in the order of appearance.
     firsts = _first_rounds(log)
-    places = np.searchsorted(np.sort(firsts), firsts) + _EARLY
-    weights = risk * _EARLY / (places * (places + 1.0)) / len(stakes)
+    weights = risk * share_by_place(np.searchsorted(np.sort(firsts), firsts)) / len(stakes)
     steady = steady_play(log)
 
     def floor(gains: Floats) -> Floats:
@@ -79,15 +85,16 @@ def _from_propensities(log: Decisions, risk: float) -> Callable[[Floats], Floats
         start, play = steady
         # With declared actions there are two ways to be steady: evenly from the start, or not.
         share = (0.25 if start else 0.75) if log.declared else 1.0
-        later = _centred(log.actions[start:], play[None], 0, share * risk)(gains[start:])
+        later = _centred(log.actions[start:], play[None], 0, share * risk, halvings)(gains[start:])
         return np.where(play > 0, np.maximum(lows, later - start), lows)
 
     return floor
 
 
-def _centred(actions: Ints, plays: Floats, sources: int, risk: float) -> Callable[[Floats], Floats]:
+def _centred(
+    actions: Ints, plays: Floats, sources: int, risk: float, halvings: Floats
+) -> Callable[[Floats], Floats]:
     """Lower ends from centred bets. "Any action" has ``risk``, and so have the other sources."""
-    halvings = halvings_for(len(actions))
     # Rare outcomes are bounded best by the largest stake that leaves the baseline uncut. Each
     # target's stakes pass through it, as judged by the first distribution, which precedes any draw.
     mantissas, exponents = np.frexp(BOLDEST * plays[0].clip(halvings[-1]))

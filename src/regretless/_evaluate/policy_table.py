@@ -17,6 +17,7 @@ from regretless._evaluate.evaluation import Evaluation
 from regretless._evaluate.table import (
     SKIPPED,
     Columns,
+    check_known_before,
     is_store,
     lacking,
     meaning_of,
@@ -74,13 +75,10 @@ def evaluate_file(
         raise InputError(
             "a continuous action needs its density (--propensity), not --probabilities"
         )
-    features = [col.strip() for each in features for col in each.split(",")]
     features = list(dict.fromkeys([*features, *(getattr(policy.tuner, "features", None) or ())]))
     named = [*filter(None, [action, outcome, propensity, policy.target, policy.choose]), *features]
     table = read_table(file, named, reading, keep_all=prefix is not None)
-    for col in features:
-        if table.position(col) in map(table.position, filter(None, [action, outcome, propensity])):
-            raise InputError(f"--features: {quoted(col)} was not known before the action was taken")
+    check_known_before(table, columns, features, "--features")
     shares = probability_columns(table, prefix, named)
     if densities:
         codes, labels = np.zeros(len(table), np.int64), [""]

@@ -23,6 +23,10 @@ from regretless._types import Bools, Floats
 _OVERLAP_RISK = 0.005  # of each end of the mean weight
 _MISSING = 0.05  # share of the policy that a log may lack and still be said to judge it
 _ROUNDING = 0.02  # how far above 1 rounded propensities may take the mean weight
+_NO_GAPS = (
+    "Only the proved interval allows for a small share of the policy going to actions that the log "
+    "could not take. Read that one if the policy may do something new."
+)
 
 
 def judge(
@@ -87,6 +91,7 @@ def judge(
             f"In {untried.sum():,} of the rounds the policy picks an action that the log never "
             "took. The intervals allow any outcome there."
         )
+    caveats += [_NO_GAPS] * (not proved)
     caveats += [*notes, *[RANGE_FROM_LOG] * (outcome_range is None), NO_REACTIONS]
     return Evaluation(
         value=given.value,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from regretless._evaluate.findings import Alternative, Audit, Estimate
 
-_SHOWN = 40  # alternatives in the terminal and on the chart
+_SHOWN = 40  # alternatives or segments in the terminal, and on the chart
 _LABEL = 28  # characters of a name on the chart
 _REGRET = (
     "Regret is how much better the decisions could have done. A swap replaces one action with "
@@ -23,9 +23,15 @@ _REGRET = (
 def lines(found: Audit) -> list[str | Grid]:
     """All that the terminal shows."""
     more = " --json and --report list them all." * (len(found.alternatives) > _SHOWN)
+    segments: list[str | Grid] = []
+    if found.segments:
+        segments = [_segment_habit(found), _segment_table(found, _SHOWN)]
+        if len(found.segments) > _SHOWN:
+            segments += [f"--json and --report list all {len(found.segments):,} segments."]
+        segments += [""]
     return [
         *(_overview(found), _habit(found), ""),
-        *(_regret_table(found), ""),
+        *(_regret_table(found), "", *segments),
         *(_caption(found) + more, _action_table(found, _shown(found)), ""),
         *("What this log cannot show:", *(f"- {caveat}" for caveat in found.caveats)),
     ]
@@ -39,7 +45,7 @@ def _overview(found: Audit) -> str:
     )
 
 
-def _habit(found: Audit) -> str:
+def _habit(found: Audit, where: str = "") -> str:
     """The most costly habit, and whether chance could explain it."""
     if found.habit is None:
         return "The log shows no costly habit. The intervals say how much it could hide."
@@ -47,12 +53,40 @@ def _habit(found: Audit) -> str:
     value, span = _cells(found, gain)
     swap = f"whenever it chose {source}, choosing" if source is not None else "always choosing"
     effect = f"earned about {value} more" if found.maximize else f"cost about {value} less"
-    claim = f"{swap} {target} would have {effect} ({_level(found)}: {span})."
+    claim = f"{where}{swap} {target} would have {effect} ({_level(found)}: {span})."
     if share := _share(found, gain):
-        claim += f" That is {share} of the total."
+        claim += f" That is {share} of {'its' if where else 'the'} total."
     if gain.low > 0:
         return f"Most costly habit: {claim}"
     return f"No habit stands out from chance. The largest estimate: {claim}"
+
+
+def _segment_habit(found: Audit) -> str:
+    if (name := found.costliest_segment) is None:
+        return "No segment shows a costly habit. The intervals say how much each could hide."
+    return "By segment. " + _habit(found.segments[name], f"in the segment {name}, ")
+
+
+def _segment_table(found: Audit, most: int) -> Grid:
+    """The costliest segment first, and then by their regret, where that is beyond chance."""
+
+    def rank(name: str) -> tuple[bool, float, int]:
+        each = found.segments[name]
+        return name != found.costliest_segment, -max(_widest(each).low, 0.0), -each.rounds
+
+    rows = []
+    for name in sorted(found.segments, key=rank)[:most]:
+        each = found.segments[name]
+        habit, change = each.habit, ""
+        if habit is not None and habit.gain.low > 0:
+            change = f"{'any' if habit.source is None else habit.source} -> {habit.target}"
+        rows.append([name, f"{each.rounds:,}", *_cells(each, _widest(each)), change])
+    kind = "External regret" if found.swap is None else "Swap regret"
+    return Grid(["Segment", "Decisions", kind, _level(found), "Change that pays"], rows, (0, 4))
+
+
+def _widest(found: Audit) -> Estimate:
+    return found.swap or found.external
 
 
 def _regret_table(found: Audit) -> Grid:
@@ -60,6 +94,7 @@ def _regret_table(found: Audit) -> Grid:
         "Always the best action (external regret)": found.external,
         "The best one swap (internal regret)": found.internal,
         "The best swap of each action (swap regret)": found.swap,
+        "Always the best action of each segment": found.segmented,
     }
     rows = [
         [name, *_cells(found, figure), _share(found, figure) or _per_decision(found, figure)]
@@ -111,6 +146,9 @@ def page(found: Audit, source: str | None, notes: Sequence[str]) -> str:
         Section("Each action as a fixed choice", [chart, _action_table(found, found.alternatives)]),
         Section("What this log cannot show", [*map(Paragraph, found.caveats)]),
     ]
+    if found.segments:
+        table = _segment_table(found, len(found.segments))
+        blocks.insert(1, Section("Within each segment", [Paragraph(_segment_habit(found)), table]))
     if notes:
         blocks.append(Section("About the data", [*map(Paragraph, notes)]))
     return render(f"Audit of {source or 'a decision log'}", _overview(found), blocks)

@@ -6,9 +6,10 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
@@ -21,8 +22,8 @@ from regretless._evaluate.decisions import (
     from_arrays,
     rules,
 )
-from regretless._evaluate.estimation import estimate
 from regretless._evaluate.findings import Audit
+from regretless._evaluate.segments import audit_by
 from regretless._tables import cells
 from regretless._tables.frame import fold, listing, quoted
 from regretless._tables.options import ReadOptions
@@ -53,11 +54,13 @@ def audit_file(
     outcome_range: tuple[float, float] | None,
     confidence: float,
     name: str | None,
+    by: Sequence[str],
 ) -> tuple[Audit, list[str]]:
     """Audit a store or a table. Return the audit, and notices of how the table was read."""
-    if not is_store(file, name, columns._asdict()):
-        decisions, notices = _read(file, columns, reading, bins, outcome_range)
-        return estimate(decisions, maximize is not False, outcome_range, confidence), notices
+    if not is_store(file, name, columns._asdict() | {"by": by or None}):
+        decisions, known, notices = _read(file, columns, reading, bins, outcome_range, by)
+        found = audit_by(decisions, known or None, maximize is not False, outcome_range, confidence)
+        return found, notices
     found = audit(
         file,
         bins=bins,
@@ -99,14 +102,16 @@ def _read(
     reading: ReadOptions,
     bins: int | None,
     ends: tuple[float, float] | None,
-) -> tuple[Decisions, list[str]]:
+    by: Sequence[str],
+) -> tuple[Decisions, dict[str, NDArray[Any]], list[str]]:
     action, outcome, propensity, prefix, continuous = given
     if action is None or outcome is None or (propensity is None and prefix is None):
         raise lacking(file, "--action, --outcome, and --propensity or --probabilities")
     if bins is not None and continuous is None:
         raise InputError("--bins needs --continuous LOW HIGH, the range of the action")
-    named = [col for col in (action, outcome, propensity) if col is not None]
+    named = [*filter(None, (action, outcome, propensity)), *by]
     table = read_table(file, named, reading, keep_all=prefix is not None)
+    check_known_before(table, given, by, "--by")
     columns = probability_columns(table, prefix, named)
     space = labels = width = None
     actions: Floats | Ints
@@ -123,6 +128,7 @@ def _read(
         codes = binned(actions, space, bins)
     outcomes = read_outcomes(table, outcome, ends)
     odds, plays = read_chances(table, given, columns, labels or (), codes, width)
+    keys = {col: table.keys(col, allow_missing=True) for col in by}
     good = table.good if table.skipped else slice(None)
     decisions = from_arrays(
         actions[good],
@@ -138,7 +144,15 @@ def _read(
         notes.append(SKIPPED)
     declared = labels is None or bool(columns)
     decisions = replace(decisions, names=labels or decisions.names, notes=notes, declared=declared)
-    return decisions, table.notices
+    known = {col: np.array([*names, None], object)[at[good]] for col, (at, names) in keys.items()}
+    return decisions, known, table.notices
+
+
+def check_known_before(table: Table, given: Columns, cols: Sequence[str], flag: str) -> None:
+    later = {table.position(col) for col in (given.action, given.outcome, given.propensity) if col}
+    for col in cols:
+        if table.position(col) in later:
+            raise InputError(f"{flag}: {quoted(col)} was not known before the action was taken")
 
 
 def read_chances(
