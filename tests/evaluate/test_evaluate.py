@@ -112,6 +112,15 @@ def test_a_gap_too_small_to_see_is_left_to_the_proved_interval():
         assert found.high == found.proved.high or "Only the proved" in found.caveats[0]
 
 
+def test_an_estimate_that_rests_on_one_row_names_it():
+    actions, outcomes, *rest = made("even")[0]
+    assert "one row" not in "".join(rl.evaluate(actions, outcomes, *rest).caveats)
+    outcomes = np.where(np.arange(2000) == 100, 99_999, outcomes)
+    found = rl.evaluate(actions, outcomes, *rest)
+    assert "decision 101, counting from 1, with the outcome 99999" in found.caveats[0]
+    assert found.verdict == "unclear"
+
+
 def test_the_model_never_sees_its_own_row_or_a_later_one():
     rng = np.random.default_rng(0)
     x, kind = rng.normal(size=400), rng.choice(np.array(["a", "b", None]), 400)

@@ -6,7 +6,7 @@ Gains are outcomes mapped to [0, 1], and a weight is the policy's propensity ove
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,7 +91,7 @@ def judge(
             f"In {untried.sum():,} of the rounds the policy picks an action that the log never "
             "took. The intervals allow any outcome there."
         )
-    caveats += [_NO_GAPS] * (not proved)
+    caveats += [*_one_row(outcomes, weights), *[_NO_GAPS] * (not proved)]
     caveats += [*notes, *[RANGE_FROM_LOG] * (outcome_range is None), NO_REACTIONS]
     return Evaluation(
         value=given.value,
@@ -163,6 +163,17 @@ def _problem(weights: Floats, effective: float, short: bool, impossible: bool) -
     if effective < FEW:
         return f"its rows count as {effective:.1f} for this policy, and at least {FEW} are needed"
     return None
+
+
+def _one_row(outcomes: Floats, weights: Floats) -> Iterator[str]:
+    """A caveat, if one row moves the estimate further than all the others together."""
+    pulls = weights * np.abs(outcomes - np.median(outcomes))
+    if pulls.max() > pulls.sum() / 2:
+        row = int(pulls.argmax())
+        yield (
+            f"The estimate rests on one row: decision {row + 1:,}, counting from 1, with the "
+            f"outcome {outcomes[row]:g} and a weight of {weights[row]:,.1f}. Check it."
+        )
 
 
 def _why_wide(weights: Floats, short: bool) -> str:
