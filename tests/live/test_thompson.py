@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 
 import regretless as rl
-from regretless._decisions.records import Ask
-from regretless._live.policies.protocol import Observation
-from regretless._live.policies.thompson import Thompson
 
 UNIT = rl.Interval(0, 1)
 
@@ -109,25 +106,21 @@ def test_notices_a_better_place_though_the_old_one_is_unchanged():
     assert np.mean(late_medians(reward, 8000, 500, seeds=20) > 0.7) >= 0.7  # about 0.9
 
 
-def changes_and_choice_after_stale_outcomes(seed):
-    policy, rng = Thompson(rl.Finite(2)), np.random.default_rng(seed)
+def test_late_outcomes_from_before_a_change_do_not_undo_it():
+    def choice(seed):
+        tuner, rng = rl.Tuner(rl.Finite(2), seed=seed), np.random.default_rng(seed)
 
-    def tell(play, best):
-        arm = rng.choice(2, p=play.probabilities)
-        asked = Ask(0, (float(arm),), arm, play.probabilities[arm], play)
-        policy.learn(asked, Observation(asked.point, (arm != best) + rng.normal(0, 0.1)))
+        def tell(asks, best):
+            for ask in asks:
+                tuner.tell(ask.id, (ask.x == best) + rng.normal(0, 0.1))
 
-    for _ in range(500):
-        tell(old := policy.distribution(), 0)
-    for _ in range(200):
-        tell(policy.distribution(), 1)
-    for _ in range(1000):
-        tell(old, 0)
-    return policy.changes, policy.recommend().item()
+        tell((tuner.ask() for _ in range(500)), 0)
+        stale = tuner.ask_many(1000)
+        tell((tuner.ask() for _ in range(200)), 1)
+        tell(stale, 0)
+        return tuner.recommend()
 
-
-def test_outcomes_asked_before_a_change_are_set_aside():
-    assert np.mean([changes_and_choice_after_stale_outcomes(k) == (1, 1) for k in range(20)]) >= 0.8
+    assert np.mean([choice(seed) for seed in range(20)]) >= 0.9
 
 
 def test_batches_told_out_of_order_and_in_part():
@@ -151,20 +144,28 @@ def test_an_old_log_guides_the_first_ask():
     assert np.mean([error(seed) < 0.03 for seed in range(20)]) >= 0.8
 
 
-def test_every_play_tiles_the_cube_and_leaves_no_cell_out():
-    policy, rng = Thompson(rl.Box([0, 0], [1, 1])), np.random.default_rng(0)
+def test_every_distribution_tiles_the_cube_and_leaves_no_cell_out():
+    tuner = rl.Tuner(rl.Box([0, 0], [1, 1]), seed=0)
     for _ in range(400):
-        play = policy.distribution()
+        play, ask = tuner._engine.policy.distribution(), tuner.ask()
         assert (play.highs - play.lows).prod(axis=1).sum() == 1
         assert play.probabilities.sum() == pytest.approx(1)
         assert play.probabilities.min() > 0
-        cell = rng.choice(len(play.lows), p=play.probabilities)
-        x = rng.uniform(play.lows[cell], play.highs[cell])
-        assert ((play.lows <= x) & (x < play.highs)).all(axis=1).sum() == 1
-        policy.learn(
-            Ask(0, tuple(x), cell, play.probabilities[cell], play),
-            Observation(tuple(x), abs(x - 0.3).sum()),
-        )
+        assert ((play.lows <= ask.x) & (ask.x < play.highs)).all(axis=1).sum() == 1
+        tuner.tell(ask.id, -abs(ask.x - 0.3).sum())
+
+
+def test_within_limits_play_goes_to_the_best_value_there():
+    def late_mean(seed):
+        tuner, _ = run(UNIT, lambda x, t, rng: -abs(x - 0.2) + rng.normal(0, 0.1), 300, seed)
+        xs = []
+        for _ in range(300):
+            ask = tuner.ask(low=0.6, high=0.9)
+            tuner.tell(ask.id, -abs(ask.x - 0.2))
+            xs.append(ask.x)
+        return np.mean(xs[-100:])
+
+    assert np.mean([late_mean(seed) for seed in range(5)]) < 0.65
 
 
 def sell(seed, rounds, on_sale, on_refusal):

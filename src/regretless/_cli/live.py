@@ -229,3 +229,5 @@ def status(
         output.show_json(found.to_dict())
     else:
         output.show(description(found), "", table(found))
+        for notice in found.notices:
+            output.show("", notice)

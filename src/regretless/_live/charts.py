@@ -1,27 +1,37 @@
 """The page of ``status``."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter
 
 from regretless._core.spaces import Finite
-from regretless._live.status import Status, description, table
-from regretless._pages.figures import BLUE, ORANGE, draw, label, thin
+from regretless._pages.figures import BLUE, GREY, ORANGE, draw, label, thin
 from regretless._pages.page import Block, Figure, Headline, Paragraph, Section, render
-from regretless._pages.text import counted, printable
+from regretless._pages.text import Grid, counted, printable
+
+if TYPE_CHECKING:
+    from regretless._live.status import Status
 
 _DOTS = 1_000
 _NAMED_TICKS = 20
 _NAME_LENGTH = 20
+_BINS = 24
+_ARMS_SHOWN = 40
 
 
-def page(found: Status, source: str, notes: Sequence[str]) -> str:
-    figures = table(found)
+def page(found: Status, source: str, about: str, figures: Grid, notes: Sequence[str]) -> str:
     items = [(row[0], row[1]) for row in (figures.header, *figures.rows)]
     blocks: list[Block] = [Headline(items), *(Paragraph(note, note=True) for note in notes)]
+    if found.expected is not None:
+        axes = range(found._log.xs.shape[1])
+        blocks.append(Section("What has been learnt", [_curve(found, axis) for axis in axes]))
     if len(found._log.values):
         blocks.append(Section("What was tried, and what comes next", _choices(found)))
         blocks.append(Section("Outcomes", [_outcomes(found)]))
@@ -29,7 +39,60 @@ def page(found: Status, source: str, notes: Sequence[str]) -> str:
         blocks.append(Paragraph(note, note=True))
     else:
         blocks.append(Paragraph("No ask has been told yet."))
-    return render(source, description(found), blocks)
+    return render(source, about, blocks)
+
+
+def _curve(found: Status, axis: int) -> Figure:
+    """In a box, the curve runs along one axis through the recommendation."""
+    curve, log = found._curve, found._log
+    finite, width = isinstance(log.space, Finite), log.xs.shape[1]
+    centre = (curve.lows[curve.chosen] + curve.highs[curve.chosen]) / 2
+    crossed = (curve.lows <= centre) & (centre < curve.highs) | (np.arange(width) == axis)
+    shown = np.flatnonzero(crossed.all(axis=1))
+    if finite:
+        shown = np.union1d(np.argsort(curve.means)[:_ARMS_SHOWN], [curve.chosen])
+    shown = shown[np.argsort(curve.lows[shown, axis])]
+    xs = log.settings.scale.actions((curve.lows + curve.highs)[shown] / 2)[:, axis]
+    means, errors = curve.means[shown] * (-1 if log.maximize else 1), 1.96 * curve.errors[shown]
+
+    def paint(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        if finite:
+            axes.errorbar(xs, means, errors, fmt="o", color=BLUE, label="Expected outcome")
+        else:
+            axes.fill_between(xs, means - errors, means + errors, color=BLUE, alpha=0.15, lw=0)
+            axes.plot(xs, means, color=BLUE, label="Expected outcome")
+        best = np.atleast_1d(found._best)[axis]
+        axes.axvline(best, color=ORANGE, linewidth=1, label="Best value so far")
+        if width == 1 and not finite:
+            _seen(axes, found)
+        _value_axis(axes, axes.xaxis, found, axis)
+        label(axes.yaxis, "outcome")
+
+    caption = "The mean outcome that the tuner expects now, with its 95% interval."
+    if width > 1:
+        caption += " The other values are held at their best."
+    elif not finite:
+        caption += " Dots are plain means of all outcomes nearby; larger ones stand for more."
+    elif len(shown) < len(curve.means):
+        caption += f" Only the best {len(shown)} choices are shown."
+    return Figure(draw(paint), caption)
+
+
+def _seen(axes: Axes, found: Status) -> None:
+    log, scale = found._log, found._log.settings.scale
+    low, high = sorted(-end if log.maximize else end for end in found._curve.cap)
+    for points, values, colour, name in (
+        (scale.points(log.used), log.values, BLUE, "Told"),
+        (log.old.points, log.old.values, GREY, "Old logs"),
+    ):
+        bins = np.minimum(points[:, 0] * _BINS, _BINS - 1).astype(int)
+        counts = np.bincount(bins)
+        if len(used := np.flatnonzero(counts)):
+            at = scale.actions((np.bincount(bins, points[:, 0])[used] / counts[used])[:, None])
+            means = np.bincount(bins, values.clip(low, high))[used] / counts[used]
+            sizes = 4 + 50 * np.sqrt(counts[used] / counts.max())
+            axes.scatter(at[:, 0], means, sizes, color=colour, alpha=0.6, lw=0, label=name)
 
 
 def _choices(found: Status) -> list[Block]:
@@ -47,10 +110,10 @@ def _choices(found: Status) -> list[Block]:
                 log.ids[shown], log.used[shown, axis], ".", color=BLUE, markersize=3, alpha=0.6
             )
             best = np.atleast_1d(found._best)[axis]
-            past.axhline(best, color=ORANGE, linewidth=1, label="Recommended value")
+            past.axhline(best, color=ORANGE, linewidth=1, label="Best value so far")
             _next_ask(coming, found, axis)
             label(past.xaxis, "ask", whole=True)
-            _value_axis(past, found, axis)
+            _value_axis(past, past.yaxis, found, axis)
 
         return Figure(draw(paint), caption)
 
@@ -70,20 +133,22 @@ def _next_ask(axes: Axes, found: Status, axis: int) -> None:
     axes.set(xticks=[], xlabel="Next ask")
 
 
-def _value_axis(axes: Axes, found: Status, axis: int) -> None:
+def _value_axis(axes: Axes, side: Axis, found: Status, axis: int) -> None:
     settings = found._log.settings
     name = "Value" if found._log.xs.shape[1] == 1 else f"Value {axis + 1}"
     if settings.log_scale:
-        axes.set(yscale="log", ylabel=name)
+        (axes.set_xscale if side is axes.xaxis else axes.set_yscale)("log")
         plain = FuncFormatter(lambda value, _: f"{value:,.6g}")
-        axes.yaxis.set_major_formatter(plain)
         low, high, _ = settings.scale.axes[axis]
-        axes.yaxis.set_minor_formatter(plain if high < 10 * low else "")
+        side.set_label_text(name)
+        side.set_major_formatter(plain)
+        side.set_minor_formatter(plain if high < 10 * low else "")
     elif 0 < len(settings.choices) <= _NAMED_TICKS:
         names = [printable(choice)[:_NAME_LENGTH] for choice in settings.choices]
-        axes.set_yticks(range(len(names)), names)
+        slanted = side is axes.xaxis and len("".join(names)) > 40
+        side.set_ticks(range(len(names)), names, rotation=90 * slanted)
     else:
-        label(axes.yaxis, name, whole=isinstance(settings.space, Finite))
+        label(side, name, whole=isinstance(settings.space, Finite))
 
 
 def _outcomes(found: Status) -> Figure:

@@ -17,7 +17,9 @@ from regretless._learners.base import Bound
 from regretless._live.arguments import reveal
 from regretless._live.draws import Draws, Window
 from regretless._live.policies.modes import new_policy
-from regretless._live.policies.protocol import Observation
+from regretless._live.policies.protocol import Observation, Policy
+from regretless._live.policies.thompson.curve import Curve, curve
+from regretless._live.policies.thompson.policy import Thompson
 from regretless._storage.arrays import digest, pack
 from regretless._storage.contract import Storage
 from regretless._storage.state import dumps, loads
@@ -51,6 +53,8 @@ class Engine:
     All that it has learnt is in ``progress`` and the policy's state, and comes from events alone.
     """
 
+    policy: Policy
+
     def __init__(self, storage: Storage) -> None:
         self.storage, self.settings = storage, storage.settings
         self.scale, self._draws = self.settings.scale, Draws(self.settings)
@@ -63,7 +67,8 @@ class Engine:
     def ask(self, window: Window | None) -> Decision:
         if self.settings.deadline is not None:
             self.expire()
-        ask = self._draws.draw(self.progress.asks, self.policy.distribution(), window)
+        distribution = self.policy.distribution(window.limits if window else None)
+        ask = self._draws.draw(self.progress.asks, distribution, window)
         self.storage.append(ask)
         self.progress.asks += 1
         self.policy.asked(ask)
@@ -125,6 +130,11 @@ class Engine:
     def log(self) -> DecisionLog:
         return DecisionLog.of(self.settings, self.storage.events())
 
+    def curve(self, log: DecisionLog) -> Curve:
+        """What the default's model makes of the outcomes. For another mode, it reads the log."""
+        model = self.policy if isinstance(self.policy, Thompson) else self._relearnt(log)
+        return curve(model.latest(), self.policy.recommend())
+
     def apply(self, event: Event) -> None:
         progress = self.progress
         if isinstance(event, Ask):
@@ -150,10 +160,7 @@ class Engine:
         if learnt["version"] == self.version:
             self.policy.state = type(self.policy.state)(**learnt["policy"])
             return
-        log = self.log()
-        points = np.concatenate([log.old.points, self.scale.points(log.used)])
-        if len(points):
-            self.policy.warm(points, self._sign * np.concatenate([log.old.values, log.values]))
+        self.policy = self._relearnt(self.log())
 
     def snapshot(self) -> bytes:
         return dumps(self.learnt())
@@ -162,6 +169,13 @@ class Engine:
         self.progress, self.policy = Progress(), new_policy(self.settings)
         if snapshot is not None:
             self.resume(loads(snapshot))
+
+    def _relearnt(self, log: DecisionLog) -> Thompson:
+        policy = Thompson(self.settings.space, self.progress.asks)
+        points = np.concatenate([log.old.points, self.scale.points(log.used)])
+        if len(points):
+            policy.warm(points, self._sign * np.concatenate([log.old.values, log.values]))
+        return policy
 
     def _checked(self, ask: Ask, earlier: Outcome | None, outcome: Outcome) -> Outcome | None:
         """The event to append, or None for a repeat."""

@@ -15,6 +15,7 @@ from regretless._limits import MAX_REMEMBERED_TELLS
 from regretless._live.engine import Engine, Progress
 from regretless._live.policies.exp3 import Exp3State
 from regretless._live.policies.swap_bandit import SwapState
+from regretless._live.policies.thompson.policy import Thompson as DefaultPolicy
 from regretless._storage.memory import MemoryStorage, report_of
 
 # A pickle names Tuner first, so this runs before it looks for the modules that are gone.
@@ -58,8 +59,10 @@ def revive(state: dict[str, Any]) -> Engine:
         engine.policy.state = SwapState(old._play, *arrays, old._rounds)
     elif settings.mode == "internal-exp3":
         engine.policy.state = Exp3State(old._state, old._rounds)
-    elif old._origin is not None:
-        engine.warm(_outcomes(old, settings))
+    else:
+        engine.policy = DefaultPolicy(settings.space, asks.next_id)
+        if old._origin is not None:
+            engine.warm(_outcomes(old, settings))
     engine.progress = Progress(asks.next_id, told, failed, 0, warmed, total, not late)
     return engine
 

@@ -13,7 +13,9 @@ from regretless._core.spaces import Finite
 from regretless._decisions.log import DecisionLog
 from regretless._decisions.records import Distribution
 from regretless._decisions.settings import TunerSettings
+from regretless._live import findings
 from regretless._live.engine import Progress
+from regretless._live.policies.thompson.curve import Curve
 from regretless._pages.result import Result
 from regretless._pages.text import Grid, amount, counted, shortest
 from regretless._storage.atomic import write_text
@@ -21,6 +23,7 @@ from regretless._types import Action
 
 _RECENT = 100  # outcomes
 _NAMES_SHOWN = 8
+_Z = 1.96
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +36,7 @@ class Status(Result):
     _source: str
     _log: DecisionLog
     _best: Action
+    _curve: Curve
     _next: Distribution
     _progress: Progress
 
@@ -40,6 +44,30 @@ class Status(Result):
     def recommendation(self) -> Action | None:
         """The best value so far, or None before any outcome."""
         return self._best if self.n_told or self.n_warm else None
+
+    @property
+    def confident(self) -> bool:
+        """Whether the evidence supports the recommendation. If not, it is only a guess."""
+        return self._curve.sure
+
+    @property
+    def expected(self) -> float | None:
+        """The estimated mean outcome of the recommendation, or None until outcomes differ."""
+        return self._estimate(0)
+
+    @property
+    def expected_low(self) -> float | None:
+        """The low end of the model's 95% interval for ``expected``."""
+        return self._estimate(-_Z)
+
+    @property
+    def expected_high(self) -> float | None:
+        return self._estimate(_Z)
+
+    @property
+    def notices(self) -> list[str]:
+        """Sentences on weak evidence, capped outliers, changes found and what was assumed."""
+        return findings.notices(self._log, self._curve)
 
     @property
     def n_told(self) -> int:
@@ -82,11 +110,15 @@ class Status(Result):
             low, high = (named(settings.choices, space._action(x)) for x in space._corners())
             extent = {"low": low, "high": high, "log_scale": settings.log_scale}
         best = self.recommendation
+        estimates = "confident", "expected", "expected_low", "expected_high"
         figures = "n_told", "n_expired", "n_open", "n_failed", "n_warm", "total", "mean"
         options = "maximize", "mode", "seed", "deadline", "deadline_asks", "default_outcome"
         return {
             "recommendation": None if best is None else named(settings.choices, best),
-            **{name: getattr(self, name) for name in figures},
+            **{name: getattr(self, name) for name in (*estimates, *figures)},
+            "outliers": findings.outliers(self._log, self._curve),
+            "changes": findings.changes(self._curve),
+            "notices": self.notices,
             "space": extent,
             **{name: getattr(settings, name) for name in options},
         }
@@ -104,7 +136,19 @@ class Status(Result):
     def _html(self, source: str | None, notes: Sequence[str]) -> str:
         from regretless._live.charts import page
 
-        return page(self, source or self._source, notes)
+        words = source or self._source, description(self), table(self)
+        return page(self, *words, [*notes, *self.notices])
+
+    def _estimate(self, errors: float) -> float | None:
+        curve = self._curve
+        mean, error = float(curve.means[curve.chosen]), float(curve.errors[curve.chosen])
+        if error == np.inf:
+            return None
+        end = (-mean if self._log.maximize else mean) + errors * error
+        seen = np.concatenate([self._log.values, self._log.old.values])
+        if end < 0 and (seen >= 0).all():  # the model is normal, and knows of no such bounds
+            return 0.0
+        return float(np.clip(end, *self._log.settings.value_range or (-np.inf, np.inf)))
 
     def __repr__(self) -> str:
         return f"<Status: {self.n_told:,} told, {self.n_open:,} open; recommended {_shown(self)}>"
@@ -133,7 +177,13 @@ def description(found: Status) -> str:
 
 def table(found: Status) -> Grid:
     values = found._log.values
-    rows = [("Told", f"{found.n_told:,}")]
+    rows = []
+    mean, low, high = found.expected, found.expected_low, found.expected_high
+    if mean is not None and low is not None and high is not None:
+        size = max(abs(low), abs(high))
+        rows.append(("Its expected outcome", amount(mean, size)))
+        rows.append(("95% interval", f"{amount(low, size)} to {amount(high, size)}"))
+    rows.append(("Told", f"{found.n_told:,}"))
     if found.n_expired:
         rows.append(("Of those, by deadline", f"{found.n_expired:,}"))
     rows += [("Open", f"{found.n_open:,}"), ("Failed", f"{found.n_failed:,}")]
@@ -143,7 +193,8 @@ def table(found: Status) -> Grid:
         rows.append(("Mean outcome", amount(found.mean)))
     if len(values) > _RECENT:
         rows.append((f"Mean of the last {_RECENT}", amount(float(values[-_RECENT:].mean()))))
-    return Grid(("Recommended value", _shown(found)), rows)
+    guess = found.recommendation is not None and not found.confident
+    return Grid(("Best guess so far" if guess else "Recommended value", _shown(found)), rows)
 
 
 def _shown(found: Status) -> str:

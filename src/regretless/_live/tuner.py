@@ -324,13 +324,14 @@ class Tuner:
             return self._engine.bound()
 
     def status(self) -> Status:
-        """The recommendation, the counts and the history, for a report or an export."""
+        """The recommendation, how sure it is, the counts and the history."""
         from regretless._live.status import Status
 
         with self._reading():
             engine = self._engine
-            learnt = engine.recommend(), engine.policy.distribution(), replace(engine.progress)
-            return Status(self._label, engine.log(), *learnt)
+            log = engine.log()
+            learnt = engine.recommend(), engine.curve(log), engine.policy.distribution()
+            return Status(self._label, log, *learnt, replace(engine.progress))
 
     def close(self) -> None:
         """Release the store's file. Nothing is lost without this."""

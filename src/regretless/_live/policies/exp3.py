@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from regretless._core.spaces import Space
-from regretless._decisions.records import Ask, Distribution
+from regretless._decisions.records import Ask, Distribution, Limits
 from regretless._errors import InputError
 from regretless._learners.bandit_schedule import BanditSchedule
 from regretless._learners.bandit_state import BanditState
@@ -37,7 +37,7 @@ class Exp3Policy:
         self.state = Exp3State(BanditState.start(self._schedule.steps(1, 1)))
         self._last = Distribution(lows, highs, self.state.estimates.p)
 
-    def distribution(self) -> Distribution:
+    def distribution(self, limits: Limits | None = None) -> Distribution:
         if self._last.probabilities is not self.state.estimates.p:
             self._last = Distribution(self._last.lows, self._last.highs, self.state.estimates.p)
         return self._last

@@ -6,7 +6,7 @@ from regretless._decisions.settings import TunerSettings
 from regretless._live.policies.exp3 import Exp3Policy
 from regretless._live.policies.protocol import Policy
 from regretless._live.policies.swap_bandit import SwapBandit
-from regretless._live.policies.thompson import Thompson
+from regretless._live.policies.thompson.policy import Thompson
 
 
 def new_policy(settings: TunerSettings) -> Policy:

@@ -12,10 +12,10 @@ nothing may depend on an object's identity.
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from regretless._core.piecewise import Piecewise
-from regretless._decisions.records import Ask, Distribution, Point
+from regretless._decisions.records import Ask, Distribution, Limits, Point
 from regretless._learners.base import Bound
 from regretless._types import Floats
 
@@ -43,14 +43,17 @@ class Policy(Protocol):
     To resume, the tuner makes a new policy and assigns its ``state`` before any other call.
     """
 
-    version: ClassVar[int]
+    version: int
     """Raise it when the state's fields or their meaning change. The log is then learnt again."""
 
-    snapshot_every: ClassVar[int]
+    snapshot_every: int
     """Events between a store's snapshots: many if the state is large, few if learning is slow."""
 
-    def distribution(self) -> Distribution:
-        """That of the next ask: the same object for as long as it does not change."""
+    def distribution(self, limits: Limits | None = None) -> Distribution:
+        """That of the next ask: the same object for as long as it and the limits do not change.
+
+        The ask is drawn from ``within(limits)`` of it, so a policy may ignore them.
+        """
 
     def asked(self, ask: Ask) -> None:
         """Note an ask. Ids count up from 0. This may change the distribution, and must be cheap."""

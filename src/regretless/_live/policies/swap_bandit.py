@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regretless._core.spaces import Space
-from regretless._decisions.records import Ask, Distribution
+from regretless._decisions.records import Ask, Distribution, Limits
 from regretless._errors import InputError
 from regretless._learners.base import Bound
 from regretless._learners.loss_range import LossRange
@@ -74,7 +74,7 @@ class SwapBandit:
         rows = np.full((n, n), 1 / n)
         self.state = SwapState(even, np.zeros((n, n)), np.ones(n), rows, np.zeros((2, n)))
 
-    def distribution(self) -> Distribution:
+    def distribution(self, limits: Limits | None = None) -> Distribution:
         return self.state.distribution
 
     def asked(self, ask: Ask) -> None:

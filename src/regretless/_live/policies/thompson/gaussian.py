@@ -1,7 +1,7 @@
 """A Gaussian process on a few dozen cells. No BLAS, so threads change neither speed nor result.
 
 ``settings`` holds logarithms: of the signal's variance, of the noise's, and of each axis's length.
-A row of ``tally`` is a cell's count, mean, sum of squared deviations and mean point.
+``means`` are the cells' mean outcomes at ``points``, and ``errors`` the variances of those means.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
 
-NOISE_PRIOR = 4.0  # a cell's own noise estimate starts with this many outcomes' worth of the pool's
+LENGTH, LENGTH_DOUBT = 0.3, 0.8  # the prior of a length, for each dimension, and of its logarithm
 FREE_VARIANCE = 16.0  # of the mean of a cell that is free of its neighbours
 JITTER = 1e-9  # share of the signal's variance that keeps a factorisation stable
 
@@ -61,68 +61,41 @@ def _whiten(factor: Floats, rows: Floats) -> None:
 
 
 @kernel
-def cell_noise(count: float, squares: float, pooled: float) -> float:
-    """The variance of one outcome in a cell."""
-    return (squares + NOISE_PRIOR * pooled) / (max(count - 1, 0.0) + NOISE_PRIOR)
-
-
-@kernel
-def _condition(tally: Floats, points: Floats, settings: Floats) -> tuple[Floats, Floats]:
+def _condition(
+    means: Floats, errors: Floats, points: Floats, settings: Floats
+) -> tuple[Floats, Floats]:
     factor = _covariance(points, points, settings, np.bool_(True))
-    means = np.empty((1, len(tally)))
-    pooled = math.exp(settings[1])
-    for i in range(len(tally)):
-        factor[i, i] += cell_noise(tally[i, 0], tally[i, 2], pooled) / tally[i, 0]
-        means[0, i] = tally[i, 1]
+    white = np.empty((1, len(means)))
+    for i in range(len(means)):
+        factor[i, i] += errors[i]
+        white[0, i] = means[i]
     _factor(factor, JITTER * math.exp(settings[0]))
-    _whiten(factor, means)
-    return factor, means
+    _whiten(factor, white)
+    return factor, white
 
 
 @kernel
-def evidence(tally: Floats, points: Floats, settings: Floats) -> float:
-    """The log posterior of ``settings``, up to a constant, for outcomes with a spread near one."""
-    factor, means = _condition(tally, points, settings)
-    score = -0.5 * settings[0] ** 2 - 0.5 * ((settings[1] + 2) / 4) ** 2
-    for axis in range(2, len(settings)):
-        score -= 0.5 * ((settings[axis] - math.log(0.15 * points.shape[1])) / 0.7) ** 2
-    for i in range(len(tally)):
-        score -= 0.5 * means[0, i] ** 2 + math.log(factor[i, i])
-        spare = tally[i, 0] - 1
-        if spare > 0:  # the busiest cells must not speak for all the others
-            weight = min(spare, 16.0)
-            score -= 0.5 * weight * (settings[1] + tally[i, 2] / spare * math.exp(-settings[1]))
-    return float(score)
-
-
-@kernel
-def climb(tally: Floats, points: Floats, settings: Floats, first: int, tries: int) -> None:
-    """Move ``tries`` of the settings in turn, each by a step or none, to raise the evidence."""
-    best = evidence(tally, points, settings)
-    for turn in range(first, first + tries):
-        which = turn % len(settings)
-        start = settings[which]
-        for sign in (-1.0, 1.0):
-            settings[which] = max(start + sign * (0.8 if which == 1 else 0.35), -16.0)
-            score = evidence(tally, points, settings)
-            if score > best + 1e-3:
-                best = score
-                break
-            settings[which] = start
+def likelihood(means: Floats, errors: Floats, points: Floats, settings: Floats) -> float:
+    """The log density of the means, less the constant of each."""
+    factor, white = _condition(means, errors, points, settings)
+    score = 0.0
+    for i in range(len(means)):
+        score -= 0.5 * white[0, i] ** 2 + math.log(factor[i, i])
+    return score
 
 
 @kernel
 def posterior(
-    tally: Floats, points: Floats, settings: Floats, centres: Floats
+    means: Floats, errors: Floats, points: Floats, settings: Floats, centres: Floats
 ) -> tuple[Floats, Floats]:
     """The mean at ``centres``, and the Cholesky factor of the covariance there."""
-    factor, means = _condition(tally, points, settings)
+    factor, white = _condition(means, errors, points, settings)
     cross = _covariance(centres, points, settings, np.bool_(False))
     _whiten(factor, cross)
     spread = _covariance(centres, centres, settings, np.bool_(True))
     mean = np.empty(len(centres))
     for i in range(len(centres)):
-        mean[i] = _dot(cross, i, means, 0, len(points))
+        mean[i] = _dot(cross, i, white, 0, len(points))
         for j in range(i + 1):
             spread[i, j] -= _dot(cross, i, cross, j, len(points))
     _factor(spread, 10 * JITTER * math.exp(settings[0]))
@@ -143,7 +116,7 @@ def win_shares(
     least = np.full(2 * draws, np.inf)
     winner = np.zeros(2 * draws, np.int64)
     for i in range(len(mean)):
-        for draw in range(draws):
+        for draw in range(draws if floors[i] < np.inf else 0):
             if factor.shape[1] == 1:
                 error = factor[i, 0] * normals[(draw + i // width) % draws, i % width]
             else:
@@ -156,28 +129,6 @@ def win_shares(
     for i in winner:
         shares[i] += 0.5 / draws
     return shares
-
-
-@kernel
-def standardise(tally: Floats) -> tuple[float, float, float]:
-    """Bring outcomes to a spread near one. Return their level, their unit and the pooled noise."""
-    level = between = within = repeats = 0.0
-    for i in range(len(tally)):
-        level += (tally[i, 1] - level) / (i + 1)
-    for i in range(len(tally)):
-        between += (tally[i, 1] - level) ** 2 / len(tally)
-        spare = tally[i, 0] - 1
-        if spare > 0:
-            within += min(spare, 16.0) * tally[i, 2] / spare
-            repeats += min(spare, 16.0)
-    within /= max(repeats, 1.0)
-    variance = between + 0.25 * within
-    if variance == 0:
-        return level, 0.0, 0.0
-    for i in range(len(tally)):
-        tally[i, 1] = (tally[i, 1] - level) / math.sqrt(variance)
-        tally[i, 2] /= variance
-    return level, math.sqrt(variance), within / variance
 
 
 @kernel

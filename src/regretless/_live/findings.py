@@ -1,0 +1,83 @@
+"""What a tuner's status should tell its user besides the figures, as data and in sentences."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from regretless._decisions.log import DecisionLog
+from regretless._live.policies.thompson.curve import Curve
+from regretless._pages.text import amount, counted, shortest
+
+_LISTED = 20
+_NAMED = 3
+
+
+def outliers(log: DecisionLog, curve: Curve) -> list[dict[str, Any]]:
+    """The outcomes furthest past the cap. One from an old log has no ``id``, but a ``row``."""
+    sign = -1.0 if log.maximize else 1.0
+    values = np.concatenate([log.values, log.old.values])
+    counted_as = sign * (sign * values).clip(*curve.cap) + 0.0
+    excess = np.abs(values - counted_as)
+    past = np.flatnonzero(excess > 1e-9 * np.abs(values))
+    return [
+        {
+            "id": int(log.ids[row]) if row < len(log.ids) else None,
+            "row": None if row < len(log.ids) else row - len(log.ids),
+            "value": float(values[row]),
+            "counted_as": float(counted_as[row]),
+        }
+        for row in past[np.argsort(-excess[past], kind="stable")][:_LISTED].tolist()
+    ]
+
+
+def changes(curve: Curve) -> list[dict[str, Any]]:
+    return [{"id": id, "kind": "shape" if new else "level"} for id, new in curve.changes]
+
+
+def notices(log: DecisionLog, curve: Curve) -> list[str]:
+    found = []
+    if (len(log.values) or len(log.old.values)) and not curve.sure:
+        found.append(_doubt(curve))
+    for each in outliers(log, curve)[:_NAMED]:
+        if each["id"] is None:
+            where, advice = f"row {each['row']:,} of the old logs (from 0)", ""
+        else:
+            where, advice = f"id {each['id']}", " If it is a mistake, correct it."
+        found.append(
+            f"The outcome {shortest(each['value'])} of {where} is far beyond the others, so the "
+            f"estimates count it as {amount(each['counted_as'])}.{advice}"
+        )
+    shapes = [id for id, new in curve.changes if new]
+    levels = [id for id, new in curve.changes if not new and id > max(shapes, default=-1)]
+    if shapes:
+        found.append(
+            f"The outcomes changed near id {shapes[-1]}, by more than a common level. The "
+            "recommendation rests on the asks since then."
+        )
+    if levels:
+        found.append(
+            f"The outcomes of all values rose or fell together near id "
+            f"{', '.join(map(str, levels[-_NAMED:]))}. Earlier asks still count, and the expected "
+            "outcome is for the present level."
+        )
+    if curve.unanswered:
+        blank = shortest(-curve.blank if log.maximize else curve.blank)
+        found.append(
+            f"The estimates take {counted(curve.unanswered, 'recent open ask')} to have the "
+            f"outcome {blank}, as other outcomes would have been told by now. A deadline makes "
+            "that explicit."
+        )
+    if len(log.old.values):
+        found.append(
+            "An old log is read as one steady market. If its values followed the season or the "
+            "customer, it misleads until new asks outweigh it."
+        )
+    return found
+
+
+def _doubt(curve: Curve) -> str:
+    if np.isinf(curve.errors[curve.chosen]):
+        return "There is too little evidence to prefer any value: the outcomes do not differ yet."
+    return "There is too little evidence to say which value is best. The one shown is a guess."

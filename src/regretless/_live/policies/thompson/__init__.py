@@ -1,0 +1,1 @@
+"""The default policy. docs/internals/tuner.md describes the method."""

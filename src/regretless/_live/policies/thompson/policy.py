@@ -1,0 +1,180 @@
+"""The default policy: Thompson sampling on cells that shrink around the optimum."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from regretless._core.spaces import Finite, Space, dimensions
+from regretless._decisions.records import Ask, Distribution, Limits
+from regretless._live.policies.evidence import Evidence
+from regretless._live.policies.protocol import Observation
+from regretless._live.policies.thompson.curve import best_point
+from regretless._live.policies.thompson.fit import Fit
+from regretless._live.policies.thompson.periods import Periods
+from regretless._live.policies.thompson.stretches import Stretches
+from regretless._types import Floats
+
+_RECENT = 512
+
+
+@dataclass
+class Schedule:
+    """A refit is due after so many more ``tells`` or ``asks``, or when outcomes are surprising.
+
+    ``excess`` is what the losses since the last refit exceed the ``usual`` one by, in all.
+    """
+
+    tells: int = 1
+    asks: int = 16
+    usual: float = 0.0
+    excess: float = 0.0
+    surprising: float = math.inf
+    recent: Floats = field(default_factory=lambda: np.empty(0))  # losses, in the order told
+
+    def after(self, fit: Fit, losses: list[float]) -> Schedule:
+        """The schedule that follows a refit, at which these ``losses`` were new."""
+        most, least = max(256, len(fit.evidence.rows) // 16), max(1, len(fit.lows) // 512)
+        tells = max(least, min(int(fit.count - 16) // 12, most))
+        asks = max(16, 2 * tells, min(fit.evidence.asks // 12, 2 * most))
+        recent = np.concatenate([self.recent, losses[-_RECENT:]])
+        recent = recent[~np.isnan(recent)][-_RECENT:]
+        if len(recent) < 32 or least > 32:
+            return Schedule(tells, asks, recent=recent)
+        surprising = 2.5 * float(recent.std()) * math.sqrt(tells)
+        return Schedule(tells, asks, float(recent.mean()), 0.0, surprising or math.inf, recent)
+
+
+@dataclass
+class ThompsonState:
+    """Each field holds the attributes of the class that it is named for."""
+
+    fit: dict[str, Any]
+    evidence: dict[str, Any]
+    periods: dict[str, Any]
+    stretches: dict[str, Any] | None
+    schedule: dict[str, Any]
+
+
+class Thompson:
+    """Play each cell about as often as a Gaussian posterior says that it is the best.
+
+    A refit that is due is made when a distribution is wanted, and kept when an ask uses it.
+    Asks before ``first_id`` were made by another policy, and may still be told.
+    """
+
+    version, snapshot_every = 2, 1024
+
+    _due: bool
+    _latest: Fit | None
+    _shown: tuple[Fit, Limits | None, Distribution] | None
+
+    def __init__(self, space: Space, first_id: int = 0) -> None:
+        arms = space.n if isinstance(space, Finite) else 0
+        self._adopt(Fit.first(0 if arms else dimensions(space), arms, first_id), Schedule())
+
+    @property
+    def state(self) -> ThompsonState:
+        fit = dict(vars(self._fit))
+        evidence, periods, stretches = map(fit.pop, ("evidence", "periods", "stretches"))
+        parts = vars(evidence), vars(periods), stretches and vars(stretches)
+        return ThompsonState(fit, *parts, vars(self._schedule))
+
+    @state.setter
+    def state(self, state: ThompsonState) -> None:
+        fit = Fit(
+            **state.fit,
+            evidence=Evidence(**state.evidence),
+            periods=Periods(**state.periods),
+            stretches=Stretches(**state.stretches) if state.stretches else None,
+        )
+        self._adopt(fit, Schedule(**state.schedule))
+
+    def distribution(self, limits: Limits | None = None) -> Distribution:
+        fit = self.latest() if self._due else self._fit
+        if self._shown is None or self._shown[0] is not fit or self._shown[1] != limits:
+            self._shown = fit, limits, _distribution(fit, limits)
+        return self._shown[2]
+
+    def asked(self, ask: Ask) -> None:
+        if self._due:
+            fit, shown = self.latest(), self._shown
+            self._refit(fit)
+            self._shown = shown
+        fit, schedule = self._fit, self._schedule
+        fit.evidence.asks += 1
+        fit.evidence.asked += ask.point
+        if ask.limits:
+            fit.limited = True
+        if fit.stretches:
+            fit.stretches.asked(ask.point[0])
+        schedule.asks -= 1
+        self._latest, self._due = None, schedule.asks <= 0
+
+    def learn(self, ask: Ask, seen: Observation) -> None:
+        (point, loss, revealed), fit, schedule = seen, self._fit, self._schedule
+        evidence = fit.evidence
+        evidence.told += (ask.id, loss, evidence.asks, *point)
+        if fit.stretches:
+            if ask.id >= fit.stretches.first:
+                fit.stretches.add(ask.point[0], seen)
+        elif revealed:  # without this round, which was picked for revealing
+            fit.stretches = Stretches(evidence.asks, loss)
+        schedule.excess += loss - schedule.usual
+        schedule.tells -= 1
+        if schedule.tells <= 0 or abs(schedule.excess) > schedule.surprising:
+            schedule.tells, self._due = 0, True
+        self._latest = None
+
+    def failed(self, ask: Ask) -> None:
+        evidence = self._fit.evidence
+        evidence.told += (ask.id, math.nan, evidence.asks, *ask.point)
+        self._latest = None
+
+    def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
+        self._fit.evidence.correct(ask.id, (old.loss, old.point), (new.loss, new.point))
+        self._fit.stretches = None  # what the old outcome revealed cannot be taken back
+        self._schedule.excess += new.loss - old.loss
+        self._schedule.tells -= 1
+        if abs(self._schedule.excess) > self._schedule.surprising:
+            self._schedule.tells = 0
+        self._adopt(self._fit, self._schedule)
+
+    def warm(self, points: Floats, losses: Floats) -> None:
+        self._fit.evidence.add_log(points, losses)
+        self._refit(self._fit.refitted())
+
+    def recommend(self) -> Floats:
+        return best_point(self.latest())
+
+    def bound(self) -> None:
+        """Nothing is proved."""
+
+    def latest(self) -> Fit:
+        """A fit to all that has been told."""
+        if self._latest is None:
+            self._latest = self._fit.refitted()
+        return self._latest
+
+    def _refit(self, fit: Fit) -> None:
+        losses = self._fit.evidence.told[1 :: 3 + max(1, fit.axes)]
+        self._adopt(fit, self._schedule.after(fit, losses))
+
+    def _adopt(self, fit: Fit, schedule: Schedule) -> None:
+        self._fit, self._schedule = fit, schedule
+        self._due = schedule.tells <= 0 or schedule.asks <= 0
+        self._latest = self._shown = None
+
+
+def _distribution(fit: Fit, limits: Limits | None) -> Distribution:
+    """Within limits, the best cell there wins. The draw will cut each cell to its share in them."""
+    even = Distribution(fit.lows, fit.highs, fit.volumes())
+    if limits is None:
+        return Distribution(fit.lows, fit.highs, fit.chances())
+    allowed = even.within(limits).probabilities / even.probabilities
+    allowed /= allowed.max()
+    chances = fit.chances(allowed) / np.where(allowed > 0, allowed, 1)
+    return Distribution(fit.lows, fit.highs, chances / chances.sum())
