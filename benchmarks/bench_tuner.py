@@ -8,7 +8,8 @@ Each peer is shown at one setting for all workloads, and tuned for each. benchma
 chose both on other seeds: 40 for UCB, 3 for CATS and 2 for HCT, whose tuning is therefore rough.
 Tuning for a workload tells a peer much: UCB's may take a few arms of which one is on the peak. With
 a delta of 0, UCB tries each arm once and is then greedy. It is a compiled copy of river's that
-breaks ties by order, and the first row compares the two.
+breaks ties by order, and HCT is PyXAB's without its pass over the whole tree in every round. The
+first two rows compare each with its original.
 
 Workloads marked "seen" were in view while the tuner's constants were chosen, and those marked
 "unseen" were written afterwards. bump, needle, three hills and ledge pay 0 or 1; bump and needle
@@ -18,8 +19,8 @@ defaults and one seed, beside `Tuner` with ten."""
 
 import numpy as np
 from harness import Row, worst_tenth
-from tuner_players import PEERS, compiled_ucb, ours, river_ucb, setting_of, tpe
-from tuner_workloads import SEEN, WORKLOADS, regrets
+from tuner_players import PEERS, compiled_ucb, hct, ours, river_ucb, setting_of, tpe
+from tuner_workloads import SEEN, WORKLOADS, regrets, traffic
 
 TARGETS = {"price": 0.0063, "bump": 0.030, "drift": 0.018}
 SEEDS = {"UCB": 100, "CATS": 5, "HCT": 3}
@@ -39,6 +40,13 @@ def agreement(rounds=2000, arms=20):
     )
     name = "Share of choices on which the compiled UCB is river's"
     return Row(name, np.equal(copy, river).mean(), at_least=1, detail="rewards without ties")
+
+
+def hct_agreement(rounds=1000):
+    reward, _ = traffic("bump", 0, rounds)
+    quick, plain = (list(player(reward, rounds, 0, c=0.01)) for player in (PEERS["HCT"], hct))
+    name = "Share of choices on which the quicker HCT is PyXAB's"
+    return Row(name, np.equal(quick, plain).mean(), at_least=1)
 
 
 def compare(name):
@@ -62,6 +70,7 @@ def compare(name):
 
 def rows():
     yield agreement()
+    yield hct_agreement()
     for name in WORKLOADS:
         yield from compare(name)
     for name in TARGETS:

@@ -1,7 +1,7 @@
 """Choose the settings of `Tuner`'s peers, and write them to tuner_settings.json.
 
 Each peer gets the setting with the least mean regret on each workload, and the one with the least
-geometric mean over all workloads. The seeds are not those of the benchmark. This takes about twenty
+geometric mean over all workloads. The seeds are not those of the benchmark. This takes some
 minutes: run it again after a change to the workloads or the peers.
 """
 
@@ -56,13 +56,16 @@ def neighbours(grid, point):
             yield (*point[:axis], value, *point[axis + 1 :])
 
 
+def downhill(grid, key, start):
+    while key(best := min(neighbours(grid, start), key=key)) < key(start):
+        start = best
+    return start
+
+
 def search(peer, workloads, start):
     """Go downhill, from the best of the peer's sweep or else from ``start``."""
     key = partial(cost, peer, workloads)
-    start = min(SWEEPS.get(peer, [start]), key=key)
-    while key(best := min(neighbours(GRIDS[peer], start), key=key)) < key(start):
-        start = best
-    return start
+    return downhill(GRIDS[peer], key, min(SWEEPS.get(peer, [start]), key=key))
 
 
 def settings(peer):

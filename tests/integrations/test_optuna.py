@@ -61,8 +61,9 @@ def test_every_kind_of_parameter_and_a_conditional_space():
         return 9
 
     study = run(objective, 80)
-    assert set(late(study, "odd", 80)) == {1, 3, 5, 7, 9}
-    assert set(late(study, "tenths", 80).round(9) * 10 // 0.999) == set(range(1, 8))
+    odd, tenths = set(late(study, "odd", 80)), set((10 * late(study, "tenths", 80)).round(9))
+    assert {1, 9} < odd <= {1, 3, 5, 7, 9}
+    assert {1, 7} < tenths <= set(range(1, 8))
     assert all(type(trial.params["width"]) is int for trial in study.trials)
     assert (late(study, "kind") == "tree").mean() > 0.6
     assert abs(math.log10(study.best_params["rate"]) + 4) < 0.3

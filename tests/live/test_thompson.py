@@ -80,9 +80,17 @@ def test_outcomes_that_span_hundreds_of_orders_of_magnitude():
     assert np.mean(abs(found - 0.3) < 0.03) >= 0.7  # about 0.9
 
 
-def test_constant_outcomes_leave_play_even():
-    xs = [run(UNIT, lambda x, t, rng: 7, 2000, seed)[1] for seed in range(10)]
+def test_constant_outcomes_leave_play_even_at_first():
+    xs = [run(UNIT, lambda x, t, rng: 7, 500, seed)[1] for seed in range(20)]
     assert np.histogram(xs, 4, (0, 1), density=True)[0] == pytest.approx(1, abs=0.08)
+
+
+@pytest.mark.parametrize("end", [0, 1])
+def test_finds_rare_sales_at_the_very_end_of_the_range(end):
+    def reward(x, t, rng):
+        return abs(x - end) < 0.002 and rng.random() < 0.02
+
+    assert np.mean(abs(recommendations(UNIT, reward, 3000, seeds=10) - end) < 0.002) >= 0.8
 
 
 def test_heavy_tails():
@@ -182,7 +190,7 @@ def sell(seed, rounds, on_sale, on_refusal):
 
 def test_revealed_stretches_speed_learning():
     plain, shown = (
-        np.mean([price_regret(sell(seed, 150, on, on)[1]) for seed in range(16)])
+        np.mean([price_regret(sell(seed, 400, on, on)[1]) for seed in range(16)])
         for on in (False, True)
     )
     assert shown < 0.9 * plain

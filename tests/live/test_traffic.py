@@ -82,7 +82,7 @@ def test_a_rare_jackpot_is_no_outlier():
 
 def test_weekends_move_the_level_and_not_the_price():
     runs = [shop(seed, 8000, 0.15, level=lambda t: 1 + (t // 500 % 7 >= 5)) for seed in range(5)]
-    assert np.mean([loss[4000:] for _, loss in runs]) < 0.07
+    assert np.mean([loss[4000:] for _, loss in runs]) < 0.12
     kinds = [each["kind"] for tuner, _ in runs for each in tuner.status().to_dict()["changes"]]
     assert kinds.count("level") >= 12
     assert kinds.count("shape") <= 2

@@ -36,7 +36,7 @@ class Fixed:
     def asked(self, ask):
         pass
 
-    def distribution(self):
+    def distribution(self, limits=None):
         return self._play
 
     def learn(self, ask, seen):

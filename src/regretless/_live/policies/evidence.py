@@ -75,7 +75,6 @@ class Evidence:
             self.told += (id, new[0], self.asks, *new[1])
             return
         self.update()
-        self.extremes = np.delete(self.extremes, np.flatnonzero(self.extremes == old[0])[:1])
         rows = self._rows(id, np.array([old[1], new[1]]))
         rows[:, LOSS], rows[:, WAIT] = (old[0], new[0]), self.front - id
         rows[:, WEIGHT] = self._faded(rows) * [-1, 1]
@@ -126,7 +125,10 @@ class Evidence:
         if weighed.counts[:count][np.isnan(gone[:, WAIT])].any():
             self.assumed = self.first, weighed.centre
         losses = gone[~np.isnan(gone[:, LOSS]) & (gone[:, WEIGHT] >= 0), LOSS]
-        self.extremes = _ends(np.sort(np.concatenate([losses, self.extremes])))
+        kept = np.sort(np.concatenate([losses, self.extremes]))
+        for loss in gone[gone[:, WEIGHT] < 0, LOSS]:  # only now, so that it went at its old cap
+            kept = np.delete(kept, np.flatnonzero(kept == loss)[:1])
+        self.extremes = _ends(kept)
 
     def _rows(self, ids: ArrayLike, points: Floats) -> Floats:
         rows = np.empty((len(points), self.rows.shape[1]))

@@ -13,7 +13,7 @@ from regretless._types import Floats
 
 DRAWS = 64  # pairs of posterior draws behind a distribution
 NEEDLE_ODDS, NEEDLE_DEPTH = 16.0, 0.8  # for the whole space; in the model's unit
-SIGNAL = 0.25  # the prior variance of the cells' means, as a share of the noise's over rarity
+SIGNAL = 0.7  # the prior variance of the cells' means, as a share of the noise's over rarity
 
 
 @cache
@@ -35,11 +35,12 @@ class Belief(NamedTuple):
     def variance(self) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", self.factor, self.factor))
 
-    def wins(self, bounds: Floats, temper: float, turn: int) -> Floats:
+    def wins(self, bounds: Floats, temper: float, hope: float, turn: int) -> Floats:
         """The share of draws in which each cell is best. Each ``turn`` has other draws."""
         first = turn * 61 % (15 * DRAWS)
         normals = _normals()[first : first + DRAWS]
-        return gaussian.win_shares(self.mean, temper * self.factor, bounds[0], bounds[1], normals)
+        mean = self.mean - hope * np.sqrt(self.variance())
+        return gaussian.win_shares(mean, temper * self.factor, bounds[0], bounds[1], normals)
 
     def regret(self, cell: int) -> float:
         """By how much the cell's mean loss is expected to pass the least one."""

@@ -11,8 +11,8 @@ from regretless._live.policies.thompson.fit import Fit
 from regretless._types import Floats
 
 # Play gains from a prior that pulls cells together. An estimate would lose by it, and be too sure.
-CAUTION = 6.0  # times the prior's variance
-LEAST_WORTH = 10.0  # normal outcomes
+CAUTION = 4.0  # times the prior's variance
+LEAST_WORTH, MOST_RARITY = 10.0, 25.0  # normal outcomes, times the rarity up to this
 MOST_REGRET = 0.25  # share of the gain over even play that a sure choice may be expected to miss
 
 
@@ -48,23 +48,25 @@ def best_point(fit: Fit) -> Floats:
 def curve(fit: Fit, point: Floats) -> Curve:
     chosen = int(((fit.lows <= point) & (point <= fit.highs)).all(axis=1).argmax())
     periods, weighed = fit.periods, fit.evidence.weigh()
-    means, errors, sure = (
-        np.full(len(fit.lows), fit.frame[0]),
-        np.full(len(fit.lows), np.inf),
-        False,
-    )
+    means, errors = np.full(len(fit.lows), fit.frame[0]), np.full(len(fit.lows), np.inf)
     settings = fit.settings + np.log(CAUTION) * (np.arange(len(fit.settings)) == 0)
     if fit.accounts and (model := Model(fit.tally, fit.centres(), fit.rarity, settings)).unit:
         belief, unit = model.believe(fit.tally), periods.reach * model.unit
         means = periods.centre + periods.reach * model.level + unit * belief.mean
         errors = np.hypot(unit * np.sqrt(belief.variance()), fit.level_doubt)
-        gain = float(fit.volumes() @ belief.mean - belief.mean[chosen])
-        allowed = (MOST_REGRET - (1 - fit.accounts[0][0])) * gain
-        sure = fit.worth >= LEAST_WORTH and belief.regret(chosen) <= allowed + 1e-9
     changes = periods.changes
     if periods.undecided:
         changes += ((int(np.ceil(periods.start)), periods.same < 0.5),)
     cap = weighed.centre - weighed.reach, weighed.centre + weighed.reach
     unanswered = fit.evidence.unanswered(weighed)
-    found = means, errors, chosen, bool(sure), cap, changes
+    found = means, errors, chosen, _sure(fit, chosen), cap, changes
     return Curve(fit.lows, fit.highs, *found, unanswered, weighed.centre)
+
+
+def _sure(fit: Fit, chosen: int) -> bool:
+    """Rare outcomes must be worth more, as the normal model is too sure of a few of them."""
+    if not fit.accounts or fit.worth < LEAST_WORTH * min(fit.rarity, MOST_RARITY):
+        return False
+    chance, belief = fit.accounts[0][0], Belief(*fit.accounts[0][1:3])
+    gain = float(fit.volumes() @ belief.mean - belief.mean[chosen])
+    return belief.regret(chosen) <= (MOST_REGRET - (1 - chance)) * gain + 1e-9

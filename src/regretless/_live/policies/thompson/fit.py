@@ -10,14 +10,15 @@ import numpy as np
 from regretless._live.policies.evidence import ID, POINT, Evidence, Weighed
 from regretless._live.policies.thompson import cells, tallies
 from regretless._live.policies.thompson.belief import Belief, Model, first_settings
-from regretless._live.policies.thompson.periods import UNLIKELY, Periods, level_between
+from regretless._live.policies.thompson.periods import REFUTED, UNLIKELY, Periods, level_between
 from regretless._live.policies.thompson.stretches import Stretches
 from regretless._types import Floats, Ints
 
+PATIENCE = 500  # asks, for which play stays even if no outcomes differ
 LEAST_EXPLORE = 0.002  # the share played evenly in the long run
-# That share in round 1, and how far draws are narrowed: plain Thompson sampling explores near the
-# optimum more than pays. Cells need less of both than arms, as they also get their long shots.
-FOR_ARMS, FOR_CELLS = (0.3, 0.75), (0.1, 0.6)
+# That share in round 1; how far draws are narrowed; and the standard errors counted in a cell's
+# favour. Plain Thompson sampling explores near the optimum more than pays, and too little far off.
+FOR_ARMS, FOR_CELLS = (0.3, 0.75, 0.0), (0.1, 0.4, 0.7)
 
 
 Account = tuple[float, Floats, Floats, Floats | float]
@@ -76,7 +77,7 @@ class Fit:
         """Each cell's probability, among those that have a share in ``allowed``."""
         even = self.volumes() if allowed is None else self.volumes() * allowed
         if not self.accounts:
-            return np.asarray(even / even.sum())
+            return self._search(even)
         wins = self.shares if allowed is None else self._wins(allowed)
         long_shots = sum(each[0] * each[3] for each in self.accounts)
         chances = wins + (long_shots if allowed is None else long_shots * allowed)
@@ -84,11 +85,18 @@ class Fit:
         explore = max(LEAST_EXPLORE, first_explore / math.sqrt(1 + self.worth))
         return np.asarray((1 - explore) / chances.sum() * chances + explore / even.sum() * even)
 
+    def _search(self, even: Floats) -> Floats:
+        """While all outcomes are alike, the range may only just reach the values that matter."""
+        chances, inside = even / even.sum(), np.flatnonzero(even)
+        if self.axes == 1:
+            chances[inside[[0, -1]]] += max(0.0, 1 - PATIENCE / (1 + self.evidence.asks)) / 2
+        return np.asarray(chances / chances.sum())
+
     def _wins(self, allowed: Floats | None = None) -> Floats:
         bounds = self.bounds if allowed is None else np.where(allowed > 0, self.bounds, np.inf)
-        temper = (FOR_CELLS if self.axes else FOR_ARMS)[1]
+        _, temper, hope = FOR_CELLS if self.axes else FOR_ARMS
         wins = [
-            chance * Belief(mean, factor).wins(bounds, temper, self.turn)
+            chance * Belief(mean, factor).wins(bounds, temper, hope, self.turn)
             for chance, mean, factor, _ in self.accounts
         ]
         return np.asarray(sum(wins))
@@ -132,8 +140,9 @@ class Fit:
         points = self.evidence.rows[:, POINT:]
         if not self.axes:
             return points[:, 0].astype(np.int64)
-        if self.accounts:
-            old, shares, first = self.starts, self.shares, cells.first_starts(self.axes)
+        if self.accounts or self.evidence.asks > PATIENCE:
+            old, first = self.starts, cells.first_starts(self.axes)
+            shares = self.shares if self.accounts else self._search(self.volumes())
             if self.limited and len(points) >= 64:
                 played = np.bincount(cells.locate(old, points[-64:]), minlength=len(shares))
                 shares = np.maximum(shares, played / 128)
@@ -175,7 +184,7 @@ class Fit:
         self._bound(centres)
         self.accounts = [self._account(model, *each) for each in readings if each[0] >= UNLIKELY]
         self.shares = self._wins()
-        settled = periods.same < UNLIKELY**2 or self.count > past[:, 0].sum()
+        settled = periods.same < REFUTED or self.count > past[:, 0].sum()
         if periods.undecided and settled and len(self.accounts) == 1:
             self._decide(weighed)
 

@@ -11,7 +11,7 @@ import numpy as np
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
 
-LENGTH, LENGTH_DOUBT = 0.3, 0.8  # the prior of a length, for each dimension, and of its logarithm
+LENGTH, LENGTH_DOUBT = 0.22, 0.8  # the prior of a length, for each dimension, and of its logarithm
 FREE_VARIANCE = 16.0  # of the mean of a cell that is free of its neighbours
 JITTER = 1e-9  # share of the signal's variance that keeps a factorisation stable
 

@@ -18,7 +18,9 @@ from regretless._live.policies.thompson.belief import Model
 from regretless._types import Floats, Ints
 
 UNLIKELY = 0.02  # an account with less chance than this is not played
+REFUTED = 1e-3  # and with less than this, the past is dropped
 MOST_SCALE = 4.0  # a level that moves by more than this factor is a new shape
+CREDENCE = 0.5  # of the log odds of the two accounts: rare sales are far from normal
 HABIT = 0.25  # changes of each kind imagined before the first: a kind tends to come again
 _CHANGES_KEPT = 20
 
@@ -98,7 +100,7 @@ class Periods:
 
     def decide(self, evidence: Evidence) -> None:
         """Join the past to the present, or forget it. The rows' values are then out of date."""
-        new = self.same < UNLIKELY
+        new = self.same < REFUTED
         before = evidence.rows[: evidence.rows[:, ID].searchsorted(self.start)]
         if new:
             self.since, self.released = self.start, 0.0
@@ -121,7 +123,7 @@ class Periods:
         fitting = math.log1p(shared.sum() * math.exp(model.settings[0]))  # the level was fitted
         apart = model.likelihood(past) + model.likelihood(present)
         odds = (agreement - fitting) / 2 + model.likelihood(past + present) - apart
-        odds += math.log((self.verdicts[0] + HABIT) / (self.verdicts[1] + HABIT))
+        odds = CREDENCE * odds + math.log((self.verdicts[0] + HABIT) / (self.verdicts[1] + HABIT))
         self.same = 1 / (1 + math.exp(min(-odds, 50)))
         self.level = level.scale, level.shift * self.reach
 

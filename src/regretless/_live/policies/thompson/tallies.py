@@ -119,8 +119,8 @@ def change(
     """The id from which outcomes differ most from earlier ones in the same cells, or else NaN.
 
     Only outcomes of one cell are compared, so a change of play is never taken for one of the world.
-    The sum is also held against its own terms, so that no few outcomes can pass. An old log is not
-    split.
+    To pass, a sum is also held against its own terms, so that no few outcomes can. An old log is
+    not split.
     """
     tally = np.zeros((size, 3))
     add(tally, cells, rows, values, counts)
@@ -135,8 +135,8 @@ def change(
     for k in range(size):
         weights[k] = math.sqrt((repeats[k, 0] + prior) / (repeats[k, 1] + prior * squares / count))
     later = np.zeros((size, 3))  # a cell's count, squared errors and part in ``own``
-    bar, start = 3 + 2 * math.log(rows[-1, ID] + 2 + len(rows)), np.nan
-    total = variance = own = 0.0
+    bar, start, passed = 3 + 2 * math.log(rows[-1, ID] + 2 + len(rows)), np.nan, False
+    total = variance = own = most = 0.0
     for i in range(len(cells) - 1, 0, -1):
         k = cells[i]
         if counts[i] and tally[k, 0] > 1:
@@ -149,6 +149,8 @@ def change(
             earlier = max(weights[k] ** 2 * repeats[k, 1] - later[k, 1], 0.0)
             part = later[k, 1] * (1 - later[k, 0]) ** 2 + earlier * later[k, 0] ** 2
             own, later[k, 2] = own + part - later[k, 2], part
-            if total**2 > bar * max(variance, own, 1.0) and not rows[i, WAIT] < 0:
-                bar, start = total**2 / max(variance, own, 1.0), rows[i, ID]
-    return start
+            if not rows[i, WAIT] < 0:
+                passed |= total**2 > bar * max(variance, own, 1.0)
+                if total**2 > most * max(variance, 1.0):
+                    most, start = total**2 / max(variance, 1.0), rows[i, ID]
+    return start if passed else np.nan
