@@ -82,7 +82,7 @@ def test_an_old_log_from_before_the_migration_is_still_learnt_once(tmp_path):
     xs = [call[2] for call in story("choices.1")["calls"][:5] if call[0] == "ask"]
     old = read_log(tmp_path / "t.db").old
     assert old.points[: len(xs), 0].tolist() == xs
-    assert not tuner.warm_start(*old).new
+    assert not tuner.warm_start(old.points, old.values).new
 
 
 def test_looking_at_an_old_store_leaves_it_as_it_is(tmp_path, capsys, monkeypatch):

@@ -104,7 +104,7 @@ def test_the_events_make_the_same_log(storage):
     assert log.xs.tolist() == [list(ask(0).action), list(ask(3).action)]
     assert log.used.tolist() == [[6, 1], list(ask(3).action)]
     assert log.overridden.tolist() == log.corrected.tolist() == (~log.expired).tolist() == [1, 0]
-    assert np.column_stack(log.old).tolist() == [[0.1, 0.2, 7]]
+    assert np.column_stack(log.old[:2]).tolist() == [[0.1, 0.2, 7]]
 
 
 def test_a_store_keeps_nothing_of_a_transaction_that_fails(tmp_path):

@@ -75,7 +75,9 @@ class DecisionLog:
             points=table[:, 3 : 3 + d],
             cells=table[:, 1].astype(np.int64),
             draws=[draws[row] for row in kept],
-            old=OldLog(*map(np.concatenate, zip(*old, strict=True))),
+            old=OldLog(
+                np.concatenate([x.points for x in old]), np.concatenate([x.values for x in old])
+            ),
             n_failed=len(outcomes) - len(told),
             n_open=len(ids) - len(outcomes),
         )

@@ -6,6 +6,7 @@ cube, or an index on a ``Finite``. Both are tuples with a number for each axis.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from regretless._types import Action, Floats
 Point = tuple[float, ...]
 Limits = tuple[Point, Point]
 """The low and the high corner of a box of points. They may be equal along any axis."""
+Context = tuple[float | str | None, ...]
+"""The value of each of a tuner's features, in their order. None is a missing one."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,18 @@ FORGOTTEN = Distribution(np.empty((0, 1)), np.empty((0, 1)), np.empty(0))
 """Stands in for the distribution of a settled ask, which a tuner in memory does not keep."""
 
 
+class Request(NamedTuple):
+    """What is known when an ask is made.
+
+    ``value`` is what winning is worth to a bidder. ``rate`` is the budget or the stock that is left
+    for each ask that is left, or None if there is no pacing.
+    """
+
+    context: Context = ()
+    value: float | None = None
+    rate: float | None = None
+
+
 class Ask(NamedTuple):
     """One draw from ``distribution.within(limits)``, at ``time`` in seconds since 1970.
 
@@ -95,6 +110,7 @@ class Ask(NamedTuple):
     propensity: float = 1.0
     time: float = 0.0
     limits: Limits | None = None
+    request: Request | None = None
 
 
 class Line(NamedTuple):
@@ -110,6 +126,7 @@ class Outcome(NamedTuple):
 
     ``kind`` is ``"tell"``; ``"fail"``, with no ``value``; ``"expire"``, for the value assumed at a
     deadline; or ``"correct"``. ``used`` is the action really used, if it was not the one asked.
+    ``units`` are those that a ``Pricer`` sold, or 1 if a ``Bidder`` won and 0 if it lost.
     """
 
     id: int
@@ -117,6 +134,7 @@ class Outcome(NamedTuple):
     value: float | None
     used: Point | None = None
     line: Line | None = None
+    units: float | None = None
 
 
 class OldLog(NamedTuple):
@@ -124,6 +142,8 @@ class OldLog(NamedTuple):
 
     points: Floats
     values: Floats
+    requests: Sequence[Request] | None = None
+    units: Floats | None = None
 
 
 Event = Ask | Outcome | OldLog

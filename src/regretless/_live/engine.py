@@ -99,7 +99,7 @@ class Engine:
         self.settings.check_value(float(log.values.min()))
         self.settings.check_value(float(log.values.max()))
         if self.settings.mode != "default":
-            self.policy.warm(*log)  # which refuses, and says why
+            self.policy.warm(log.points, log.values)  # which refuses, and says why
         if _digest(log) in self.progress.old_logs:
             return False
         self.storage.append(log)
@@ -143,7 +143,7 @@ class Engine:
         elif isinstance(event, Outcome):
             self._learn(*self.storage.find(event.id), event)
         else:
-            self.policy.warm(event.points, self._sign * event.values)
+            self.policy.warm(event.points, self._sign * event.values, *event[2:])
             progress.warmed += len(event.values)
             progress.old_logs[_digest(event)] = None
 
@@ -179,7 +179,7 @@ class Engine:
 
     def _checked(self, ask: Ask, earlier: Outcome | None, outcome: Outcome) -> Outcome | None:
         """The event to append, or None for a repeat."""
-        id, kind, value, used, line = outcome
+        id, kind, value, used, line, _ = outcome
         if value is not None and self.settings.value_range is not None:
             self.settings.check_value(value)
         if line is not None and not line.low <= (x := (used or ask.action)[0]) <= line.high:
@@ -213,12 +213,12 @@ class Engine:
 
     def _learn(self, ask: Ask, earlier: Outcome | None, outcome: Outcome) -> None:
         progress = self.progress
-        id, kind, value, used, line = outcome
+        id, kind, value, used, line, units = outcome
         if value is None:
             progress.failed += 1
             self.policy.failed(ask)
             return
-        plain = used is None and line is None
+        plain = used is None and line is None and units is None
         seen = Observation(ask.point, self._sign * value) if plain else self._seen(ask, outcome)
         if earlier is None:
             self.policy.learn(ask, seen)
@@ -231,22 +231,22 @@ class Engine:
         assert earlier.value is not None
         old = self._seen(ask, earlier._replace(line=None))
         if old != seen:  # memory keeps no more of a settled ask than this, so no policy gets more
-            self.policy.correct(Ask(*ask[:4], FORGOTTEN), old, seen)
+            self.policy.correct(Ask(*ask[:4], FORGOTTEN, request=ask.request), old, seen)
         progress.total += value - earlier.value
         progress.expired -= earlier.kind == "expire"
         progress.proved = False
 
     def _seen(self, ask: Ask, outcome: Outcome) -> Observation:
-        _, _, value, used, line = outcome
+        _, _, value, used, line, units = outcome
         assert value is not None
         loss, point = self._sign * value, ask.point
         if used is not None:
             point = tuple(self.scale.points(np.array([used]))[0].tolist())
         if line is None:
-            return Observation(point, loss)
+            return Observation(point, loss, None, units)
         revealed = reveal(self.scale, point[0], loss, line.low, line.high, self._sign * line.slope)
         return Observation(point, loss, revealed)
 
 
 def _digest(log: OldLog) -> bytes:
-    return digest(pack(np.column_stack(log)))
+    return digest(pack(np.column_stack(log[:2])))

@@ -27,13 +27,19 @@ class EventRows:
     def row(self, event: Event) -> Row:
         """It also stores the event's arrays."""
         if isinstance(event, Ask):
-            id, point, cell, probability, distribution, action, propensity, time, limits = event
+            id, point, cell, probability, distribution, action, propensity, time, limits, _ = event
             arrays = self.arrays.keep_distribution(distribution)
             draw = self._draw.pack(*arrays, cell, probability, time, *point, *action)
             return "ask", id, propensity, draw, limits and _detail(limits=limits)
         if isinstance(event, OldLog):
-            return "warm", None, None, None, _detail(rows=self.arrays.keep(np.column_stack(event)))
-        id, kind, value, used, line = event
+            return (
+                "warm",
+                None,
+                None,
+                None,
+                _detail(rows=self.arrays.keep(np.column_stack(event[:2]))),
+            )
+        id, kind, value, used, line, _ = event
         return kind, id, value, None, _detail(used=used, line=line) if used or line else None
 
     def event(self, row: Row) -> Event:

@@ -55,7 +55,7 @@ class MemoryStorage:
             id = event.id
             self._asks.close(id, report_of(self._asks.open.get(id) or self.find(id)[0], event))
         else:
-            self._old.frombytes(np.column_stack(event)[-MAX_REMEMBERED_TELLS:].tobytes())
+            self._old.frombytes(np.column_stack(event[:2])[-MAX_REMEMBERED_TELLS:].tobytes())
             del self._old[: -(self._axes + 1) * MAX_REMEMBERED_TELLS]
 
     def find(self, id: int) -> tuple[Ask, Outcome | None]:
@@ -92,7 +92,7 @@ class MemoryStorage:
 
 
 def report_of(ask: Ask, outcome: Outcome) -> list[float]:
-    id, point, cell, probability, _, action, propensity, _, _ = ask
-    _, kind, value, used, _ = outcome
+    id, point, cell, probability, _, action, propensity, _, _, _ = ask
+    _, kind, value, used, _, _ = outcome
     head = [id, math.nan if value is None else value, _KINDS.index(kind), cell, probability]
     return [*head, propensity, *point, *action, *(used or action)]

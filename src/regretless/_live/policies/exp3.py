@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regretless._core.spaces import Space
-from regretless._decisions.records import Ask, Distribution, Limits
+from regretless._decisions.records import Ask, Distribution, Limits, Request
 from regretless._errors import InputError
 from regretless._learners.bandit_schedule import BanditSchedule
 from regretless._learners.bandit_state import BanditState
@@ -37,7 +38,9 @@ class Exp3Policy:
         self.state = Exp3State(BanditState.start(self._schedule.steps(1, 1)))
         self._last = Distribution(lows, highs, self.state.estimates.p)
 
-    def distribution(self, limits: Limits | None = None) -> Distribution:
+    def distribution(
+        self, limits: Limits | None = None, request: Request | None = None
+    ) -> Distribution:
         if self._last.probabilities is not self.state.estimates.p:
             self._last = Distribution(self._last.lows, self._last.highs, self.state.estimates.p)
         return self._last
@@ -62,10 +65,16 @@ class Exp3Policy:
         shares[ask.cell] = ask.probability
         estimates.correct(shares, ask.cell, (new.loss - old.loss) / self._width)
 
-    def warm(self, points: Floats, losses: Floats) -> None:
+    def warm(
+        self,
+        points: Floats,
+        losses: Floats,
+        requests: Sequence[Request] | None = None,
+        units: Floats | None = None,
+    ) -> None:
         raise InputError("internal-exp3 has no warm start: it needs each outcome's propensity")
 
-    def recommend(self) -> Floats:
+    def recommend(self, request: Request | None = None) -> Floats:
         best = self.state.estimates.best()
         centre: Floats = (self._last.lows[best] + self._last.highs[best]) / 2
         return centre

@@ -12,10 +12,11 @@ nothing may depend on an object's identity.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from regretless._core.piecewise import Piecewise
-from regretless._decisions.records import Ask, Distribution, Limits, Point
+from regretless._decisions.records import Ask, Distribution, Limits, Point, Request
 from regretless._learners.base import Bound
 from regretless._types import Floats
 
@@ -34,6 +35,7 @@ class Observation(NamedTuple):
     point: Point
     loss: float
     revealed: Revealed | None = None
+    units: float | None = None  # sold, or 1 for an auction won and 0 for one lost
 
 
 class Policy(Protocol):
@@ -49,8 +51,10 @@ class Policy(Protocol):
     snapshot_every: int
     """Events between a store's snapshots: many if the state is large, few if learning is slow."""
 
-    def distribution(self, limits: Limits | None = None) -> Distribution:
-        """That of the next ask: the same object for as long as it and the limits do not change.
+    def distribution(
+        self, limits: Limits | None = None, request: Request | None = None
+    ) -> Distribution:
+        """That of the next ask: the same object for as long as it and the arguments are the same.
 
         The ask is drawn from ``within(limits)`` of it, so a policy may ignore them.
         """
@@ -67,14 +71,20 @@ class Policy(Protocol):
     def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
         """Replace an outcome, however old.
 
-        Of the ask, only ``id``, ``point``, ``cell`` and ``probability`` are still known, and
-        ``old`` no longer has what it revealed.
+        Of the ask, only ``id``, ``point``, ``cell``, ``probability`` and ``request`` are still
+        known, and ``old`` no longer has what it revealed.
         """
 
-    def warm(self, points: Floats, losses: Floats) -> None:
+    def warm(
+        self,
+        points: Floats,
+        losses: Floats,
+        requests: Sequence[Request] | None = None,
+        units: Floats | None = None,
+    ) -> None:
         """Take an old log without propensities: (rounds, dimensions) points and their losses."""
 
-    def recommend(self) -> Floats:
+    def recommend(self, request: Request | None = None) -> Floats:
         """The best point so far, with shape (dimensions,)."""
 
     def bound(self) -> Bound | None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from regretless._core.spaces import Space
-from regretless._decisions.records import Ask, Distribution, Limits
+from regretless._decisions.records import Ask, Distribution, Limits, Request
 from regretless._errors import InputError
 from regretless._learners.base import Bound
 from regretless._learners.loss_range import LossRange
@@ -74,7 +75,9 @@ class SwapBandit:
         rows = np.full((n, n), 1 / n)
         self.state = SwapState(even, np.zeros((n, n)), np.ones(n), rows, np.zeros((2, n)))
 
-    def distribution(self, limits: Limits | None = None) -> Distribution:
+    def distribution(
+        self, limits: Limits | None = None, request: Request | None = None
+    ) -> Distribution:
         return self.state.distribution
 
     def asked(self, ask: Ask) -> None:
@@ -113,10 +116,16 @@ class SwapBandit:
         following = advance(state.totals, state.gaps, state.rows, shares, cell, estimate)
         state.distribution = Distribution(last.lows, last.highs, frozen(following))
 
-    def warm(self, points: Floats, losses: Floats) -> None:
+    def warm(
+        self,
+        points: Floats,
+        losses: Floats,
+        requests: Sequence[Request] | None = None,
+        units: Floats | None = None,
+    ) -> None:
         raise InputError('mode="swap" takes no warm start: its proof needs its own propensities')
 
-    def recommend(self) -> Floats:
+    def recommend(self, request: Request | None = None) -> Floats:
         """The centre of the cell whose mean loss is least once a standard error is added."""
         counts, sums = self.state.tallies
         seen = np.maximum(counts, 1)

@@ -81,6 +81,7 @@ CLASSES = {
     "MixScreen": Saved("_forecast.mixing.screening:Screen"),
     "Piecewise": Saved("_core.piecewise:Piecewise"),
     "PiecewiseBatch": Saved("_core.batches.piecewise:PiecewiseBatch", "_arrays _right _swept"),
+    "Request": Saved("_decisions.records:Request"),
     "StepDensity": Saved("_learners.step_density:StepDensity", "space rate nodes _log _logged"),
     "Support": Saved("_core.support:Support"),
     "Tuner": Saved("_live.tuner:Tuner", "settings learnt remembered"),

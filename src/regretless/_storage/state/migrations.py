@@ -62,7 +62,12 @@ def _name_mixer_rows(fields: dict[str, Any]) -> None:
     fields["_held"] = None
 
 
+def _add_request(fields: dict[str, Any]) -> None:
+    fields["request"] = None
+
+
 MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
+    "Ask": [_add_request],
     "Swap": [_name_sketch],
     "Ledger": [_start_history],
     "MixEngine": [_add_mix_screen, _name_mix_state],

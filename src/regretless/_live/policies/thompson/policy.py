@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from regretless._core.spaces import Finite, Space, dimensions
-from regretless._decisions.records import Ask, Distribution, Limits
+from regretless._decisions.records import Ask, Distribution, Limits, Request
 from regretless._live.policies.evidence import Evidence
 from regretless._live.policies.protocol import Observation
 from regretless._live.policies.thompson.curve import best_point
@@ -93,7 +94,9 @@ class Thompson:
         )
         self._adopt(fit, Schedule(**state.schedule))
 
-    def distribution(self, limits: Limits | None = None) -> Distribution:
+    def distribution(
+        self, limits: Limits | None = None, request: Request | None = None
+    ) -> Distribution:
         fit = self.latest() if self._due else self._fit
         if self._shown is None or self._shown[0] is not fit or self._shown[1] != limits:
             self._shown = fit, limits, _distribution(fit, limits)
@@ -115,7 +118,7 @@ class Thompson:
         self._latest, self._due = None, schedule.asks <= 0
 
     def learn(self, ask: Ask, seen: Observation) -> None:
-        (point, loss, revealed), fit, schedule = seen, self._fit, self._schedule
+        (point, loss, revealed, _), fit, schedule = seen, self._fit, self._schedule
         evidence = fit.evidence
         evidence.told += (ask.id, loss, evidence.asks, *point)
         if fit.stretches:
@@ -143,11 +146,17 @@ class Thompson:
             self._schedule.tells = 0
         self._adopt(self._fit, self._schedule)
 
-    def warm(self, points: Floats, losses: Floats) -> None:
+    def warm(
+        self,
+        points: Floats,
+        losses: Floats,
+        requests: Sequence[Request] | None = None,
+        units: Floats | None = None,
+    ) -> None:
         self._fit.evidence.add_log(points, losses)
         self._refit(self._fit.refitted())
 
-    def recommend(self) -> Floats:
+    def recommend(self, request: Request | None = None) -> Floats:
         return best_point(self.latest())
 
     def bound(self) -> None:
