@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,40 +13,12 @@ from regretless._core.spaces import Finite, Space, dimensions
 from regretless._decisions.records import Ask, Distribution, Limits, Request
 from regretless._live.policies.evidence import Evidence
 from regretless._live.policies.protocol import Observation
+from regretless._live.policies.schedule import Schedule
 from regretless._live.policies.thompson.curve import best_point
 from regretless._live.policies.thompson.fit import Fit
 from regretless._live.policies.thompson.periods import Periods
 from regretless._live.policies.thompson.stretches import Stretches
 from regretless._types import Floats
-
-_RECENT = 512
-
-
-@dataclass
-class Schedule:
-    """A refit is due after so many more ``tells`` or ``asks``, or when outcomes are surprising.
-
-    ``excess`` is what the losses since the last refit exceed the ``usual`` one by, in all.
-    """
-
-    tells: int = 1
-    asks: int = 16
-    usual: float = 0.0
-    excess: float = 0.0
-    surprising: float = math.inf
-    recent: Floats = field(default_factory=lambda: np.empty(0))  # losses, in the order told
-
-    def after(self, fit: Fit, losses: list[float]) -> Schedule:
-        """The schedule that follows a refit, at which these ``losses`` were new."""
-        most, least = max(256, len(fit.evidence.rows) // 16), max(1, len(fit.lows) // 512)
-        tells = max(least, min(int(fit.count - 16) // 12, most))
-        asks = max(16, 2 * tells, min(fit.evidence.asks // 12, 2 * most))
-        recent = np.concatenate([self.recent, losses[-_RECENT:]])
-        recent = recent[~np.isnan(recent)][-_RECENT:]
-        if len(recent) < 32 or least > 32:
-            return Schedule(tells, asks, recent=recent)
-        surprising = 2.5 * float(recent.std()) * math.sqrt(tells)
-        return Schedule(tells, asks, float(recent.mean()), 0.0, surprising or math.inf, recent)
 
 
 @dataclass
@@ -69,7 +41,6 @@ class Thompson:
 
     version, snapshot_every = 2, 1024
 
-    _due: bool
     _latest: Fit | None
     _shown: tuple[Fit, Limits | None, Distribution] | None
 
@@ -97,13 +68,13 @@ class Thompson:
     def distribution(
         self, limits: Limits | None = None, request: Request | None = None
     ) -> Distribution:
-        fit = self.latest() if self._due else self._fit
+        fit = self.latest() if self._schedule.due else self._fit
         if self._shown is None or self._shown[0] is not fit or self._shown[1] != limits:
             self._shown = fit, limits, _distribution(fit, limits)
         return self._shown[2]
 
     def asked(self, ask: Ask) -> None:
-        if self._due:
+        if self._schedule.due:
             fit, shown = self.latest(), self._shown
             self._refit(fit)
             self._shown = shown
@@ -115,7 +86,7 @@ class Thompson:
         if fit.stretches:
             fit.stretches.asked(ask.point[0])
         schedule.asks -= 1
-        self._latest, self._due = None, schedule.asks <= 0
+        self._latest = None
 
     def learn(self, ask: Ask, seen: Observation) -> None:
         (point, loss, revealed, _), fit, schedule = seen, self._fit, self._schedule
@@ -126,10 +97,7 @@ class Thompson:
                 fit.stretches.add(ask.point[0], seen)
         elif revealed:  # without this round, which was picked for revealing
             fit.stretches = Stretches(evidence.asks, loss)
-        schedule.excess += loss - schedule.usual
-        schedule.tells -= 1
-        if schedule.tells <= 0 or abs(schedule.excess) > schedule.surprising:
-            schedule.tells, self._due = 0, True
+        schedule.told(loss - schedule.usual)
         self._latest = None
 
     def failed(self, ask: Ask) -> None:
@@ -140,10 +108,7 @@ class Thompson:
     def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
         self._fit.evidence.correct(ask.id, (old.loss, old.point), (new.loss, new.point))
         self._fit.stretches = None  # what the old outcome revealed cannot be taken back
-        self._schedule.excess += new.loss - old.loss
-        self._schedule.tells -= 1
-        if abs(self._schedule.excess) > self._schedule.surprising:
-            self._schedule.tells = 0
+        self._schedule.told(new.loss - old.loss)
         self._adopt(self._fit, self._schedule)
 
     def warm(
@@ -170,11 +135,13 @@ class Thompson:
 
     def _refit(self, fit: Fit) -> None:
         losses = self._fit.evidence.told[1 :: 3 + max(1, fit.axes)]
-        self._adopt(fit, self._schedule.after(fit, losses))
+        most, least = max(256, len(fit.evidence.rows) // 16), max(1, len(fit.lows) // 512)
+        tells = max(least, min(int(fit.count - 16) // 12, most))
+        asks = max(16, 2 * tells, min(fit.evidence.asks // 12, 2 * most))
+        self._adopt(fit, self._schedule.after(losses, tells, asks, math.inf if least > 32 else 2.5))
 
     def _adopt(self, fit: Fit, schedule: Schedule) -> None:
         self._fit, self._schedule = fit, schedule
-        self._due = schedule.tells <= 0 or schedule.asks <= 0
         self._latest = self._shown = None
 
 

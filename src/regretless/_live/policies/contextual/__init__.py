@@ -1,0 +1,1 @@
+"""The policy for features, prices and bids. docs/internals/context.md has the method."""

@@ -1,0 +1,200 @@
+"""One refit of the contextual policy: from the evidence so far to each model's posterior."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from regretless._live.policies import delays
+from regretless._live.policies.contextual import archive, terms
+from regretless._live.policies.contextual.encoding import Encoding
+from regretless._live.policies.contextual.levels import Category
+from regretless._live.policies.contextual.noise import Noise, Sales, Scatter
+from regretless._live.policies.contextual.posterior import Posterior, heads_of
+from regretless._live.policies.contextual.regression import Learnt, Regression, Rows
+from regretless._live.policies.contextual.shapes import Demand, Shape
+from regretless._live.policies.evidence import ID, LOSS, POINT, WEIGHT, Evidence, Weighed
+from regretless._live.policies.thompson import tallies
+from regretless._types import Bools, Floats
+
+LEAST_ROWS, LEAST_SALES_ROWS = 24, 4  # before the first fit
+LEAST_SHARE = 0.03  # of play, for the model that is behind
+OWNERS = 8192  # asks for which it is known whose choice they were
+NEW_SHAPE = 10.0  # the log odds at which the past is dropped
+_STEPS, _COLD_STEPS = 2, 10
+_CHANGES_KEPT = 20
+
+
+@dataclass
+class Fit:
+    """All that the policy has learnt. A row's point is its action, and then its context.
+
+    A model's value v stands for the loss ``frame[0] - frame[1] * v``. With two models, ``share`` of
+    play goes to the first, and ``owners`` has its part in each recent ask, by id. ``changes`` are
+    as in ``Curve``, and each starts a period. Asks before ``since`` are forgotten.
+    """
+
+    evidence: Evidence
+    archive: Floats
+    texts: Bools
+    learnt: list[Learnt]
+    owners: Floats
+    encoding: Encoding | None = None
+    posteriors: list[Posterior] = field(default_factory=list)
+    frame: tuple[float, float] = (0.0, 0.0)
+    share: float = 0.5
+    changes: tuple[tuple[int, bool], ...] = ()
+    since: float = -1.0
+    restarted: int = 64  # the asks by the first model's last restart
+    turn: int = 0
+    count: int = 0  # of rows fitted, since the last change
+    worth: float = 0.0
+
+    @classmethod
+    def first(cls, shapes: list[Shape], features: int, first_id: int) -> Fit:
+        evidence, learnt = Evidence.empty(1 + features, first_id), map(Learnt.first, shapes)
+        owners = np.full(OWNERS * (len(shapes) - 1), np.nan)
+        return cls(evidence, evidence.rows, np.zeros(features, bool), list(learnt), owners)
+
+    @property
+    def period(self) -> float:
+        """The key of the present period, which is a level like any other."""
+        return -2.0 - (self.changes[-1][0] if self.changes else -1)
+
+    @property
+    def leader(self) -> int:
+        return int(len(self.learnt) > 1 and self.share < 0.5)
+
+    def refitted(self, shapes: list[Shape]) -> Fit:
+        """A new fit. This one stays as it is."""
+        fit = replace(self, evidence=replace(self.evidence), learnt=list(self.learnt))
+        fit._refit(shapes)
+        return fit
+
+    def values(self, shapes: list[Shape], context: list[float]) -> list[Floats]:
+        """For each model, each cell's value in each draw."""
+        assert self.encoding is not None
+        row = np.array([[*context, self.period]])
+        columns = self.encoding.columns(row)
+        return [
+            shape.values(heads_of(row[0], columns, *each[1:]), each.curves)
+            for shape, each in zip(shapes, self.posteriors, strict=True)
+        ]
+
+    def _refit(self, shapes: list[Shape]) -> None:
+        evidence = self.evidence
+        evidence.update()
+        self.archive = archive.with_late(self.archive, evidence)
+        weighed = evidence.weigh()
+        rows, counts = evidence.rows, weighed.counts
+        if surplus := evidence.surplus(weighed):
+            self.archive = archive.with_surplus(self.archive, evidence, weighed, surplus)
+            rows, counts = rows[surplus:], counts[surplus:]
+        counts = np.concatenate([self.archive[:, WEIGHT], counts])
+        rows = np.concatenate([self.archive, rows])
+        rows[:, WEIGHT] = counts
+        self.turn += 1
+        self._learn(shapes, rows[counts > 1e-3], weighed, searching=True)
+
+    def _learn(self, shapes: list[Shape], rows: Floats, weighed: Weighed, searching: bool) -> None:
+        rows = rows[rows[:, ID].searchsorted(self.since) :]
+        losses, counts = np.ascontiguousarray(rows[:, [LOSS, WEIGHT]].T)
+        values = delays.capped(losses, np.zeros(len(rows)), weighed.centre, weighed.reach)
+        rarity = tallies.rarity(values, counts)
+        start = self.changes[-1][0] if self.changes else -1
+        present = int(rows[:, ID].searchsorted(start))
+        before, self.count, self.worth = self.count, len(rows) - present, counts.sum() / rarity
+        noise = self._noise(shapes, weighed, values, counts, rarity)
+        if noise is None:
+            self.posteriors = []
+            return
+        cold = not self.posteriors or len(rows) > 2 * (before + present) + 64
+        if len(shapes) > 1 and searching:
+            self._compare(shapes, rows, values, counts)
+        table = self._rows(shapes, rows)
+        fits = [Regression(*each, table, noise) for each in zip(shapes, self.learnt, strict=True)]
+        for k, each in enumerate(fits):
+            fresh = cold or not self.learnt[k].own.any()
+            self.learnt[k] = each.fit(_COLD_STEPS if fresh and len(rows) > 64 else _STEPS)
+        self.posteriors = [each.posterior(self.turn) for each in fits]
+        leader = fits[self.leader]
+        if present and leader.odds_of_change(present) > NEW_SHAPE:
+            self.changes, self.since = (*self.changes[:-1], (start, True)), start
+            self.learnt, self.share = list(map(Learnt.first, shapes)), 0.5
+            self._learn(shapes, rows, weighed, searching=False)
+        elif searching and not math.isnan(found := _change(leader, rows, present, rarity)):
+            self.changes = (*self.changes, (math.ceil(found), False))[-_CHANGES_KEPT:]
+            self._learn(shapes, rows, weighed, searching=False)
+
+    def _noise(
+        self, shapes: list[Shape], weighed: Weighed, values: Floats, counts: Floats, rarity: float
+    ) -> Noise | None:
+        """It also sets the frame. None means that there is nothing to fit yet."""
+        if isinstance(shapes[0], Demand):
+            units = (-weighed.centre - weighed.reach * values).clip(0)
+            self.frame = 0.0, float(units.max(initial=0)) or 1.0
+            return Sales(units / self.frame[1], counts) if len(units) >= LEAST_SALES_ROWS else None
+        if not len(values):
+            return None
+        mean = float(np.average(values, weights=counts))
+        spread = math.sqrt(np.average((values - mean) ** 2, weights=counts) / rarity)
+        level, unit = weighed.centre + weighed.reach * mean, weighed.reach * spread
+        if len(values) < LEAST_ROWS or unit < 1e-150:
+            self.frame = level, 0.0
+            return None
+        # Weights are in the frame's units, so it stays while it roughly suits the outcomes.
+        was, then = self.frame
+        if not (then / 4 < unit < 4 * then and abs(level - was) < 4 * max(unit, then)):
+            self.learnt, self.frame = list(map(Learnt.first, shapes)), (level, unit)
+        elif self.worth < 200:
+            self.frame = level, unit
+        gains = (self.frame[0] - weighed.centre - weighed.reach * values) / self.frame[1]
+        return Scatter(gains, counts, rarity)
+
+    def _rows(self, shapes: list[Shape], rows: Floats) -> Rows:
+        starts = np.array([-1, *(id for id, _ in self.changes)])
+        periods = -2.0 - starts[(starts.searchsorted(rows[:, ID], "right") - 1).clip(0)]
+        contexts = np.column_stack([rows[:, POINT + 1 :], periods])
+        texts = np.append(self.texts, True)
+        self.encoding = Encoding.of(contexts, texts)
+        encoded = self.encoding.columns(contexts)
+        relevance = self.learnt[self.leader].relevance(len(texts))
+        tried = terms.candidates(self.encoding, encoded, relevance, self.turn)
+        used = {term for each in self.learnt for _, term in each.weights}
+        heads = max(shape.families[-1].heads.stop for shape in shapes)
+        texts[-1] = periods[0] != self.period
+        categories = [Category.of(j, contexts[:, j], heads) for j in np.flatnonzero(texts).tolist()]
+        columns = terms.Columns(sorted({*tried, *used}), encoded)
+        return Rows(rows[:, POINT].copy(), columns, categories, len(texts) - 1, self.worth)
+
+    def _compare(self, shapes: list[Shape], rows: Floats, values: Floats, counts: Floats) -> None:
+        """Give each model the chance that its own recent choices had the better outcomes.
+
+        The first can settle on a wrong curve, so it starts again when it is clearly behind.
+        """
+        asks, ids = self.evidence.asks, rows[:, ID]
+        recent = (ids >= max(asks - OWNERS, (ids[0] + ids[-1]) / 2)) & (ids % 1 == 0)
+        first = self.owners[ids[recent].astype(np.int64) % OWNERS]
+        known = ~np.isnan(first)
+        first, gains, counts = first[known], -values[recent][known], counts[recent][known]
+        if len(first) < 32:
+            return
+        gains -= np.average(gains, weights=counts)
+        contrast = first / (first @ counts + 1) - (1 - first) / ((1 - first) @ counts + 1)
+        variance = np.average(gains**2, weights=counts) * (contrast**2 @ counts)
+        lead = float(contrast * counts @ gains) / math.sqrt(variance + 1e-300)
+        self.share = min(max(float(ndtr(lead)), LEAST_SHARE), 1 - LEAST_SHARE)
+        if lead < -2 and asks >= min(2 * self.restarted, self.restarted + OWNERS):
+            self.learnt[0], self.restarted = Learnt.first(shapes[0]), asks
+
+
+def _change(fit: Regression, rows: Floats, present: int, rarity: float) -> float:
+    """The id from which the model's errors lean one way, or NaN."""
+    slopes, weights = (each[present:] for each in fit.pull())
+    rows = rows[present:].copy()
+    counts, rows[:, WEIGHT] = rows[:, WEIGHT].copy(), 1.0
+    errors = slopes * np.sqrt(counts / weights)
+    return tallies.change(1, np.zeros(len(rows), np.int64), rows, errors, counts, rarity)

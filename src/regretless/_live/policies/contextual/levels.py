@@ -1,0 +1,85 @@
+"""The effects of one category's levels on a model's heads.
+
+Given all else, each level is a small fit of its own, so thousands of them cost no more than a pass.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regretless._kernels.jit import kernel
+from regretless._types import Floats, Ints
+
+MOST_LEVELS, MOST_EFFECTS = 2048, 2**14  # of one category; rarer levels count as new ones
+
+
+class Category(NamedTuple):
+    """The ``keys`` of a feature's levels, sorted, with their ``counts``; and each row's level."""
+
+    feature: int
+    keys: Floats
+    counts: Ints
+    rows: Ints
+
+    @classmethod
+    def of(cls, feature: int, column: Floats, heads: int) -> Category:
+        """A missing text is a level too. A row whose level has no effect gets ``len(keys)``."""
+        keys, rows, counts = np.unique(
+            np.where(np.isnan(column), feature + 0.5, column),
+            return_inverse=True,
+            return_counts=True,
+        )
+        most = min(MOST_LEVELS, MOST_EFFECTS // heads)
+        kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+        places = np.full(len(keys), len(kept))
+        places[kept] = np.arange(len(kept))
+        return cls(feature, keys[kept], counts[kept], places[rows])
+
+    def carried(self, keys: Floats, effects: Floats) -> Floats:
+        """Earlier ``effects`` on these levels, with a last row of zeros for all others."""
+        found = np.zeros((len(self.keys) + 1, effects.shape[1]))
+        _, new, old = np.intersect1d(self.keys, keys, assume_unique=True, return_indices=True)
+        found[new] = effects[old]
+        return found
+
+
+@kernel
+def sums(
+    size: int, levels: Ints, by_head: Floats, slopes: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Each level's information matrix and gradient, for its effects on the heads."""
+    heads = len(by_head)
+    information, gradient = np.zeros((size, heads, heads)), np.zeros((size, heads))
+    for i in range(len(levels)):
+        k = levels[i]
+        for a in range(heads if k < size else 0):
+            if by_head[a, i]:
+                gradient[k, a] += by_head[a, i] * slopes[i]
+                for b in range(heads):
+                    information[k, a, b] += by_head[a, i] * weights[i] * by_head[b, i]
+    return information, gradient
+
+
+@kernel
+def roots(information: Floats, variances: Floats) -> Floats:
+    """For each level, a lower triangle R such that R.T @ R is the posterior covariance."""
+    size, heads = len(information), len(variances)
+    found, factor = np.zeros((size, heads, heads)), np.empty((heads, heads))
+    for k in range(size):
+        for a in range(heads):
+            for b in range(a + 1):
+                rest = information[k, a, b]
+                for c in range(b):
+                    rest -= factor[a, c] * factor[b, c]
+                factor[a, b] = (
+                    rest / factor[b, b] if b < a else (abs(rest) + 1 / variances[a]) ** 0.5
+                )
+            found[k, a, a] = 1.0
+            for b in range(a):
+                for c in range(b + 1):
+                    found[k, a, c] -= factor[a, b] * found[k, b, c]
+            for c in range(a + 1):
+                found[k, a, c] /= factor[a, a]
+    return found

@@ -1,0 +1,299 @@
+"""Thompson sampling with features: each posterior draw votes for a cell, given the context."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regretless._core.spaces import Finite
+from regretless._decisions.records import Ask, Distribution, Limits, Request
+from regretless._decisions.scale import Scale
+from regretless._live.policies.contextual.encoding import Encoding, key_of
+from regretless._live.policies.contextual.fit import OWNERS, Fit
+from regretless._live.policies.contextual.posterior import DRAWS, Posterior, votes
+from regretless._live.policies.contextual.regression import Learnt
+from regretless._live.policies.contextual.shapes import CELLS, CENTRES, Demand, Linear, Shape, Shift
+from regretless._live.policies.contextual.trade import Trade
+from regretless._live.policies.evidence import POINT, Evidence
+from regretless._live.policies.protocol import Observation
+from regretless._live.policies.schedule import Schedule
+from regretless._types import Floats, Ints
+
+__all__ = ["Contextual", "Findings", "Forecast", "Trade"]
+
+FIRST_EXPLORE, LEAST_EXPLORE = 0.1, 0.002  # the share played evenly: in round 1, and in the end
+SURE_WORTH = 200.0  # normal outcomes
+_PACED = 256  # recent asks on which spending is forecast
+_FINE = 4  # points to a cell at which demand is fitted
+_PLAIN = Request()
+
+
+class Forecast(NamedTuple):
+    """For each request and cell, the mean loss and its standard error; and each best cell."""
+
+    lows: Floats
+    highs: Floats
+    means: Floats
+    errors: Floats
+    chosen: Ints
+
+
+class Findings(NamedTuple):
+    """As in ``Curve``. For a trade, ``cap`` and ``blank`` are in units sold, negated."""
+
+    sure: bool
+    cap: tuple[float, float]
+    changes: tuple[tuple[int, bool], ...]
+    unanswered: int
+    blank: float
+
+
+@dataclass
+class ContextualState:
+    """``fit`` holds the attributes of a ``Fit``, as plain containers."""
+
+    fit: dict[str, Any]
+    schedule: dict[str, Any]
+    pace: Floats | None
+
+
+class _Shown(NamedTuple):
+    fit: Fit
+    limits: Limits | None
+    request: Request
+    distribution: Distribution
+    votes: list[Floats]
+
+
+class Contextual:
+    """With a ``trade`` it models demand, and otherwise the outcome itself.
+
+    A refit that is due is made when it is first wanted, and kept when an ask uses it.
+    """
+
+    version, snapshot_every = 1, 2048
+
+    _next: tuple[Fit, Floats | None] | None
+    _shown: _Shown | None
+
+    def __init__(
+        self, scale: Scale, features: int, trade: Trade | None = None, first_id: int = 0
+    ) -> None:
+        self._trade, self._bidding = trade, bool(trade and trade.bidding)
+        self._shapes: list[Shape]
+        if isinstance(scale.space, Finite):
+            self._lows = self._highs = np.arange(float(scale.space.n))[:, None]
+            self._shapes = [Linear(scale.space.n)]
+        else:
+            edges = np.arange(CELLS + 1)[:, None] / CELLS
+            self._lows, self._highs = edges[:-1], edges[1:]
+            self._prices = scale.actions(CENTRES[:, None])[:, 0]
+            self._edges = scale.actions(edges)[:, 0]
+            fine = scale.actions((np.arange(_FINE * CELLS)[:, None] + 0.5) / (_FINE * CELLS))[:, 0]
+            self._shapes = [Demand(fine, trade.bidding)] if trade else [Shift(), Linear(0)]
+        self._ones = np.ones(len(self._lows))
+        self._even = Distribution(self._lows, self._highs, self._ones / len(self._ones))
+        fit = Fit.first(self._shapes, features + self._bidding, first_id)
+        self._adopt(fit, None, Schedule())
+
+    @property
+    def state(self) -> ContextualState:
+        fit = self._fit
+        plain = {
+            "evidence": vars(fit.evidence),
+            "learnt": list(map(vars, fit.learnt)),
+            "encoding": fit.encoding and tuple(fit.encoding),
+            "posteriors": list(map(tuple, fit.posteriors)),
+        }
+        return ContextualState(vars(fit) | plain, vars(self._schedule), self._pace)
+
+    @state.setter
+    def state(self, state: ContextualState) -> None:
+        plain = state.fit
+        parts: dict[str, Any] = {
+            "evidence": Evidence(**plain["evidence"]),
+            "learnt": [Learnt(**each) for each in plain["learnt"]],
+            "encoding": plain["encoding"] and Encoding(*plain["encoding"]),
+            "posteriors": [Posterior(*each) for each in plain["posteriors"]],
+        }
+        self._adopt(Fit(**plain | parts), state.pace, Schedule(**state.schedule))
+
+    def distribution(
+        self, limits: Limits | None = None, request: Request | None = None
+    ) -> Distribution:
+        return self._show(limits, request or _PLAIN).distribution
+
+    def asked(self, ask: Ask) -> None:
+        request = ask.request or _PLAIN
+        if self._schedule.due:
+            self._refit()
+        fit = self._fit
+        if len(fit.owners):
+            first, second = (each[ask.cell] for each in self._show(ask.limits, request).votes)
+            fit.owners[ask.id % OWNERS] = first / (first + second) if first + second else math.nan
+        fit.evidence.asks += 1
+        fit.evidence.asked += (*ask.point, *self._noted(request))
+        self._schedule.asks -= 1
+        self._next = None
+
+    def learn(self, ask: Ask, seen: Observation) -> None:
+        loss = self._loss(seen)
+        self._tell(ask, loss, seen.point)
+        self._schedule.told(loss - self._schedule.usual)
+
+    def failed(self, ask: Ask) -> None:
+        self._tell(ask, math.nan, ask.point)
+
+    def correct(self, ask: Ask, old: Observation, new: Observation) -> None:
+        context = self._row(ask.request or _PLAIN)
+        before, after = ((self._loss(each), (*each.point, *context)) for each in (old, new))
+        self._fit.evidence.correct(ask.id, before, after)
+        self._schedule.told(after[0] - before[0])
+        self._next = None
+
+    def warm(
+        self,
+        points: Floats,
+        losses: Floats,
+        requests: Sequence[Request] | None = None,
+        units: Floats | None = None,
+    ) -> None:
+        contexts = [self._noted(each) for each in requests or [_PLAIN] * len(points)]
+        rows = np.column_stack([points, np.reshape(contexts, (len(points), len(self._fit.texts)))])
+        # Only so many rows are kept, and a log may be sorted by anything.
+        order = np.random.RandomState(0).permutation(len(rows))
+        losses = losses if units is None else 0.0 - units
+        self._fit.evidence.add_log(rows[order], losses[order])
+        self._schedule.tells, self._next = 0, None
+        self._refit()
+
+    def recommend(self, request: Request | None = None) -> Floats:
+        best = self.forecast([request or _PLAIN]).chosen[0]
+        return np.asarray((self._lows[best] + self._highs[best]) / 2)
+
+    def forecast(self, requests: Sequence[Request]) -> Forecast:
+        fit, pace = self._current()
+        shape = len(requests), len(self._ones)
+        means, errors = np.full(shape, fit.frame[0]), np.full(shape, np.inf)
+        chosen = np.full(len(requests), len(self._ones) // 2)
+        for k, request in enumerate(requests):
+            worths, allowed = self._stakes(request, pace)
+            if not fit.posteriors:
+                chosen[k] = np.median(np.flatnonzero(allowed))
+                continue
+            values = fit.values(self._shapes, self._row(request))[fit.leader]
+            mean, spread = values.mean(axis=0), values.std(axis=0)
+            unit = fit.frame[1] * self._stakes(request, None)[0]
+            means[k] -= unit * mean
+            errors[k] = abs(unit) * spread / self._shapes[fit.leader].temper
+            chosen[k] = np.where(
+                allowed, mean * worths - spread * abs(worths) / 2, -np.inf
+            ).argmax()
+        return Forecast(self._lows, self._highs, means, errors, chosen)
+
+    def findings(self) -> Findings:
+        fit = self._current()[0]
+        evidence = Evidence(**vars(fit.evidence))
+        evidence.update()
+        weighed = evidence.weigh()
+        cap = weighed.centre - weighed.reach, weighed.centre + weighed.reach
+        sure = bool(fit.posteriors and weighed.reach and fit.worth >= SURE_WORTH)
+        return Findings(sure, cap, fit.changes, evidence.unanswered(weighed), weighed.centre)
+
+    def bound(self) -> None:
+        """Nothing is proved."""
+
+    def _show(self, limits: Limits | None, request: Request) -> _Shown:
+        (fit, pace), shown = self._current(), self._shown
+        if shown and shown.fit is fit and shown.limits == limits and shown.request == request:
+            return shown
+        worths, allowed = self._stakes(request, pace)
+        inside = self._ones
+        if limits is not None:
+            inside = self._even.within(limits).probabilities
+            inside = inside / inside.max()
+            allowed = inside * allowed if inside @ allowed else inside
+        chances, cast = allowed / allowed.sum(), [0 * self._ones] * len(self._shapes)
+        if fit.posteriors:
+            values = fit.values(self._shapes, self._row(request))
+            shares = (fit.share, 1 - fit.share) if len(values) > 1 else (1.0,)
+            cast = [s * votes(v, worths, allowed) for s, v in zip(shares, values, strict=True)]
+            explore = max(LEAST_EXPLORE, FIRST_EXPLORE / math.sqrt(1 + fit.worth))
+            chances = sum(cast, explore / (1 - explore) * chances) * (1 - explore)
+        if limits is not None:  # the draw will cut each cell to its share in them
+            chances = chances / np.where(inside > 0, inside, 1)
+            chances /= chances.sum()
+        distribution = Distribution(self._lows, self._highs, chances)
+        self._shown = _Shown(fit, limits, request, distribution, cast)
+        return self._shown
+
+    def _stakes(self, request: Request, pace: Floats | None) -> tuple[Floats, Floats]:
+        """What a model's value is worth in each cell, and the cells in which a sale is no loss."""
+        if self._trade is None:
+            return self._ones, self._ones
+        dual, value = 0.0, request.value or 0.0
+        if pace is not None and request.rate is not None:
+            dual = float(np.interp(request.rate, pace[0], pace[1]))
+        allowed = self._trade.margins(self._edges[1:] if self._bidding else self._edges[:-1], value)
+        allowed = (allowed >= 0).astype(np.float64)
+        allowed[0 if self._bidding else -1] = 1.0
+        return self._trade.margins(self._prices, value, dual), allowed
+
+    def _current(self) -> tuple[Fit, Floats | None]:
+        if not self._schedule.due:
+            return self._fit, self._pace
+        if self._next is None:
+            fit = self._fit.refitted(self._shapes)
+            self._next = fit, self._paced(fit)
+        return self._next
+
+    def _paced(self, fit: Fit) -> Floats | None:
+        if self._trade is None or not fit.posteriors or not len(fit.evidence.rows):
+            return None
+        contexts = fit.evidence.rows[-_PACED:, POINT + 1 :]
+        contexts = contexts[np.arange(max(DRAWS, len(contexts))) % len(contexts)]
+        units = [fit.values(self._shapes, c)[0][k % DRAWS] for k, c in enumerate(contexts.tolist())]
+        values = np.nan_to_num(contexts[:, -1]) if self._bidding else np.zeros(len(contexts))
+        return self._trade.pace(self._prices, fit.frame[1] * np.array(units), values.clip(0))
+
+    def _refit(self) -> None:
+        told, shown = self._fit.evidence.told, self._shown
+        losses = told[1 :: 4 + len(self._fit.texts)]
+        fit, pace = self._current()
+        tells = max(4, fit.count // 8, min(len(fit.archive) // 64, 128))
+        asks = max(16, 2 * tells, min(fit.evidence.asks // 8, 2048))
+        self._adopt(fit, pace, self._schedule.after(losses, tells, asks, alert=4.0))
+        self._shown = shown
+
+    def _adopt(self, fit: Fit, pace: Floats | None, schedule: Schedule) -> None:
+        self._fit, self._pace, self._schedule = fit, pace, schedule
+        self._next = self._shown = None
+
+    def _tell(self, ask: Ask, loss: float, point: tuple[float, ...]) -> None:
+        evidence = self._fit.evidence
+        evidence.told += (ask.id, loss, evidence.asks, *point, *self._row(ask.request or _PLAIN))
+        self._next = None
+
+    def _loss(self, seen: Observation) -> float:
+        return 0.0 - (seen.units or 0.0) if self._trade else seen.loss
+
+    def _noted(self, request: Request) -> list[float]:
+        """The request's row, having noted which of its features are texts."""
+        for j, each in enumerate(request.context):
+            if type(each) is str:
+                self._fit.texts[j] = True
+        return self._row(request)
+
+    def _row(self, request: Request) -> list[float]:
+        row = [
+            key_of(j, each) if isinstance(each, str) else math.nan if each is None else each
+            for j, each in enumerate(request.context)
+        ]
+        row += [math.nan] * (len(self._fit.texts) - len(row))
+        if self._bidding and request.value is not None:
+            row[-1] = request.value
+        return row

@@ -1,0 +1,316 @@
+"""Fitting a shape: Gauss-Newton steps to the posterior mode, and normal draws around it.
+
+Each group of weights has a prior variance of its own, which follows the evidence by MacKay's rule.
+So a useless feature's weights shrink to nothing, and its terms then leave the model.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regretless._live.policies.contextual import levels
+from regretless._live.policies.contextual.levels import Category
+from regretless._live.policies.contextual.noise import Noise, Pull
+from regretless._live.policies.contextual.posterior import DRAWS, Posterior
+from regretless._live.policies.contextual.shapes import Shape, Slopes
+from regretless._live.policies.contextual.terms import PAIR, SHARES, Columns, Term, factors
+from regretless._types import Floats
+
+MOST_WEIGHTS = 240  # of numeric features' terms
+GROWTH = 100.0  # the most that the prior variance of a feature's effects may grow by
+FLOOR = 3.0  # the least is the first over this, times the rows' worth
+OPEN_MINDED = 500.0  # while the rows are worth less, a term needs no evidence to be in the model
+BAR = 1.0
+Group = tuple[int, Term]
+"""A term in a family of heads."""
+
+
+@dataclass
+class Learnt:
+    """Where the next fit starts. ``effects`` has each category's keys, effects and variances."""
+
+    own: Floats
+    bands: Floats
+    weights: dict[Group, Floats] = field(default_factory=dict)
+    variances: dict[Group, float] = field(default_factory=dict)
+    effects: dict[int, tuple[Floats, Floats, Floats]] = field(default_factory=dict)
+
+    @classmethod
+    def first(cls, shape: Shape) -> Learnt:
+        sizes, variances, _ = np.transpose(shape.bands)
+        return cls(np.zeros(int(sizes.sum())), variances.copy())
+
+    def relevance(self, features: int) -> Floats:
+        found = np.zeros(features)
+        for (_, (_, j, k)), weights in self.weights.items():
+            found[[j, k]] += float((weights**2).sum())
+        return found
+
+
+class Rows(NamedTuple):
+    """What is fitted. The last context feature is the period, and ``worth`` is as in Thompson."""
+
+    actions: Floats
+    columns: Columns
+    categories: list[Category]
+    period: int
+    worth: float
+
+
+class Regression:
+    def __init__(self, shape: Shape, learnt: Learnt, rows: Rows, noise: Noise) -> None:
+        self._shape, self._rows, self._noise = shape, rows, noise
+        self._sizes = np.array([each.heads.stop - each.heads.start for each in shape.families])
+        self._firsts = np.array([each.variance for each in shape.families])
+        self._floor = min(1.0, FLOOR / max(rows.worth, 1.0))
+        self._own, self._bands = learnt.own, learnt.bands
+        self._weights, self._variances = dict(learnt.weights), dict(learnt.variances)
+        unseen = np.empty(0), np.empty((0, self._sizes.sum())), self._firsts
+        known = [learnt.effects.get(each.feature, unseen) for each in rows.categories]
+        self._effects = [c.carried(*k[:2]) for c, k in zip(rows.categories, known, strict=True)]
+        self._spreads = [each[2] for each in known]
+        self._roots = [np.empty(0)] * len(known)
+        self._heads = self._heads_of(self._weights)
+        for category, effects in zip(rows.categories, self._effects, strict=True):
+            self._heads += effects.T.take(category.rows, axis=1)
+
+    def fit(self, steps: int) -> Learnt:
+        for step in range(steps):
+            if step % 2 == 0:
+                self._choose_terms()
+            for k in range(len(self._effects)):
+                self._step_levels(k)
+            self._step_weights()
+        parts = zip(self._rows.categories, self._effects, self._spreads, strict=True)
+        effects = {each.feature: (each.keys, found[:-1], v) for each, found, v in parts}
+        return Learnt(self._own, self._bands, self._weights, self._variances, effects)
+
+    def pull(self) -> Pull:
+        return self._linearised()[1]
+
+    def posterior(self, turn: int) -> Posterior:
+        """Each ``turn`` has other draws."""
+        shape, own = self._shape, len(self._own)
+        mode = self._flat()
+        draws = mode[:, None] + shape.temper * self._root.T @ _normals(len(mode), turn)
+        wiring = [np.empty((3, 0), np.int64)]
+        for family, term in self._weights:
+            span, columns = shape.families[family].heads, factors(term)
+            each = np.arange(span.start, span.stop).repeat(columns.shape[1])
+            wiring.append(np.vstack([np.tile(columns, span.stop - span.start), each]))
+        heads = int(self._sizes.sum())
+        keys, effects, others = [np.empty(0)], [np.empty((0, heads, DRAWS))], []
+        for k, category in enumerate(self._rows.categories):
+            mean = self._effects[k]
+            normals = _normals(mean.size, turn + 7 * k + 1).reshape(*mean.shape, DRAWS)
+            normals *= shape.temper
+            keys.append(category.keys)
+            effects.append(mean[:-1, :, None] + self._roots[k].swapaxes(1, 2) @ normals[:-1])
+            others.append(np.sqrt(self._spreads[k].repeat(self._sizes))[:, None] * normals[-1])
+        order = np.argsort(np.concatenate(keys))
+        table = [np.concatenate(effects)[order], np.reshape(others, (-1, heads, DRAWS))]
+        return Posterior(
+            np.ascontiguousarray(shape.curves(draws[:own])),
+            np.hstack(wiring),
+            draws[own:].copy(),
+            np.array([each.feature for each in self._rows.categories], np.int64),
+            np.concatenate(keys)[order],
+            np.concatenate(table).astype(np.float32),
+        )
+
+    def odds_of_change(self, first: int) -> float:
+        """The log odds that the rows from ``first`` on have weights and effects of their own."""
+        found, (slopes, weights) = self._linearised()
+        design = self._design(found, np.sqrt(weights))[:, first:]
+        slopes, weights = slopes[first:], weights[first:]
+        gradient = design @ (slopes / np.sqrt(weights))
+        odds = _odds((design @ design.T)[None], gradient[None], self._priors())
+        by_head = np.ascontiguousarray(found.heads[:, first:])
+        for each, spread in zip(self._rows.categories, self._spreads, strict=True):
+            if each.feature != self._rows.period:
+                sums = levels.sums(len(each.keys), each.rows[first:], by_head, slopes, weights)
+                odds = max(odds, _odds(*sums, spread.repeat(self._sizes)))
+        return odds
+
+    def _linearised(self) -> tuple[Slopes, Pull]:
+        found = self._shape.slopes(self._rows.actions, self._heads, self._own)
+        return found, self._noise.pull(found)
+
+    def _heads_of(self, weights: dict[Group, Floats]) -> Floats:
+        columns = self._rows.columns
+        heads = np.zeros((self._sizes.sum(), len(self._rows.actions)))
+        for (family, term), each in weights.items():
+            heads[self._shape.families[family].heads] += each @ columns.values[columns.spans[term]]
+        return heads
+
+    def _choose_terms(self) -> None:
+        """Keep the terms that would explain most, each tried alone on what the others leave."""
+        columns, scored = self._rows.columns, []
+        if not columns.terms:
+            return
+        found, pull = self._linearised()
+        gradients = (found.heads * pull.slopes) @ columns.values.T
+        precisions = (found.heads**2 * pull.weights) @ columns.squares.T + 1e-12
+        for (family, term), weights in self._weights.items():
+            place = self._shape.families[family].heads, columns.spans[term]
+            gradients[place] += precisions[place] * weights
+        for family, (heads, first, rich) in enumerate(self._shape.families):
+            g, p = gradients[heads], precisions[heads]
+            squares, sums, norms = (
+                np.add.reduceat(each.sum(axis=0), columns.starts) for each in (g**2, p, p**2)
+            )
+            scores, variances = (squares - sums) / np.sqrt(2 * norms), (squares - sums) / norms
+            for term, score, variance in zip(columns.terms, scores, variances, strict=True):
+                if rich or term[0] != PAIR:
+                    scored.append((-score, (family, term), variance, first * SHARES[term[0]]))
+        room, kept = MOST_WEIGHTS, {}
+        for against, group, variance, first in sorted(scored):
+            shape = self._sizes[group[0]], factors(group[1]).shape[1]
+            if math.prod(shape) <= room and (self._rows.worth < OPEN_MINDED or -against > BAR):
+                room -= math.prod(shape)
+                kept[group] = self._weights.get(group, np.zeros(shape))
+                variance = min(max(variance, first * self._floor**0.5), first)
+                self._variances.setdefault(group, float(variance))
+        self._heads -= self._heads_of({g: w for g, w in self._weights.items() if g not in kept})
+        self._weights = dict(sorted(kept.items()))
+        self._variances = {group: self._variances[group] for group in self._weights}
+
+    def _step_levels(self, k: int) -> None:
+        category, effects = self._rows.categories[k], self._effects[k]
+        found, pull = self._linearised()
+        size, starts = len(category.keys), np.cumsum(self._sizes) - self._sizes
+        information, target = levels.sums(size, category.rows, found.heads, *pull)
+        target += np.einsum("kab,kb->ka", information, effects[:-1])
+        floor = 0.3 if category.feature == self._rows.period else self._floor
+        for again in (False, True):
+            priors = self._spreads[k].repeat(self._sizes)
+            roots = self._roots[k] = levels.roots(information, priors)
+            best = np.einsum("kab,ka->kb", roots, np.einsum("kab,kb->ka", roots, target))
+            if not again:
+                used = size - np.einsum("kab,kab->b", roots, roots) / priors
+                squares, used = (np.add.reduceat(x, starts) for x in ((best**2).sum(axis=0), used))
+                limits = floor * self._firsts, GROWTH * self._firsts
+                self._spreads[k] = _mackay(squares, used, size * self._sizes).clip(*limits)
+        move = np.vstack([best, effects[-1]]) - effects
+        change = move.T.take(category.rows, axis=1)
+        share = self._search(
+            found.mean,
+            lambda share: (self._heads + share * change, self._own),
+            lambda share: float(((effects + share * move) ** 2 / priors).sum()),
+        )
+        self._effects[k], self._heads = effects + share * move, self._heads + share * change
+
+    def _step_weights(self) -> None:
+        found, pull = self._linearised()
+        roots, now = np.sqrt(pull.weights), self._flat()
+        design = self._design(found, roots)
+        information = design @ design.T
+        information[np.diag_indices_from(information)] *= 1 + 1e-9
+        target = design @ (pull.slopes / roots) + information @ now
+        for again in (False, True):
+            priors = self._priors()
+            self._root = _root(information, priors)
+            best = self._root.T @ (self._root @ target)
+            if not again:
+                self._reweigh(best, 1 - np.einsum("ab,ab->b", self._root, self._root) / priors)
+        move, own = best - now, len(self._own)
+        change = self._heads_of(self._grouped(move[own:]))
+        share = self._search(
+            found.mean,
+            lambda share: (self._heads + share * change, self._own + share * move[:own]),
+            lambda share: float((now + share * move) ** 2 @ (1 / priors)),
+        )
+        now = now + share * move
+        self._own, self._weights = now[:own], self._grouped(now[own:])
+        self._heads = self._heads + share * change
+
+    def _search(
+        self,
+        mean: Floats,
+        moved: Callable[[float], tuple[Floats, Floats]],
+        penalty: Callable[[float], float],
+    ) -> float:
+        """The largest share of a step that raises the posterior density."""
+        least = self._noise.misfit(mean) + penalty(0) / 2
+        for share in (1.0, 0.5, 0.25, 0.1, 0.03):
+            tried = self._shape.mean(self._rows.actions, *moved(share))
+            if self._noise.misfit(tried) + penalty(share) / 2 < least:
+                return share
+        return 0.0
+
+    def _reweigh(self, best: Floats, used: Floats) -> None:
+        sizes, bands = self._group_sizes(), len(self._bands)
+        starts = np.cumsum(sizes) - sizes
+        squares, used = np.add.reduceat(best**2, starts), np.add.reduceat(used, starts)
+        _, first, growth = np.transpose(self._shape.bands)
+        fitted = np.minimum((squares[:bands] + first) / (used[:bands] + 1), growth * first)
+        self._bands = np.where(growth > 1, fitted, first)
+        first = np.array([self._firsts[f] * SHARES[term[0]] for f, term in self._weights])
+        fitted = _mackay(squares, used, sizes)[bands:].clip(self._floor * first, GROWTH * first)
+        self._variances = dict(zip(self._weights, fitted.tolist(), strict=True))
+
+    def _design(self, found: Slopes, scales: Floats) -> Floats:
+        """The slope of each row's mean by each weight, times ``scales``."""
+        columns, by_head, at = self._rows.columns, found.heads * scales, len(self._own)
+        design = np.empty((self._group_sizes().sum(), len(scales)))
+        np.multiply(found.own, scales, out=design[:at])
+        for (family, term), weights in self._weights.items():
+            block = design[at : at + weights.size].reshape(*weights.shape, -1)
+            slopes = by_head[self._shape.families[family].heads, None]
+            np.multiply(slopes, columns.values[columns.spans[term]], out=block)
+            at += weights.size
+        return design
+
+    def _group_sizes(self) -> np.ndarray:
+        bands = [size for size, _, _ in self._shape.bands]
+        return np.array(bands + [weights.size for weights in self._weights.values()])
+
+    def _priors(self) -> Floats:
+        return np.array([*self._bands, *self._variances.values()]).repeat(self._group_sizes())
+
+    def _flat(self) -> Floats:
+        return np.concatenate([self._own, *(each.ravel() for each in self._weights.values())])
+
+    def _grouped(self, flat: Floats) -> dict[Group, Floats]:
+        found, at = {}, 0
+        for group, weights in self._weights.items():
+            found[group], at = (
+                flat[at : at + weights.size].reshape(weights.shape),
+                at + weights.size,
+            )
+        return found
+
+
+def _mackay(squares: Floats, used: Floats, sizes: np.ndarray) -> Floats:
+    """The prior variance that the evidence favours, less a margin for chance."""
+    return np.asarray(squares / (used.clip(1e-9) * (1 + np.sqrt(2 / sizes))))
+
+
+def _root(information: Floats, priors: Floats) -> Floats:
+    """A lower triangle R such that R.T @ R is the posterior covariance."""
+    factor = np.linalg.cholesky(information + np.diag(1 / priors))
+    return np.asarray(lapack.dtrtri(factor.T, lower=0)[0].T)
+
+
+def _odds(information: Floats, gradients: Floats, priors: Floats) -> float:
+    roots = levels.roots(information, priors)
+    fit = (np.einsum("kab,kb->ka", roots, gradients) ** 2).sum()
+    return float(fit / 2 + np.log(np.einsum("kaa->ka", roots) / np.sqrt(priors)).sum())
+
+
+@cache
+def _table() -> Floats:
+    # NumPy promises that this generator's stream never changes.
+    half = np.random.RandomState(1).standard_normal((4099, DRAWS // 2))
+    return np.hstack([half, -half])
+
+
+def _normals(count: int, turn: int) -> Floats:
+    return _table().take(np.arange(count) + 613 * turn, axis=0, mode="wrap")

@@ -1,0 +1,260 @@
+"""How the mean outcome depends on the action, given a few *heads* that depend on the context.
+
+A head is a sum of the features' effects. A shape also has weights of its *own*, which give the
+curve that all contexts share. Outcomes are gains here, and actions lie in [0, 1] or are arms.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from regretless._kernels.jit import kernel, vector_kernel
+from regretless._types import Floats, Ints
+
+CELLS = 96
+CENTRES = (np.arange(CELLS) + 0.5) / CELLS
+
+
+class Family(NamedTuple):
+    """Heads that share their terms and prior variances. Only a ``rich`` one may have pairs."""
+
+    heads: slice
+    variance: float
+    rich: bool = False
+
+
+class Slopes(NamedTuple):
+    """The mean in each row, and its derivatives, a row for each own weight and each head.
+
+    Rows with the same ``place`` on the curve have much the same noise.
+    """
+
+    mean: Floats
+    own: Floats
+    heads: Floats
+    places: Ints
+
+
+class Shape(Protocol):
+    families: list[Family]
+    bands: list[tuple[int, float, float]]
+    """The own weights in groups: how many, their prior variance, and how far that may grow."""
+    temper: float
+    """How far posterior draws are narrowed for play."""
+
+    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats: ...
+
+    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes: ...
+
+    def curves(self, own: Floats) -> Floats:
+        """What ``values`` needs of the own weights' draws, which are columns."""
+
+    def values(self, heads: Floats, curves: Floats) -> Floats:
+        """The mean of each cell (a column) in each draw (a row), for one context."""
+
+
+def _waves(count: int, length: float, span: int) -> Floats:
+    """Cosines at ``CELLS`` points to a unit, weighted as in a smooth curve of variance 1."""
+    rates = np.arange(count) * np.pi / span
+    sizes = 1 / (1 + (rates * length) ** 2 / 3)
+    points = (np.arange(span * CELLS) + 0.5) / CELLS
+    return np.asarray(
+        np.cos(np.outer(rates, points)) * sizes[:, None] * (2 / (sizes @ sizes)) ** 0.5
+    )
+
+
+class Shift:
+    """One curve, which the context moves, stretches and lifts: b + exp(s) g(action moved by m).
+
+    The last four own weights are the level, how s and b follow m, and how far m scales the action
+    instead of shifting it. The curve g is tabulated from -1 to 2.
+    """
+
+    temper = 1.0
+
+    def __init__(self) -> None:
+        self._basis = _waves(64, 0.25, 3)
+        move, stretch, lift = slice(0, 1), slice(1, 2), slice(2, 3)
+        self.families = [Family(move, 0.01, rich=True), Family(stretch, 0.003), Family(lift, 0.03)]
+        self.bands = [(size, 1.0, 4.0) for size in (4, 4, 8, 16, 32)]
+        self.bands += [(1, variance, 1.0) for variance in (1.0, 4.0, 4.0, 1.0)]
+
+    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
+        return np.asarray(_shifted(actions, heads, own[-4:], own[:-4] @ self._basis)[0])
+
+    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
+        found = _shifted(actions, heads, own[-4:], own[:-4] @ self._basis)
+        points, by_own = found[1].astype(np.int64), np.empty((len(own), len(actions)))
+        _sample(self._basis, points, found[2], by_own)
+        by_own[-4:] = found[3:7]
+        return Slopes(found[0], by_own, found[7:], points // 8)
+
+    def curves(self, own: Floats) -> Floats:
+        return np.hstack([own[:-4].T @ self._basis, own[-4:].T])
+
+    def values(self, heads: Floats, curves: Floats) -> Floats:
+        return _shifted_cells(heads, curves)
+
+
+@kernel
+def _warp(move: float, bend: float) -> tuple[float, float]:
+    """The action u is read on the curve at ``0.5 + rate * (u - 0.5) - offset``."""
+    power = min(max(-bend * move, -2.0), 2.0)
+    rate = math.exp(power)
+    return rate, move if abs(power) < 1e-6 else (1 - rate) / bend
+
+
+@kernel
+def _shifted(actions: Floats, heads: Floats, own: Floats, curve: Floats) -> Floats:
+    """Rows: the mean, the point read, the scale; the slopes by the four weights and the heads."""
+    found = np.empty((10, len(actions)))
+    level, stretch, lift, bend = own[0], own[1], own[2], own[3]
+    for i in range(len(actions)):
+        m, u = heads[0, i], actions[i] - 0.5
+        move = min(max(m, -1.0), 1.0)
+        rate, offset = _warp(move, bend)
+        at = min(max((1.5 + rate * u - offset) * CELLS - 0.5, 0.0), 3 * CELLS - 1.001)
+        k, scale = int(at), math.exp(min(max(heads[1, i] + stretch * m, -4.0), 3.0))
+        rise = curve[k + 1] - curve[k]
+        height, slope = scale * (curve[k] + (at - k) * rise), scale * rise * CELLS
+        bent = -move * move / 2 if abs(bend) < 1e-3 else (move * rate - offset) / bend
+        found[0, i] = level + lift * m + heads[2, i] + height
+        found[1, i], found[2, i] = at + 0.5, scale
+        found[3, i], found[4, i], found[5, i] = 1.0, height * m, m
+        found[6, i] = -slope * (u * move * rate + bent)
+        found[7, i] = lift + stretch * height - slope * rate * (1 + bend * u)
+        found[8, i], found[9, i] = height, 1.0
+    return found
+
+
+@kernel
+def _sample(basis: Floats, points: Ints, scales: Floats, out: Floats) -> None:
+    for k in range(len(basis)):
+        for i in range(len(points)):
+            out[k, i] = basis[k, np.uint64(points[i])] * scales[i]
+
+
+@vector_kernel
+def _shifted_cells(heads: Floats, curves: Floats) -> Floats:
+    found, end = np.empty((len(curves), CELLS)), 3 * CELLS
+    for s in range(len(curves)):
+        m = heads[0, s]
+        rate, offset = _warp(min(max(m, -1.0), 1.0), curves[s, end + 3])
+        scale = math.exp(min(max(heads[1, s] + curves[s, end + 1] * m, -4.0), 3.0))
+        base = curves[s, end] + curves[s, end + 2] * m + heads[2, s]
+        first = (1.5 - rate / 2 - offset) * CELLS + rate / 2
+        for k in range(CELLS):
+            at = min(max(first + rate * k, 0.0), end - 1.0)
+            found[s, k] = base + scale * curves[s, np.uint64(at)]
+    return found
+
+
+class Linear:
+    """A shared curve, plus a head for the level and one for each of the ``profiles``.
+
+    Both ``basis`` and ``profiles`` have a column for each cell. Its fit has one optimum only.
+    """
+
+    temper = 0.85
+
+    def __init__(self, arms: int) -> None:
+        self._arms = arms
+        if arms:
+            self._basis, profiles = np.vstack([np.ones(arms), np.eye(arms)]), np.eye(arms)
+            self.bands = [(1, 1.0, 1.0), (arms, 0.5, 8.0)]
+        else:
+            self._basis, rates = _waves(32, 0.25, 1), np.arange(1, 7)[:, None]
+            profiles = 1.4 * np.cos(np.pi * rates * CENTRES) / (1 + (rates / 4) ** 2)
+            self.bands = [(size, 1.0, 4.0) for size in (1, 3, 4, 8, 16)]
+        self._profiles = np.vstack([np.ones(profiles.shape[1]), profiles])
+        heads, variance = len(self._profiles), 0.03 if arms else 0.01
+        self.families = [Family(slice(0, 1), 0.03)] + [
+            Family(slice(k, min(k + 8, heads)), variance, rich=True) for k in range(1, heads, 8)
+        ]
+
+    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
+        cells = self._cells(actions)
+        effects = np.einsum("hn,hn->n", heads, self._profiles.take(cells, axis=1))
+        return np.asarray((own @ self._basis)[cells] + effects)
+
+    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
+        cells = self._cells(actions)
+        by_own, by_head = self._basis.take(cells, axis=1), self._profiles.take(cells, axis=1)
+        places = cells if self._arms else cells // 8
+        return Slopes(self.mean(actions, heads, own), by_own, by_head, places)
+
+    def curves(self, own: Floats) -> Floats:
+        return np.asarray(own.T @ self._basis)
+
+    def values(self, heads: Floats, curves: Floats) -> Floats:
+        if self._arms:
+            return np.asarray(curves + heads[0, :, None] + heads[1:].T)
+        return np.asarray(curves + heads.T @ self._profiles)
+
+    def _cells(self, actions: Floats) -> Ints:
+        return cell_of(actions, self._arms)
+
+
+def cell_of(actions: Floats, arms: int) -> Ints:
+    return (actions if arms else np.minimum(actions * CELLS, CELLS - 1)).astype(np.int64)
+
+
+class Demand:
+    """The log odds of a sale are exp(s) (m + h(action)), and h is monotone in every draw.
+
+    ``values`` are chances. h leans the way that it must, and may be linear in the action or in the
+    logarithm of the price.
+    """
+
+    temper = 0.65
+
+    def __init__(self, prices: Floats, rising: bool) -> None:
+        """``prices`` are those at the centres of equal parts of the range."""
+        points, rates = (np.arange(len(prices)) + 0.5) / len(prices), np.arange(1, 33)[:, None]
+        logs = np.log(np.maximum(prices, prices[len(prices) // CELLS // 2]))
+        lines = np.full(len(points), 3.0), 8 * (points - 0.5), 2 * (logs - logs.mean()) / logs.std()
+        self._basis = np.vstack([*lines, np.cos(np.pi * rates * points) / rates])
+        self.families = [Family(slice(0, 1), 1.0, rich=True), Family(slice(1, 2), 0.02)]
+        self.bands = [(3, 1.0, 1.0), *((size, 0.5, 300.0) for size in (2, 2, 4, 8, 16))]
+        self._sign = 1.0 if rising else -1.0
+        self._lean = self._sign * 6 * (points - 0.5)
+
+    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
+        curve = self._lean + own @ self._basis
+        return np.asarray(np.exp(heads[1].clip(-2, 2)) * (heads[0] + curve[self._points(actions)]))
+
+    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
+        points, scales = self._points(actions), np.exp(heads[1].clip(-2, 2))
+        odds, by_own = self.mean(actions, heads, own), np.empty((len(own), len(actions)))
+        _sample(self._basis, points, scales, by_own)
+        return Slopes(odds, by_own, np.array([scales, odds]), points)
+
+    def curves(self, own: Floats) -> Floats:
+        fine = self._sign * (self._lean + own.T @ self._basis)
+        return np.asarray(self._sign * np.sort(fine.reshape(len(fine), CELLS, -1).mean(axis=2)))
+
+    def values(self, heads: Floats, curves: Floats) -> Floats:
+        return _chances(heads, curves, _LOGISTIC)
+
+    def _points(self, actions: Floats) -> Ints:
+        return np.minimum(actions * len(self._lean), len(self._lean) - 1).astype(np.int64)
+
+
+_STEPS, _MOST_ODDS = 32, 24  # a table of the logistic function is quicker than exp
+_LOGISTIC = 1 / (1 + np.exp(_MOST_ODDS - np.arange(2 * _MOST_ODDS * _STEPS + 2) / _STEPS))
+
+
+@vector_kernel
+def _chances(heads: Floats, curves: Floats, table: Floats) -> Floats:
+    found = np.empty(curves.shape)
+    for s in range(len(curves)):
+        scale = math.exp(min(max(heads[1, s], -2.0), 2.0))
+        for k in range(CELLS):
+            odds = min(max(scale * (heads[0, s] + curves[s, k]), -_MOST_ODDS), _MOST_ODDS)
+            at = (odds + _MOST_ODDS) * _STEPS
+            low = np.uint64(at)
+            found[s, k] = table[low] + (at - low) * (table[low + np.uint64(1)] - table[low])
+    return found
