@@ -49,9 +49,11 @@ if TYPE_CHECKING:
     from regretless._learners.swap import Swap as Swap
     from regretless._learners.tree_swap import TreeSwap as TreeSwap
     from regretless._learners.uniform import Uniform as Uniform
+    from regretless._live.base import WarmStart as WarmStart
     from regretless._live.status import Status as Status
+    from regretless._live.trading import Bidder as Bidder
+    from regretless._live.trading import Pricer as Pricer
     from regretless._live.tuner import Tuner as Tuner
-    from regretless._live.tuner import WarmStart as WarmStart
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
@@ -75,6 +77,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Audit": "_evaluate.findings",
     "Ball": "_core.spaces",
+    "Bidder": "_live.trading",
     "BlumMansour": "_learners.reductions",
     "Box": "_core.spaces",
     "CEPoM": "_learners.cepom",
@@ -97,6 +100,7 @@ _HOMES = {
     "Mixer": "_forecast.mixing.mixer",
     "Mixture": "_forecast.mixing.mixture",
     "Piecewise": "_core.piecewise",
+    "Pricer": "_live.trading",
     "QuantileHedge": "_learners.quantile",
     "Reproduction": "_research.reproduce.reproduction",
     "Run": "_regret.meter",
@@ -113,7 +117,7 @@ _HOMES = {
     "TwoExperts": "_learners.quantile",
     "Uniform": "_learners.uniform",
     "ValueRange": "_games.equilibrium",
-    "WarmStart": "_live.tuner",
+    "WarmStart": "_live.base",
     "WildCell": "_forecast.mixing.wild",
     "adversaries": "adversaries",
     "audit": "_evaluate.audit",

@@ -68,6 +68,15 @@ def positive(value: float, name: str) -> float:
     return result
 
 
+def not_negative(value: float, name: str) -> float:
+    """Return one finite number that is at least zero."""
+    plain = type(value) is float and abs(value) <= MAX_MAGNITUDE
+    result = value if plain else number(value, name)
+    if result < 0:
+        raise InputError(f"{name} cannot be negative, but is {result:g}")
+    return result + 0.0
+
+
 def count(value: int, name: str, least: int = 1) -> int:
     """Return a whole number that is at least ``least``."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):

@@ -36,7 +36,7 @@ class Fixed:
     def asked(self, ask):
         pass
 
-    def distribution(self, limits=None):
+    def distribution(self, limits=None, request=None):
         return self._play
 
     def learn(self, ask, seen):

@@ -1,4 +1,4 @@
-"""``ask``, ``tell``, ``correct``, ``warm`` and ``status``: a live tuner for scripts."""
+"""``ask``, ``tell``, ``correct``, ``warm``, ``top-up`` and ``status``: a live tuner for scripts."""
 
 from typing import Annotated, Any
 
@@ -17,9 +17,10 @@ from regretless._cli.flags import (
     option,
     with_flags,
 )
+from regretless._cli.logs import column_list
 from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
-from regretless._pages.text import counted
+from regretless._pages.text import counted, shortest
 
 _EACH = "Repeat it for each number tuned."
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}  # or -3 would be read as a flag
@@ -67,9 +68,32 @@ def _design(
     default_outcome: Annotated[
         float | None, _making("--default-outcome", "The outcome at a deadline, such as 0.", "VALUE")
     ] = None,
+    features: Annotated[
+        list[str] | None, _making("--features", "What is known about each request.", "NAME,NAME")
+    ] = None,
+    pricer: Annotated[
+        bool, _making("--pricer", "Tune a price, and be told the units sold.")
+    ] = False,
+    cost: Annotated[float | None, _making("--cost", "What a pricer's unit costs.", "X")] = None,
+    stock: Annotated[float | None, _making("--stock", "A pricer's units on hand.", "N")] = None,
+    bidder: Annotated[
+        bool, _making("--bidder", "Tune a first-price bid, and be told 1 if it won, or 0.")
+    ] = False,
+    budget: Annotated[
+        float | None, _making("--budget", "The most that a bidder may pay in all.", "X")
+    ] = None,
+    horizon: Annotated[
+        int | None, _making("--horizon", "The asks that the stock or budget should last.", "N")
+    ] = None,
+    period: Annotated[
+        float | None, _making("--period", "Renew the stock or budget this often.", "SECONDS")
+    ] = None,
+    period_asks: Annotated[
+        int | None, _making("--period-asks", "Or renew it after each N asks.", "N")
+    ] = None,
 ) -> dict[str, Any]:
     """The settings that were given, under the names that ``Tuner`` has for them."""
-    from regretless._live.stored import space_of
+    from regretless._live.stored import space_of, trade_of
 
     given = {
         **space_of(low or [], high or [], choices),
@@ -82,10 +106,38 @@ def _design(
         "deadline": deadline,
         "deadline_asks": deadline_asks,
         "default_outcome": default_outcome,
+        "features": tuple(column_list(features)) or None,
+        **trade_of(pricer, bidder, cost, stock, budget),
+        "horizon": horizon,
+        "period": period,
+        "period_asks": period_asks,
     }
     return {name: value for name, value in given.items() if value is not None}
 
 
+Text = Annotated[
+    list[str] | None,
+    option("--text", "NAME,NAME", "Features that are text even if they look like numbers."),
+]
+
+
+def _request(
+    context: Annotated[
+        list[str] | None,
+        option("--context", "NAME=VALUE", "A feature of the request. Repeat it for each."),
+    ] = None,
+    text: Text = None,
+    value: Annotated[
+        float | None, option("--value", "X", "For a bidder, what winning is worth.")
+    ] = None,
+) -> Any:
+    from regretless._live.stored import Typed
+
+    finite(value, "--value", 0)
+    return Typed(context or [], column_list(text), value)
+
+
+Request = Annotated[Any, FromFlags(_request)]
 Design = Annotated[dict[str, Any], FromFlags(_design)]
 Store = Annotated[
     str, typer.Argument(metavar="STORE", help="The tuner's SQLite file.", show_default=False)
@@ -97,6 +149,7 @@ Id = Annotated[int, typer.Argument(metavar="ID", help="The id that ask printed."
 def ask(
     store: Store,
     design: Design,
+    request: Request,
     at_least: Annotated[
         list[str] | None, option("--at-least", "X", f"The least value for this ask. {_EACH}")
     ] = None,
@@ -106,7 +159,10 @@ def ask(
     name: Name = None,
     as_json: Json = False,
 ) -> None:
-    """Print an id and the next value to try. A range or choices make the store if need be."""
+    """Print an id and the next value to try. A range or choices make the store if need be.
+
+    The value is "none" if a stock or a budget cannot cover any.
+    """
     from regretless._cli.waiting import compile_notice
     from regretless._live import stored
     from regretless._live.status import named
@@ -115,18 +171,24 @@ def ask(
     low = stored.action_of(settings.choices, at_least, "--at-least")
     high = stored.action_of(settings.choices, at_most, "--at-most")
     with compile_notice():
-        decision = stored.ask(store, name, settings, low, high)
+        decision, notices = stored.ask(store, name, settings, request, low, high)
+    for notice in notices:
+        output.notice(notice)
     x = named(settings.choices, decision.x)
     if as_json:
         output.show_json({"id": decision.id, "x": x, "propensity": decision.propensity})
     else:
-        output.show(" ".join(map(str, [decision.id, *(x if isinstance(x, list) else [x])])))
+        words = x if isinstance(x, list) else ["none" if x is None else x]
+        output.show(" ".join(map(str, [decision.id, *words])))
 
 
 def tell(
     store: Store,
     id: Id,
-    value: Annotated[float | None, typer.Argument(metavar="[VALUE]", help="The outcome.")] = None,
+    value: Annotated[
+        float | None,
+        typer.Argument(metavar="[VALUE]", help="The outcome; a pricer's units; a bidder's 1 or 0."),
+    ] = None,
     failed: Annotated[bool, typer.Option("--failed", help="The trial has no outcome.")] = False,
     holds_from: Annotated[
         float | None,
@@ -156,6 +218,12 @@ def tell(
     with compile_notice(), Tuner.open(store, name) as tuner:
         if value is None:
             tuner.fail(id)
+        elif not (holds or slope):
+            tuner.tell(id, value, action_of(tuner.choices, x, "--x"))
+        elif tuner._trade:
+            raise InputError(
+                "a pricer or a bidder knows its shape, and takes no --holds-... or --slope"
+            )
         else:
             tuner.tell(id, value, action_of(tuner.choices, x, "--x"), holds=holds, slope=slope)
 
@@ -175,23 +243,56 @@ def correct(
         tuner.correct(id, value)
 
 
+def top_up(
+    store: Store,
+    amount: Annotated[float, typer.Argument(metavar="AMOUNT", help="The units, or the money.")],
+    asks: Annotated[
+        int, typer.Option(metavar="N", help="Also lengthen the horizon by N asks.")
+    ] = 0,
+    name: Name = None,
+) -> None:
+    """Add to a pricer's stock or a bidder's budget, and show what is left."""
+    finite(amount, "AMOUNT", 0)
+    from regretless._cli.waiting import compile_notice
+    from regretless._live.stored import top_up
+
+    with compile_notice():
+        output.show(f"{shortest(top_up(store, name, amount, asks))} left.")
+
+
 @with_flags
 def warm(
     store: Store,
     file: File,
     x: Annotated[list[str], column("--x", f"The value tried. {_EACH}")],
-    value: Annotated[str, column("--value", "Its outcome.")],
     design: Design,
     reading: Reading,
+    value: Annotated[
+        str | None, column("--value", "Its outcome; for a bidder, what winning was worth.")
+    ] = None,
+    units: Annotated[
+        str | None,
+        typer.Option(
+            "--units",
+            "--won",
+            metavar="COL",
+            help="A pricer's units sold, or whether a bidder won.",
+        ),
+    ] = None,
+    text: Text = None,
     name: Name = None,
 ) -> None:
-    """Teach a store an old log, oldest row first. The same log again does nothing."""
+    """Teach a store an old log, oldest row first. The same log again does nothing.
+
+    Each feature is read from the column of its name.
+    """
     from regretless._cli.waiting import compile_notice
     from regretless._live import stored
 
     settings = stored.settings_for(store, name, design)
+    columns = stored.OldColumns(x, value, units, column_list(text))
     with compile_notice():
-        learnt, notices = stored.warm_from_file(store, name, settings, file, [*x, value], reading)
+        learnt, notices = stored.warm_from_file(store, name, settings, file, columns, reading)
     for notice in notices:
         output.notice(notice)
     rows = counted(learnt.used, "row")
@@ -200,8 +301,10 @@ def warm(
     )
 
 
+@with_flags
 def status(
     store: Store,
+    request: Request,
     name: Name = None,
     as_json: Json = False,
     report: Report = None,
@@ -213,12 +316,13 @@ def status(
     """Check a store, and show its best value so far and its counts."""
     from regretless._cli.waiting import compile_notice
     from regretless._live.export import audit_flags
+    from regretless._live.findings import effects_table
     from regretless._live.status import description, table
     from regretless._live.stored import checked_status
 
     check_outputs({"--report": report, "--export": export}, [store])
     with compile_notice():
-        found = checked_status(store, name)
+        found = checked_status(store, name, request)
     if report is not None:
         found.report(report)
     if export is not None:
@@ -229,5 +333,7 @@ def status(
         output.show_json(found.to_dict())
     else:
         output.show(description(found), "", table(found))
+        if found._effects:
+            output.show("", effects_table(found._effects, found._log.settings))
         for notice in found.notices:
             output.show("", notice)

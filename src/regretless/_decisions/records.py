@@ -26,7 +26,8 @@ class Decision:
     """Use ``x``, then report its outcome under ``id``.
 
     ``propensity`` is the probability of ``x`` where single actions are drawn, and the density at
-    ``x``, per unit of the action, where they are drawn from cells of an interval.
+    ``x``, per unit of the action, where they are drawn from cells of an interval. If a stock or a
+    budget cannot cover any action, ``x`` is None and ``id`` is negative, and no report is needed.
     """
 
     id: int
@@ -98,7 +99,7 @@ class Ask(NamedTuple):
     """One draw from ``distribution.within(limits)``, at ``time`` in seconds since 1970.
 
     ``probability`` is that of the ``cell`` drawn, given the limits. ``propensity`` is that of the
-    action, as in ``Decision``.
+    action, as in ``Decision``. Before it, a budget had ``skipped`` this many asks.
     """
 
     id: int
@@ -111,6 +112,7 @@ class Ask(NamedTuple):
     time: float = 0.0
     limits: Limits | None = None
     request: Request | None = None
+    skipped: int = 0
 
 
 class Line(NamedTuple):
@@ -138,7 +140,10 @@ class Outcome(NamedTuple):
 
 
 class OldLog(NamedTuple):
-    """Rows from before the tuner, oldest first: (rows, dimensions) points and their outcomes."""
+    """Rows from before the tuner, oldest first: (rows, dimensions) points and their outcomes.
+
+    A tuner whose asks have a request, or whose outcomes have units, has those for each row too.
+    """
 
     points: Floats
     values: Floats
@@ -146,4 +151,16 @@ class OldLog(NamedTuple):
     units: Floats | None = None
 
 
-Event = Ask | Outcome | OldLog
+class BudgetEvent(NamedTuple):
+    """What befalls a budget or a stock, other than asks and their outcomes.
+
+    ``kind`` is ``"skip"``, for an ask that it could not cover; ``"top-up"``, which adds ``value`` to
+    it and ``asks`` to its horizon; or ``"renew"``, for a new period that ends at the time ``value``.
+    """
+
+    kind: str
+    value: float = 0.0
+    asks: int = 0
+
+
+Event = Ask | Outcome | OldLog | BudgetEvent

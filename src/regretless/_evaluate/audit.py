@@ -13,7 +13,7 @@ from regretless._errors import InputError
 from regretless._evaluate.decisions import from_arrays
 from regretless._evaluate.findings import Audit
 from regretless._evaluate.segments import audit_by
-from regretless._evaluate.stores import from_store, store_settings
+from regretless._evaluate.stores import from_store, named_in, store_settings
 
 
 def audit(
@@ -52,7 +52,7 @@ def audit(
         confidence: The chance that all the intervals hold.
         name: Which of a store's tuners.
         by: Each row's segment, known before its action: a column, or several as a data frame or a
-            mapping. Each segment is then audited too.
+            mapping. Each segment is then audited too. With a store, the names of features will do.
 
     >>> import numpy as np
     >>> actions = np.random.default_rng(0).integers(2, size=2000)
@@ -69,6 +69,11 @@ def audit(
             raise InputError("a store holds its own outcomes, probabilities and space")
         decisions, log = from_store(actions, name, bins)
         maximize, outcome_range = store_settings(log, maximize, outcome_range)
+        names = [by] if isinstance(by, str) else by
+        # A list of text with an entry for each row is a column, unless it names features.
+        if isinstance(names, list | tuple) and all(isinstance(each, str) for each in names):
+            is_column = len(names) == len(log.values) and not set(names) <= set(log.known())
+            by = by if is_column else named_in(log, names, "by")
     elif name is not None:
         raise InputError("name picks a tuner in a store, so it needs the store's path")
     elif outcomes is None:

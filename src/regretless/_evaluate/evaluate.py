@@ -62,6 +62,7 @@ def evaluate(
         width: On a continuum, the policy draws evenly from a window this wide around ``choose``.
         features: What was known before each action, as a data frame or a mapping from names to
             columns of numbers or text, which may have gaps. It makes the estimate doubly robust.
+            By default, a store's own.
         space: The range of a continuous action. Windows are cut to it.
         maximize: False if outcomes are costs. A store knows.
         outcome_range: The lowest and highest outcome possible. By default, a store's or the log's.
@@ -96,7 +97,9 @@ def evaluate(
             bool((cells.lows < cells.highs).any()),
             stored.space if isinstance(stored.space, Interval) else None,
             stored.settings.choices,
+            stored.worths,
         )
+        features = stored.known() if features is None else features
     elif name is not None:
         raise InputError("name picks a tuner in a store, so it needs the store's path")
     elif outcomes is None or propensities is None:

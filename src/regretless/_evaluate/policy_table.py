@@ -14,6 +14,7 @@ from regretless._errors import InputError
 from regretless._evaluate.decisions import listed
 from regretless._evaluate.evaluate import evaluate
 from regretless._evaluate.evaluation import Evaluation
+from regretless._evaluate.stores import named_in
 from regretless._evaluate.table import (
     SKIPPED,
     Columns,
@@ -26,9 +27,9 @@ from regretless._evaluate.table import (
     read_chances,
     read_outcomes,
 )
-from regretless._evaluate.targets import NEEDS_WIDTH, looks_continuous
+from regretless._evaluate.targets import NEEDS_WIDTH, looks_continuous, needs
 from regretless._storage.stores import read_log
-from regretless._tables import cells
+from regretless._tables.features import read_feature
 from regretless._tables.frame import quoted
 from regretless._tables.options import ReadOptions
 from regretless._tables.table import Table, read_table
@@ -56,7 +57,7 @@ def evaluate_file(
     **options: Any,
 ) -> tuple[Evaluation, list[str]]:
     """Evaluate on a store or a table. Return the result, and notices of how the table was read."""
-    flags = {"target": policy.target, "choose": policy.choose, "features": features or None}
+    flags = {"target": policy.target, "choose": policy.choose}
     if is_store(file, name, columns._asdict() | flags):
         log = read_log(file, name)
         target = policy.tuner if policy.chance is None else [policy.chance] * len(log.values)
@@ -65,6 +66,8 @@ def evaluate_file(
             names = log.settings.choices
             always = _fixed(always, names) if names else _number(always)
         given = {"target": target, "choose": always, "width": policy.width, "name": name}
+        if features:
+            given["features"] = named_in(log, [*features, *needs(policy.tuner)], "--features")
         return evaluate(file, **given, **options), []
     action, outcome, propensity, prefix, continuous = columns
     if action is None or outcome is None or (propensity is None and prefix is None):
@@ -75,7 +78,7 @@ def evaluate_file(
         raise InputError(
             "a continuous action needs its density (--propensity), not --probabilities"
         )
-    features = list(dict.fromkeys([*features, *(getattr(policy.tuner, "features", None) or ())]))
+    features = list(dict.fromkeys([*features, *needs(policy.tuner)]))
     named = [*filter(None, [action, outcome, propensity, policy.target, policy.choose]), *features]
     table = read_table(file, named, reading, keep_all=prefix is not None)
     check_known_before(table, columns, features, "--features")
@@ -98,7 +101,8 @@ def evaluate_file(
         table.require((chances <= 1 + 1e-9) | densities, policy.target, cause)
     elif policy.chance is not None:
         rows["target"] = np.full(len(table), policy.chance)
-    known = {col: _feature(table, col) for col in features}
+    kinds = policy.tuner._kinds() if policy.tuner is not None else {}
+    known = {col: read_feature(table, col, kinds.get(col)) for col in features}
     arrays: dict[str, Any] = {key: each[table.good] for key, each in rows.items()}
     arrays.setdefault("target", policy.tuner)
     found = evaluate(
@@ -172,11 +176,3 @@ def _number(action: str) -> float:
     if not np.isfinite(value := meaning_of(action)[0]):
         raise InputError(f"--always must be a number here, not {quoted(action)}")
     return value
-
-
-def _feature(table: Table, col: str) -> NDArray[Any]:
-    """Numbers if most of the column's distinct cells are, and otherwise text."""
-    codes, names = table.spellings(col)
-    if 2 * sum(map(cells.is_number, names[:1000])) > len(names[:1000]):
-        return table.numbers(col, allow_missing=True)
-    return np.array([*names, None], dtype=object)[codes]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,8 @@ from regretless._core.spaces import Finite
 from regretless._decisions.log import DecisionLog
 from regretless._decisions.records import Distribution
 from regretless._errors import InputError
-from regretless._evaluate.decisions import Decisions, bin_names, check_size
+from regretless._evaluate.decisions import Decisions, bin_names, check_size, listed
+from regretless._evaluate.features import Features
 from regretless._storage.stores import read_log
 from regretless._types import Floats, Ints
 from regretless._validation import count
@@ -44,7 +46,25 @@ def read_store(path: str | os.PathLike[str], name: str | None) -> tuple[Decision
         notes.append(
             f"{expired:,} of the outcomes were never told, and count as the deadline's default."
         )
+    if log.n_skipped:
+        notes.append(
+            f"{log.n_skipped:,} asks that the {log.settings.resource} could not cover are left out."
+        )
+    if log.settings.budget is not None:
+        notes.append(
+            f"The figures take no account of the {log.settings.resource}: an alternative that "
+            "earns more a round may need more than there was."
+        )
     return log, notes
+
+
+def named_in(log: DecisionLog, names: Sequence[str], argument: str) -> Features:
+    """Some of what a store knew before each action."""
+    known = log.known()
+    if absent := [name for name in names if name not in known]:
+        has = f"its features are {listed(list(known))}" if known else "it has no features"
+        raise InputError(f"{argument}: the store has no feature {listed(absent)}; {has}")
+    return {name: known[name] for name in names}
 
 
 def store_settings(

@@ -57,7 +57,7 @@ def audit_file(
     by: Sequence[str],
 ) -> tuple[Audit, list[str]]:
     """Audit a store or a table. Return the audit, and notices of how the table was read."""
-    if not is_store(file, name, columns._asdict() | {"by": by or None}):
+    if not is_store(file, name, columns._asdict()):
         decisions, known, notices = _read(file, columns, reading, bins, outcome_range, by)
         found = audit_by(decisions, known or None, maximize is not False, outcome_range, confidence)
         return found, notices
@@ -68,6 +68,7 @@ def audit_file(
         outcome_range=outcome_range,
         confidence=confidence,
         name=name,
+        by=list(by) or None,
     )
     return found, []
 

@@ -20,6 +20,7 @@ NEEDS_WIDTH = (
     "the action is continuous, so the log never repeats one value exactly. Give a width (width, or "
     "--width), and the policy draws evenly from a window that wide around its choice"
 )
+_VALUE = "value"
 _CHUNK = 100_000  # contexts made at once
 _TELLING = 20  # distinct actions, from which hardly any repeat is a sign of a continuum
 
@@ -33,7 +34,7 @@ class Policy(Protocol):
 class Logged(NamedTuple):
     """Checked rounds. ``densities`` says if the propensities are such, and is None if unknown.
 
-    With ``choices``, the actions are places among these names.
+    With ``choices``, the actions are places among these names. ``worths`` are a bidder's values.
     """
 
     actions: NDArray[Any]
@@ -42,6 +43,7 @@ class Logged(NamedTuple):
     densities: bool | None
     space: Interval | None = None
     choices: Sequence[str] = ()
+    worths: Floats | None = None
 
 
 class Choices(NamedTuple):
@@ -87,15 +89,32 @@ def _asked(log: Logged, policy: Any, features: Features) -> ArrayLike:
     xs = log.actions
     if log.choices and getattr(policy, "choices", ()):
         xs = np.array(log.choices)[xs]
-    names = list(getattr(policy, "features", None) or ())
-    if not names:
+    if not needs(policy):
         return np.asarray(policy.propensities(xs))
-    if absent := [name for name in names if name not in features]:
+    names, given = list(policy.features), dict(features)
+    if log.worths is not None:
+        given.setdefault(_VALUE, log.worths)
+    if absent := [name for name in needs(policy) if name not in given]:
         raise InputError(f"the policy needs features that were not given: {listed(absent)}")
+    more = [given[_VALUE] if log.worths is None else log.worths] if _bids(policy) else []
     chunks = (slice(start, start + _CHUNK) for start in range(0, len(xs), _CHUNK))
     return np.concatenate(
-        [policy.propensities(xs[c], contexts(features, names, c)) for c in chunks]
+        [
+            policy.propensities(
+                xs[c], contexts(given, names, c) or None, *(each[c] for each in more)
+            )
+            for c in chunks
+        ]
     )
+
+
+def needs(policy: Any) -> list[str]:
+    """The columns that a policy must be given: its features, and a ``Bidder``'s value."""
+    return [*(getattr(policy, "features", None) or ()), *[_VALUE] * _bids(policy)]
+
+
+def _bids(policy: Any) -> bool:
+    return getattr(policy, "_trade", None) == "bid"
 
 
 def from_choices(log: Logged, choose: Any, width: float | None) -> Choices:

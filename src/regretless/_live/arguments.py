@@ -70,6 +70,15 @@ def window(settings: TunerSettings, scale: Scale, low: Any, high: Any) -> Window
     return Window(limits, tuple(lows.tolist()), tuple(highs.tolist()))
 
 
+def below(
+    settings: TunerSettings, scale: Scale, given: Window | None, most: float
+) -> Window | None:
+    """The part of a window on an interval, or of all of it, that is at most ``most``."""
+    if most >= (given.high[0] if given else scale.axes[0][1]):
+        return given
+    return window(settings, scale, given and given.low[0], most)
+
+
 def _limit(settings: TunerSettings, given: Any, name: str, ends: Floats, endless: float) -> Point:
     if given is None:
         given = ends
@@ -85,6 +94,10 @@ def line(settings: TunerSettings, holds: Any, slope: float) -> Line:
     space = settings.space
     if holds is None:
         raise InputError("a slope needs the interval on which it holds")
+    if settings.features:
+        raise InputError(
+            "a tuner with features takes no holds; for prices or bids, use a Pricer or a Bidder"
+        )
     if not isinstance(space, Interval):
         raise InputError(f"an outcome can hold on an interval only in an Interval, not {space}")
     try:

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter
 
 from regretless._core.spaces import Finite
+from regretless._live import effect_charts
 from regretless._pages.figures import BLUE, GREY, ORANGE, draw, label, thin
 from regretless._pages.page import Block, Figure, Headline, Paragraph, Section, render
 from regretless._pages.text import Grid, counted, printable
@@ -29,6 +30,8 @@ _ARMS_SHOWN = 40
 def page(found: Status, source: str, about: str, figures: Grid, notes: Sequence[str]) -> str:
     items = [(row[0], row[1]) for row in (figures.header, *figures.rows)]
     blocks: list[Block] = [Headline(items), *(Paragraph(note, note=True) for note in notes)]
+    if any(each.values for each in found._effects):
+        blocks.append(effect_charts.section(found._effects, found._log.settings))
     if found.expected is not None:
         axes = range(found._log.xs.shape[1])
         blocks.append(Section("What has been learnt", [_curve(found, axis) for axis in axes]))
@@ -53,6 +56,7 @@ def _curve(found: Status, axis: int) -> Figure:
         shown = np.union1d(np.argsort(curve.means)[:_ARMS_SHOWN], [curve.chosen])
     shown = shown[np.argsort(curve.lows[shown, axis])]
     xs = log.settings.scale.actions((curve.lows + curve.highs)[shown] / 2)[:, axis]
+    varied = bool(log.settings.features) or log.settings.trade == "bid"
     means, errors = curve.means[shown] * (-1 if log.maximize else 1), 1.96 * curve.errors[shown]
 
     def paint(canvas: Canvas) -> None:
@@ -64,7 +68,7 @@ def _curve(found: Status, axis: int) -> Figure:
             axes.plot(xs, means, color=BLUE, label="Expected outcome")
         best = np.atleast_1d(found._best)[axis]
         axes.axvline(best, color=ORANGE, linewidth=1, label="Best value so far")
-        if width == 1 and not finite:
+        if width == 1 and not (finite or varied):
             _seen(axes, found)
         _value_axis(axes, axes.xaxis, found, axis)
         label(axes.yaxis, "outcome")
@@ -72,9 +76,11 @@ def _curve(found: Status, axis: int) -> Figure:
     caption = "The mean outcome that the tuner expects now, with its 95% interval."
     if width > 1:
         caption += " The other values are held at their best."
+    elif varied:
+        caption += " It is for the request that the top of the page describes."
     elif not finite:
         caption += " Dots are plain means of all outcomes nearby; larger ones stand for more."
-    elif len(shown) < len(curve.means):
+    if finite and len(shown) < len(curve.means):
         caption += f" Only the best {len(shown)} choices are shown."
     return Figure(draw(paint), caption)
 
@@ -135,7 +141,9 @@ def _next_ask(axes: Axes, found: Status, axis: int) -> None:
 
 def _value_axis(axes: Axes, side: Axis, found: Status, axis: int) -> None:
     settings = found._log.settings
-    name = "Value" if found._log.xs.shape[1] == 1 else f"Value {axis + 1}"
+    name = (
+        (settings.trade or "value").title() if found._log.xs.shape[1] == 1 else f"Value {axis + 1}"
+    )
     if settings.log_scale:
         (axes.set_xscale if side is axes.xaxis else axes.set_yscale)("log")
         plain = FuncFormatter(lambda value, _: f"{value:,.6g}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._decisions.records import Ask, Distribution, Limits, Point
+from regretless._decisions.records import Ask, Distribution, Limits, Point, Request
 from regretless._decisions.seeds import random_key
 from regretless._decisions.settings import TunerSettings
 from regretless._kernels.bandit import uniforms
@@ -40,7 +40,13 @@ class Draws:
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_summed": None}  # a memoryview cannot be copied
 
-    def draw(self, id: int, distribution: Distribution, window: Window | None = None) -> Ask:
+    def draw(
+        self,
+        id: int,
+        distribution: Distribution,
+        window: Window | None = None,
+        request: Request | None = None,
+    ) -> Ask:
         block, row = divmod(id, _BLOCK)
         if block != self._block[0]:
             numbers = uniforms(self._key, 2 * _BLOCK * block, 2 * _BLOCK)
@@ -71,4 +77,6 @@ class Draws:
                 stretch *= x * span if scale.log_scale else span
         chance = cut.probabilities.item(cell)
         propensity = chance / (volume * stretch)
-        return Ask(id, point, cell, chance, distribution, action, propensity, time.time(), limits)
+        return Ask(
+            id, point, cell, chance, distribution, action, propensity, time.time(), limits, request
+        )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +12,25 @@ import numpy as np
 
 from regretless._decisions.log import DecisionLog
 from regretless._decisions.open_asks import check_repeat
-from regretless._decisions.records import FORGOTTEN, Ask, Decision, Event, OldLog, Outcome
+from regretless._decisions.records import (
+    FORGOTTEN,
+    Ask,
+    BudgetEvent,
+    Decision,
+    Event,
+    OldLog,
+    Outcome,
+    Request,
+)
 from regretless._errors import InputError
 from regretless._learners.base import Bound
-from regretless._live.arguments import reveal
+from regretless._limits import MAX_MAGNITUDE
+from regretless._live.arguments import below, reveal
+from regretless._live.budget import Account, Budget
+from regretless._live.contexts import Kinds, kinds_after
 from regretless._live.draws import Draws, Window
-from regretless._live.policies.modes import new_policy
+from regretless._live.policies.contextual.policy import Contextual
+from regretless._live.policies.modes import default_policy, new_policy
 from regretless._live.policies.protocol import Observation, Policy
 from regretless._live.policies.thompson.curve import Curve, curve
 from regretless._live.policies.thompson.policy import Thompson
@@ -41,6 +55,8 @@ class Progress:
     proved: bool = True  # whether each outcome was the plain answer to the newest, unlimited ask
     first_open: int = 0  # no id below this is open
     old_logs: dict[bytes, None] = field(default_factory=dict)  # their digests
+    kinds: Kinds = ()  # of the features
+    usual_value: float | None = None  # a moving mean of what winning was worth to a bidder
 
     @property
     def open(self) -> int:
@@ -50,10 +66,12 @@ class Progress:
 class Engine:
     """The storage's ``Replica``. Its methods are called inside a transaction.
 
-    All that it has learnt is in ``progress`` and the policy's state, and comes from events alone.
+    All that it has learnt is in ``progress``, the budget's account and the policy's state, and
+    comes from events alone.
     """
 
     policy: Policy
+    budget: Budget | None
 
     def __init__(self, storage: Storage) -> None:
         self.storage, self.settings = storage, storage.settings
@@ -64,17 +82,48 @@ class Engine:
         self.snapshot_every = self.policy.snapshot_every
         storage.follow(self)
 
-    def ask(self, window: Window | None) -> Decision:
+    def ask(self, window: Window | None, request: Request | None = None) -> Decision:
         if self.settings.deadline is not None:
             self.expire()
-        distribution = self.policy.distribution(window.limits if window else None)
-        ask = self._draws.draw(self.progress.asks, distribution, window)
+        if request is not None and (budget := self.budget):
+            self.renew()
+            most = budget.ceiling(window.low[0] if window else self.scale.axes[0][0])
+            if most is None:
+                return self._skip()
+            window, request = below(self.settings, self.scale, window, most), self.paced(request)
+        distribution = self.policy.distribution(window.limits if window else None, request)
+        ask = self._draws.draw(self.progress.asks, distribution, window, request)
+        if request is not None and self._skipped:
+            ask = ask._replace(skipped=self._skipped)
         self.storage.append(ask)
         self.progress.asks += 1
         self.policy.asked(ask)
+        if request is not None:
+            self._requested(ask, request)
         if self.settings.deadline_asks is not None:
             self.expire()
         return Decision(ask.id, self.scale.shown(ask.action), ask.propensity)
+
+    def kinds(self, requests: Sequence[Request]) -> Kinds:
+        """Those of the features after these requests, which must agree with the ones so far."""
+        return kinds_after(self.settings.features, self.progress.kinds, requests)
+
+    def paced(self, request: Request) -> Request:
+        """The request as the next ask would have it. A bidder's value is by default a usual one."""
+        if self.budget is None:
+            return request
+        value, usual = request.value, self.progress.usual_value
+        if value is None and self.settings.trade == "bid":
+            value = self.scale.axes[0][1] if usual is None else usual
+        return Request(request.context, value, self.budget.rate())
+
+    def renew(self) -> None:
+        if self.budget and (renewal := self.budget.renewal()):
+            self.record(renewal)
+
+    def record(self, event: BudgetEvent) -> None:
+        self.storage.append(event)
+        self.apply(event)
 
     def report(self, outcome: Outcome) -> None:
         ask, earlier = self.storage.find(outcome.id)
@@ -86,6 +135,9 @@ class Engine:
         """All are checked before any is appended."""
         accepted: dict[int, tuple[Ask, Outcome | None, Outcome]] = {}
         for outcome in outcomes:
+            if outcome.id < 0:
+                self._check_skipped(outcome)
+                continue
             known = accepted.get(outcome.id)
             ask, earlier = (known[0], known[2]) if known else self.storage.find(outcome.id)
             if news := self._checked(ask, earlier, outcome):
@@ -100,6 +152,7 @@ class Engine:
         self.settings.check_value(float(log.values.max()))
         if self.settings.mode != "default":
             self.policy.warm(log.points, log.values)  # which refuses, and says why
+        self.kinds(log.requests or ())
         if _digest(log) in self.progress.old_logs:
             return False
         self.storage.append(log)
@@ -110,18 +163,20 @@ class Engine:
         """Give every ask that is past its deadline the default outcome, oldest first."""
         settings, progress = self.settings, self.progress
         last_time = time.time() - (settings.deadline or np.inf)
-        last_id = progress.asks - 1 - (settings.deadline_asks or np.inf)
+        # Skipped asks count as newer ones, or asks that reserve all that is left would never end.
+        last = progress.asks + self._skipped - 1 - (settings.deadline_asks or np.inf)
         while ask := self.storage.next_open(progress.first_open):
             progress.first_open = ask.id
-            if ask.time > last_time and ask.id > last_id:
+            if ask.time > last_time and ask.id + ask.skipped > last:
                 return
-            assumed = Outcome(ask.id, "expire", settings.default_outcome)
+            units = 0.0 if settings.trade else None
+            assumed = Outcome(ask.id, "expire", settings.default_outcome, units=units)
             self.storage.append(assumed)
             self._learn(ask, None, assumed)
         progress.first_open = progress.asks
 
-    def recommend(self) -> Action:
-        return self.scale.shown(self.scale.action(tuple(self.policy.recommend().tolist())))
+    def recommend(self, request: Request | None = None) -> Action:
+        return self.scale.shown(self.scale.action(tuple(self.policy.recommend(request).tolist())))
 
     def bound(self) -> Bound | None:
         progress = self.progress
@@ -130,26 +185,37 @@ class Engine:
     def log(self) -> DecisionLog:
         return DecisionLog.of(self.settings, self.storage.events())
 
-    def curve(self, log: DecisionLog) -> Curve:
+    def curve(self, log: DecisionLog, request: Request | None) -> Curve:
         """What the default's model makes of the outcomes. For another mode, it reads the log."""
-        model = self.policy if isinstance(self.policy, Thompson) else self._relearnt(log)
-        return curve(model.latest(), self.policy.recommend())
+        model = self.policy if self.settings.mode == "default" else self._relearnt(log)
+        if isinstance(model, Thompson):
+            return curve(model.latest(), self.policy.recommend())
+        assert isinstance(model, Contextual) and request is not None
+        lows, highs, means, errors, chosen = model.forecast([request])
+        return Curve(lows, highs, means[0], errors[0], int(chosen[0]), *model.findings())
 
     def apply(self, event: Event) -> None:
         progress = self.progress
         if isinstance(event, Ask):
             progress.asks += 1
             self.policy.asked(event)
+            if event.request is not None:
+                self._requested(event, event.request)
         elif isinstance(event, Outcome):
             self._learn(*self.storage.find(event.id), event)
+        elif isinstance(event, BudgetEvent):
+            assert self.budget
+            self.budget.apply(event, progress.asks)
         else:
             self.policy.warm(event.points, self._sign * event.values, *event[2:])
             progress.warmed += len(event.values)
             progress.old_logs[_digest(event)] = None
+            self._note(event.requests or ())
 
     def learnt(self) -> dict[str, Any]:
         state = vars(self.policy.state)
-        return {"version": self.version, "progress": vars(self.progress), "policy": state}
+        learnt = {"version": self.version, "progress": vars(self.progress), "policy": state}
+        return learnt | {"account": vars(self.budget.account)} if self.budget else learnt
 
     def resume(self, learnt: dict[str, Any]) -> None:
         """Take up what a new engine of any version had ``learnt``.
@@ -157,6 +223,8 @@ class Engine:
         Another version's policy is replaced by one that learns the remembered rows as an old log.
         """
         self.progress = Progress(**learnt["progress"])
+        if self.budget:
+            self.budget.account = Account(**learnt["account"])
         if learnt["version"] == self.version:
             self.policy.state = type(self.policy.state)(**learnt["policy"])
             return
@@ -166,25 +234,74 @@ class Engine:
         return dumps(self.learnt())
 
     def restore(self, snapshot: bytes | None) -> None:
-        self.progress, self.policy = Progress(), new_policy(self.settings)
+        self.progress = Progress(kinds=(None,) * len(self.settings.features))
+        self.policy = new_policy(self.settings)
+        self.budget = Budget(self.settings) if self.settings.trade else None
         if snapshot is not None:
             self.resume(loads(snapshot))
 
-    def _relearnt(self, log: DecisionLog) -> Thompson:
-        policy = Thompson(self.settings.space, self.progress.asks)
-        points = np.concatenate([log.old.points, self.scale.points(log.used)])
+    @property
+    def _skipped(self) -> int:
+        return self.budget.account.skipped if self.budget else 0
+
+    def _skip(self) -> Decision:
+        """Such asks have ids of their own, from -1 down, and the policy never hears of them."""
+        self.record(BudgetEvent("skip"))
+        decision = Decision(-self._skipped, None, 1.0)  # type: ignore[arg-type]
+        if self.settings.deadline_asks is not None:
+            self.expire()
+        return decision
+
+    def _check_skipped(self, outcome: Outcome) -> None:
+        if -outcome.id > self._skipped:
+            raise InputError(f"id {outcome.id} was never issued")
+        if outcome.units:
+            resource = self.settings.resource
+            raise InputError(
+                f"id {outcome.id} had no x, as the {resource} could not cover one, so it can only be told 0"
+            )
+
+    def _requested(self, ask: Ask, request: Request) -> None:
+        self._note([request])
+        if self.budget:
+            self.budget.asked(ask)
+
+    def _note(self, requests: Sequence[Request]) -> None:
+        progress = self.progress
+        if None in progress.kinds:
+            progress.kinds = self.kinds(requests)
+        for _, value, _ in requests:
+            if value is not None:
+                usual = value if progress.usual_value is None else progress.usual_value
+                progress.usual_value = usual + (value - usual) / 100
+
+    def _relearnt(self, log: DecisionLog) -> Policy:
+        policy, old = default_policy(self.settings, self.progress.asks), log.old
+        points = np.concatenate([old.points, self.scale.points(log.used)])
         if len(points):
-            policy.warm(points, self._sign * np.concatenate([log.old.values, log.values]))
+            losses = self._sign * np.concatenate([old.values, log.values])
+            requests = None if old.requests is None else [*old.requests, *log.requests]
+            units = (
+                None if old.units is None or log.units is None else np.append(old.units, log.units)
+            )
+            policy.warm(points, losses, requests, units)
         return policy
 
     def _checked(self, ask: Ask, earlier: Outcome | None, outcome: Outcome) -> Outcome | None:
-        """The event to append, or None for a repeat."""
-        id, kind, value, used, line, _ = outcome
+        """The event to append, or None for a repeat. If it has units, they give its value."""
+        id, kind, value, used, line, units = outcome
+        if units is not None:
+            assert ask.request
+            x = (earlier.used if earlier and kind == "correct" else used) or ask.action
+            value = self.settings.profit(x[0], units, ask.request.value)
+            if abs(value) > MAX_MAGNITUDE:
+                raise InputError(f"{units:g} units bring an outcome past {MAX_MAGNITUDE:g}")
+            outcome = outcome._replace(value=value)
         if value is not None and self.settings.value_range is not None:
             self.settings.check_value(value)
-        if line is not None and not line.low <= (x := (used or ask.action)[0]) <= line.high:
+        if line is not None and not line.low <= (at := (used or ask.action)[0]) <= line.high:
             raise InputError(
-                f"the interval from {line.low!r} to {line.high!r} must hold the x used, {x!r}"
+                f"the interval from {line.low!r} to {line.high!r} must hold the x used, {at!r}"
             )
         if used == ask.action:
             outcome = outcome._replace(used=None)
@@ -194,7 +311,7 @@ class Engine:
                 raise InputError(f"id {id} has no outcome to correct: it {was}")
             if ask.cell < 0:
                 raise InputError(f"id {id} was told under a release that did not keep its value")
-            same = earlier.value == value and earlier.kind != "expire"
+            same = (earlier.value, earlier.units) == (value, units) and earlier.kind != "expire"
             return None if same else outcome._replace(used=earlier.used)
         if earlier is None:
             return outcome
@@ -206,7 +323,8 @@ class Engine:
                 )
             return outcome
         advice = "; use correct to replace it" * (None not in (value, earlier.value))
-        check_repeat(id, earlier.value, value, advice)
+        was, now = (earlier.units, units) if self.budget else (earlier.value, value)
+        check_repeat(id, was, now, advice)
         if used is not None and outcome.used != earlier.used:
             raise InputError(f"id {id} was already told, with another x")
         return None
@@ -214,6 +332,8 @@ class Engine:
     def _learn(self, ask: Ask, earlier: Outcome | None, outcome: Outcome) -> None:
         progress = self.progress
         id, kind, value, used, line, units = outcome
+        if self.budget:
+            self.budget.settled(ask, earlier, outcome)
         if value is None:
             progress.failed += 1
             self.policy.failed(ask)
@@ -249,4 +369,6 @@ class Engine:
 
 
 def _digest(log: OldLog) -> bytes:
-    return digest(pack(np.column_stack(log[:2])))
+    units = b"" if log.units is None else pack(log.units)
+    requests = json.dumps(log.requests).encode() if log.requests else b""
+    return digest(pack(np.column_stack(log[:2])) + units + requests)

@@ -10,6 +10,7 @@ import numpy as np
 from regretless._core.spaces import Finite, Interval
 from regretless._decisions.log import DecisionLog
 from regretless._decisions.records import FORGOTTEN
+from regretless._tables.frame import fold
 from regretless._tables.spreadsheet import inert
 from regretless._types import Floats
 
@@ -21,6 +22,7 @@ def csv_text(log: DecisionLog) -> str:
 
     ``action`` is the one asked, which the propensity belongs to. The columns ``used`` and
     ``source`` appear only if some row has another action, or an outcome that was not simply told.
+    Each feature has a column, with ``feature_`` before its name if that is taken.
     """
     names, listed = _names(log), _listed(log)
 
@@ -37,6 +39,19 @@ def csv_text(log: DecisionLog) -> str:
     if log.expired.any() or log.corrected.any():
         marks = [log.expired, log.corrected]
         columns["source"] = np.select(marks, ["deadline", "corrected"], "told").tolist()
+    if log.units is not None:
+        columns["won" if log.worths is not None else "units"] = log.units.tolist()
+    if log.worths is not None:
+        columns["value"] = log.worths.tolist()
+    for k, name in enumerate(log.settings.features):
+        heading, cells = inert(name), (each.context[k] for each in log.requests)
+        while (
+            fold(heading) in columns
+            or heading in columns
+            or (listed and fold(heading).startswith("p_"))
+        ):
+            heading = f"feature_{heading}"
+        columns[heading] = [inert(cell) if isinstance(cell, str) else cell for cell in cells]
     chances = (
         (each.probabilities.tolist() for each in log.distributions()) if listed else repeat([])
     )

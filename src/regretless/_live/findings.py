@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from regretless._core.spaces import Finite
 from regretless._decisions.log import DecisionLog
+from regretless._decisions.settings import TunerSettings
+from regretless._live.budget import Budget
+from regretless._live.effects import Effect
 from regretless._live.policies.thompson.curve import Curve
-from regretless._pages.text import amount, counted, shortest
+from regretless._pages.text import Grid, amount, counted, shortest
 
 _LISTED = 20
 _NAMED = 3
+_MATTERS = 0.05  # share of the greatest importance
 
 
 def outliers(log: DecisionLog, curve: Curve) -> list[dict[str, Any]]:
@@ -75,6 +81,51 @@ def notices(log: DecisionLog, curve: Curve) -> list[str]:
             "customer, it misleads until new asks outweigh it."
         )
     return found
+
+
+def budget_notices(settings: TunerSettings, budget: Budget) -> list[str]:
+    left, account, resource, found = budget.left, budget.account, settings.resource, []
+    if left is None:
+        return []
+    if left < 0:
+        found.append(
+            f"The {resource} is short by {amount(-left)}, as more was told than had been reserved: "
+            "a larger sale or bid, a correction, or an outcome after its deadline."
+        )
+    if budget.ceiling(settings.scale.axes[0][0]) is None:
+        held = " Open asks hold some of it; tell them, or set a deadline." * bool(account.open)
+        found.append(f"The {resource} cannot cover another ask.{held}")
+    elif account.horizon is None:
+        found.append(f"There is no horizon, so the {resource} is a cap and is not paced.")
+    elif account.asks >= account.horizon and account.asks != settings.period_asks:
+        found.append(f"The horizon is over, so what is left of the {resource} is not paced.")
+    return found
+
+
+def action_name(settings: TunerSettings) -> str:
+    return settings.trade or ("choice" if isinstance(settings.space, Finite) else "value")
+
+
+def mattering(effects: Sequence[Effect]) -> list[Effect]:
+    most = max((each.importance for each in effects), default=0.0)
+    return [each for each in effects if each.importance > _MATTERS * most and each.values]
+
+
+def effects_table(effects: Sequence[Effect], settings: TunerSettings) -> Grid:
+    most, finite = effects[0].importance, isinstance(settings.space, Finite)
+
+    def moves(choices: list[float]) -> str:
+        if finite or not choices:
+            return f"{len(set(choices)) or ''}"
+        size = settings.scale.axes[0][1]
+        return f"{amount(min(choices), size)} to {amount(max(choices), size)}"
+
+    rows = [
+        (name, kind or "no value yet", amount(importance, most), moves(choices))
+        for name, kind, importance, _, _, choices in effects
+    ]
+    last = "Choices it leads to" if finite else f"Mean {action_name(settings)} moves from"
+    return Grid(("Feature", "Kind", "Importance", last), rows, words=(0, 1))
 
 
 def _doubt(curve: Curve) -> str:

@@ -11,9 +11,11 @@ import numpy as np
 
 from regretless._core.spaces import Finite
 from regretless._decisions.log import DecisionLog
-from regretless._decisions.records import Distribution
+from regretless._decisions.records import Distribution, Request
 from regretless._decisions.settings import TunerSettings
 from regretless._live import findings
+from regretless._live.budget import Budget
+from regretless._live.effects import Effect
 from regretless._live.engine import Progress
 from regretless._live.policies.thompson.curve import Curve
 from regretless._pages.result import Result
@@ -39,6 +41,9 @@ class Status(Result):
     _curve: Curve
     _next: Distribution
     _progress: Progress
+    _request: Request | None
+    _effects: list[Effect]
+    _budget: Budget | None
 
     @property
     def recommendation(self) -> Action | None:
@@ -67,7 +72,33 @@ class Status(Result):
     @property
     def notices(self) -> list[str]:
         """Sentences on weak evidence, capped outliers, changes found and what was assumed."""
-        return findings.notices(self._log, self._curve)
+        budget = findings.budget_notices(self._log.settings, self._budget) if self._budget else []
+        return budget + findings.notices(self._log, self._curve)
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """The outcome that an ask is expected to lose if a feature is shuffled; the most first."""
+        return {each.name: each.importance for each in self._effects}
+
+    @property
+    def spent(self) -> float | None:
+        """The units that a ``Pricer`` sold, or what a ``Bidder`` paid, in this period."""
+        return self._budget and self._budget.spent
+
+    @property
+    def reserved(self) -> float | None:
+        """The most that this period's open asks can cost."""
+        return self._budget and self._budget.reserved
+
+    @property
+    def left(self) -> float | None:
+        """What is neither spent nor reserved, or None if there is no stock or budget."""
+        return self._budget and self._budget.left
+
+    @property
+    def n_skipped(self) -> int:
+        """How many asks had no ``x``, as the stock or the budget could not cover one."""
+        return self._budget.account.skipped if self._budget else 0
 
     @property
     def n_told(self) -> int:
@@ -121,6 +152,8 @@ class Status(Result):
             "notices": self.notices,
             "space": extent,
             **{name: getattr(settings, name) for name in options},
+            **self._features(),
+            **self._trade(),
         }
 
     def export(self, path: str | os.PathLike[str]) -> None:
@@ -138,6 +171,39 @@ class Status(Result):
 
         words = source or self._source, description(self), table(self)
         return page(self, *words, [*notes, *self.notices])
+
+    def _features(self) -> dict[str, Any]:
+        settings = self._log.settings
+        if not (self._request and settings.features):
+            return {}
+        features = [
+            each._asdict()
+            | {
+                "choices": [
+                    named(settings.choices, settings.scale.shown((x,))) for x in each.choices
+                ]
+            }
+            for each in self._effects
+        ]
+        context = dict(zip(settings.features, self._request.context, strict=True))
+        return {"context": context, "features": features}
+
+    def _trade(self) -> dict[str, Any]:
+        settings, budget = self._log.settings, self._budget
+        if not (self._request and budget):
+            return {}
+        own = {"value": self._request.value} if settings.trade == "bid" else {"cost": settings.cost}
+        return {
+            "trade": settings.trade,
+            **own,
+            settings.resource: budget.amount,
+            **{name: getattr(self, name) for name in ("spent", "reserved", "left", "n_skipped")},
+            "horizon": budget.account.horizon,
+            "n_asks_in_period": budget.account.asks,
+            "rate": self._request.rate,
+            "period": settings.period,
+            "period_asks": settings.period_asks,
+        }
 
     def _estimate(self, errors: float) -> float | None:
         curve = self._curve
@@ -165,14 +231,27 @@ def space(settings: TunerSettings) -> str:
     if isinstance(settings.space, Finite):
         return f"a choice among {counted(settings.space.n, 'action')}"
     ranges = [f"from {shortest(low)} to {shortest(high)}" for low, high, _ in settings.scale.axes]
-    return f"a value {', and one '.join(ranges)}{', on a log scale' * settings.log_scale}"
+    return f"a {findings.action_name(settings)} {', and one '.join(ranges)}{', on a log scale' * settings.log_scale}"
 
 
 def description(found: Status) -> str:
     settings = found._log.settings
     goal = "highest" if settings.maximize else "lowest"
     mode = "" if settings.mode == "default" else f" (mode {settings.mode})"
-    return f"Tuning {space(settings)}, for the {goal} outcome{mode}."
+    about = f"Tuning {space(settings)}, for the {goal} {'profit' if settings.trade else 'outcome'}{mode}."
+    if found._request is None or not (settings.features or settings.trade == "bid"):
+        return about
+    pairs = zip(settings.features, found._request.context, strict=True)
+    known = [
+        f"{name} is {x!r}" if isinstance(x, str) else f"{name} is {shortest(x)}"
+        for name, x in pairs
+        if x is not None
+    ]
+    if settings.features and not known:
+        known.append("every feature is missing")
+    if found._request.value is not None:
+        known.append(f"winning is worth {shortest(found._request.value)}")
+    return f"{about} The recommendation is for a request where {' and '.join(known)}."
 
 
 def table(found: Status) -> Grid:
@@ -193,8 +272,32 @@ def table(found: Status) -> Grid:
         rows.append(("Mean outcome", amount(found.mean)))
     if len(values) > _RECENT:
         rows.append((f"Mean of the last {_RECENT}", amount(float(values[-_RECENT:].mean()))))
+    rows += _budget_rows(found)
     guess = found.recommendation is not None and not found.confident
-    return Grid(("Best guess so far" if guess else "Recommended value", _shown(found)), rows)
+    return Grid(
+        (
+            "Best guess so far" if guess else f"Recommended {found._log.settings.trade or 'value'}",
+            _shown(found),
+        ),
+        rows,
+    )
+
+
+def _budget_rows(found: Status) -> list[tuple[str, str]]:
+    budget, pricing = found._budget, found._log.settings.trade == "price"
+    if budget is None:
+        return []
+    figures = {"Units sold" if pricing else "Spent": budget.spent}
+    if budget.left is not None:
+        figures |= {"Reserved": budget.reserved, "Left": budget.left}
+    rows = [
+        (name, f"{x:,.10g}" if pricing else amount(x, budget.amount)) for name, x in figures.items()
+    ]
+    if budget.left is not None and (horizon := budget.account.horizon):
+        rows.append(("Asks left in the horizon", f"{max(0, horizon - budget.account.asks):,}"))
+    if found.n_skipped:
+        rows.append(("Asks not covered", f"{found.n_skipped:,}"))
+    return rows
 
 
 def _shown(found: Status) -> str:

@@ -46,7 +46,7 @@ class Storage(Protocol):
     def call(self, work: Callable[[Given], Result], given: Given) -> Result:
         """``work(given)``, as in a transaction that writes, but perhaps more cheaply.
 
-        Unless the tuner has a deadline, ``work`` may use only ``find`` and one ``append``, and
+        Unless the settings are ``timed``, ``work`` may use only ``find`` and one ``append``, and
         change nothing before them: either may break it off, and it is then run again.
         """
 

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from regretless._decisions.records import Ask, Event, Line, OldLog, Outcome
+from regretless._decisions.records import Ask, BudgetEvent, Event, Line, OldLog, Outcome, Request
 from regretless._storage.arrays import Arrays
 from regretless._storage.tables import Database, Row
+
+_BUDGET_KINDS = ("skip", "top-up", "renew")
 
 
 class EventRows:
@@ -27,25 +29,43 @@ class EventRows:
     def row(self, event: Event) -> Row:
         """It also stores the event's arrays."""
         if isinstance(event, Ask):
-            id, point, cell, probability, distribution, action, propensity, time, limits, _ = event
+            id, point, cell, probability, distribution, action, propensity, time = event[:8]
+            limits, request, skipped = event[8:]
             arrays = self.arrays.keep_distribution(distribution)
             draw = self._draw.pack(*arrays, cell, probability, time, *point, *action)
-            return "ask", id, propensity, draw, limits and _detail(limits=limits)
-        if isinstance(event, OldLog):
-            return (
-                "warm",
-                None,
-                None,
-                None,
-                _detail(rows=self.arrays.keep(np.column_stack(event[:2]))),
+            detail = (
+                _detail(limits=limits, request=request, skipped=skipped or None)
+                if limits or request
+                else None
             )
-        id, kind, value, used, line, _ = event
-        return kind, id, value, None, _detail(used=used, line=line) if used or line else None
+            return "ask", id, propensity, draw, detail
+        if isinstance(event, Outcome):
+            id, kind, value, used, line, units = event
+            plain = used is None and line is None and units is None
+            return (
+                kind,
+                id,
+                value,
+                None,
+                None if plain else _detail(used=used, line=line, units=units),
+            )
+        if isinstance(event, BudgetEvent):
+            return (
+                event.kind,
+                None,
+                event.value,
+                None,
+                _detail(asks=event.asks) if event.asks else None,
+            )
+        rows = self.arrays.keep(np.column_stack(event[:2]))
+        sold = None if event.units is None else self.arrays.keep(event.units)
+        return "warm", None, None, None, _detail(rows=rows, requests=event.requests, units=sold)
 
     def event(self, row: Row) -> Event:
         if row[2] == "warm":
-            rows = self.arrays.fetch(json.loads(row[-1])["rows"]).reshape(-1, self._axes + 1)
-            return OldLog(rows[:, :-1].copy(), rows[:, -1].copy())
+            return self._old_log(_parts(row[-1]))
+        if row[2] in _BUDGET_KINDS:
+            return BudgetEvent(row[2], row[4], _parts(row[-1]).get("asks", 0))
         return self.ask(row) if row[2] == "ask" else self.outcome(row)
 
     def ask(self, row: Row) -> Ask:
@@ -56,15 +76,29 @@ class EventRows:
             numbers[3:6],
         )
         point, action = numbers[6 : 6 + self._axes], numbers[6 + self._axes :]
-        corners = _parts(text).get("limits")
+        detail = _parts(text)
+        corners, request = detail.get("limits"), detail.get("request")
         limits = corners and (tuple(corners[0]), tuple(corners[1]))
-        return Ask(id, point, cell, probability, distribution, action, propensity, time, limits)
+        rest = limits, request and _request(*request), detail.get("skipped", 0)
+        return Ask(id, point, cell, probability, distribution, action, propensity, time, *rest)
 
     def outcome(self, row: Row) -> Outcome:
         *_, kind, id, value, _, text = row
         detail = _parts(text)
         used, line = detail.get("used"), detail.get("line")
-        return Outcome(id, kind, value, used and tuple(used), line and Line(*line))
+        return Outcome(
+            id, kind, value, used and tuple(used), line and Line(*line), detail.get("units")
+        )
+
+    def _old_log(self, detail: Mapping[str, Any]) -> OldLog:
+        rows = self.arrays.fetch(detail["rows"]).reshape(-1, self._axes + 1)
+        requests = [_request(*each) for each in detail.get("requests", ())] or None
+        units = self.arrays.fetch(detail["units"]) if "units" in detail else None
+        return OldLog(rows[:, :-1].copy(), rows[:, -1].copy(), requests, units)
+
+
+def _request(context: list[Any], value: float | None, rate: float | None) -> Request:
+    return Request(tuple(context), value, rate)
 
 
 def _detail(**parts: object) -> str:

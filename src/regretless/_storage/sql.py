@@ -91,12 +91,7 @@ class SqlStorage:
                 self._save(replica)
             commit()
             self._unsure = False
-            if (
-                alone
-                and replica
-                and self.database.writable
-                and self.settings.default_outcome is None
-            ):
+            if alone and replica and self.database.writable and not self.settings.timed:
                 # The event that ends a block of the index, or brings a snapshot, is not alone.
                 block = self._seen - self._seen % ask_index.BLOCK + ask_index.BLOCK
                 self._alone_until = min(block, self._saved + replica.snapshot_every) - 1

@@ -16,6 +16,7 @@ Texts = NDArray[Any]
 TEXT = np.dtypes.StringDType()
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N"})
+BOOLEANS = {"true": 1.0, "false": 0.0}  # as a feature, in any case
 
 _CHUNK = 8_192
 _VOTES = 200  # cells that are asked which decimal mark a column uses

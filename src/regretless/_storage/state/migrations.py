@@ -66,8 +66,12 @@ def _add_request(fields: dict[str, Any]) -> None:
     fields["request"] = None
 
 
+def _add_skipped(fields: dict[str, Any]) -> None:
+    fields["skipped"] = 0
+
+
 MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
-    "Ask": [_add_request],
+    "Ask": [_add_request, _add_skipped],
     "Swap": [_name_sketch],
     "Ledger": [_start_history],
     "MixEngine": [_add_mix_screen, _name_mix_state],
