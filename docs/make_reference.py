@@ -21,6 +21,7 @@ TOPICS = {
     "[Tuning from a log](tune.md)": "tune Tuning tune_groups Tunings problems",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision WarmStart Status "
     "audit Audit",
+    "[Features, stock and budgets](features.md)": "Pricer Bidder",
     "[Evaluating a policy](evaluate.md)": "evaluate Evaluation",
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
     "write_nfg games",

@@ -118,6 +118,47 @@ def freeze_format_2(folder):
     keep("named.2.json", {"status": tuner.status().to_dict(), "next": go_on(tuner, [])})
 
 
+def shop(tuner, rounds):
+    """Each decision of a run with every kind of event. A fifth of the asks stay open."""
+    bidding, made = isinstance(tuner, rl.Bidder), []
+    contexts = [{"hour": t % 24 or None, "zip": f"0{t % 5}"} for t in range(rounds)]
+    values = {"values": 8} if bidding else {}
+    tuner.warm_start([2, 4, 6], [1, 0, 1], contexts[:3], **values)
+    for t, context in enumerate(contexts):
+        made.append(asked := tuner.ask(context, **({"value": 6 + t % 3} if bidding else {})))
+        if asked.x is not None and t % 5:
+            x = max(1.0, float(np.floor(asked.x))) if t % 7 == 0 else None
+            tuner.tell(asked.id, (asked.x > 2 + t % 3) == bidding, x)
+            if t % 11 == 0:
+                tuner.correct(asked.id, 0)
+        if t == rounds // 2 and not isinstance(tuner, rl.Tuner):
+            tuner.top_up(3, asks=5)
+    return made
+
+
+def shops():
+    """Makers of a tuner of each kind with features."""
+    common = {"features": ["hour", "zip"], "seed": 5}
+    return {
+        "tuner": lambda **more: rl.Tuner(RANGE, **common, **more),
+        "pricer": lambda **more: rl.Pricer(RANGE, 0.5, 9, 60, deadline_asks=9, **common, **more),
+        "bidder": lambda **more: rl.Bidder(RANGE, 30, period_asks=40, **common, **more),
+    }
+
+
+def freeze_format_features(folder):
+    statuses = {}
+    for name, make in shops().items():
+        with make(store=folder / "features.db", name=name) as tuner:
+            shop(tuner, 70)
+            statuses[name] = tuner.status().to_dict()
+        shop(tuner := make(), 70)
+        rl.save(tuner, folder / "tuner")
+        keep(f"{name}-features.2.state.xz", (folder / "tuner").read_bytes())
+    keep("features.2.db.xz", (folder / "features.db").read_bytes())
+    keep("features.2.json", statuses)
+
+
 def freeze_format_1(folder):
     freeze_stores(folder, 1)
     for kind, (space, options, _) in KINDS.items():

@@ -169,6 +169,22 @@ def test_a_frozen_saved_tuner_goes_on(kind, tmp_path):
     check_goes_on(rl.load(thaw(f"{kind}.2.state", tmp_path / "a")), kind, story(f"{kind}.2"))
 
 
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("name", ["tuner", "pricer", "bidder"])
+def test_a_frozen_tuner_with_features_and_a_budget_opens_whole(name, saved, tmp_path):
+    if saved:
+        tuner = rl.load(thaw(f"{name}-features.2.state", tmp_path / "a"))
+    else:
+        tuner = rl.Tuner.open(thaw("features.2.db", tmp_path / "t.db"), name)
+    found, frozen = tuner.status().to_dict(), story("features.2")[name]
+    assert (type(tuner).__name__.lower(), tuner.features) == (name, ("hour", "zip"))
+    counts = [key for key in frozen if key.startswith("n_")]
+    for key in [*counts, "total", "spent", "reserved", "left", "horizon", "rate"]:
+        assert found.get(key) == pytest.approx(frozen.get(key)), key
+    with pytest.raises(rl.InputError, match="has held text"):
+        tuner.recommend({"zip": 2})
+
+
 def test_a_saved_tuner_of_another_version_learns_again_from_what_it_remembers():
     live(tuner := rl.Tuner(RANGE, seed=0), "interval")
     state = tuner.__getstate__()

@@ -154,8 +154,8 @@ class OldLog(NamedTuple):
 class BudgetEvent(NamedTuple):
     """What befalls a budget or a stock, other than asks and their outcomes.
 
-    ``kind`` is ``"skip"``, for an ask that it could not cover; ``"top-up"``, which adds ``value`` to
-    it and ``asks`` to its horizon; or ``"renew"``, for a new period that ends at the time ``value``.
+    ``kind`` is ``"skip"``, for an ask that it could not cover; ``"top-up"``, which adds ``value``
+    to it and ``asks`` to its horizon; or ``"renew"``, for a new period that ends at ``value``.
     """
 
     kind: str

@@ -1,10 +1,10 @@
-"""What ``Tuner``, ``Pricer`` and ``Bidder`` share: a life in memory or in a store, and its calls."""
+"""What ``Tuner``, ``Pricer`` and ``Bidder`` share: their life in memory or in a store."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -187,7 +187,7 @@ class BaseTuner:
         self._clocked = writable and bool(engine.settings.deadline or engine.settings.period)
 
     def _reading(self, write: bool = False) -> AbstractContextManager[object]:
-        """A transaction, once overdue asks have their outcome and a period that is over is renewed."""
+        """A transaction, once overdue asks have their outcome and an ended period is renewed."""
         if self._clocked:
             with self._transaction(True):
                 self._engine.expire()
@@ -214,7 +214,7 @@ class BaseTuner:
 
     def _batch(self, n_or_contexts: Any) -> list[Request]:
         if isinstance(n_or_contexts, Iterable) and getattr(n_or_contexts, "shape", None) != ():
-            if hasattr(n_or_contexts, "__len__"):
+            if isinstance(n_or_contexts, Sized):
                 within_limit(len(n_or_contexts), MAX_BATCH, "asks in one call")
             return self._requests(n_or_contexts)
         within_limit(n := count(n_or_contexts, "n", least=0), MAX_BATCH, "asks in one call")

@@ -88,6 +88,8 @@ def _curve(found: Status, axis: int) -> Figure:
 def _seen(axes: Axes, found: Status) -> None:
     log, scale = found._log, found._log.settings.scale
     low, high = sorted(-end if log.maximize else end for end in found._curve.cap)
+    if log.settings.trade:  # its cap is on units
+        low, high = -np.inf, np.inf
     for points, values, colour, name in (
         (scale.points(log.used), log.values, BLUE, "Told"),
         (log.old.points, log.old.values, GREY, "Old logs"),

@@ -190,8 +190,8 @@ class Engine:
         model = self.policy if self.settings.mode == "default" else self._relearnt(log)
         if isinstance(model, Thompson):
             return curve(model.latest(), self.policy.recommend())
-        assert isinstance(model, Contextual) and request is not None
-        lows, highs, means, errors, chosen = model.forecast([request])
+        assert isinstance(model, Contextual)
+        lows, highs, means, errors, chosen = model.forecast([request or Request()])
         return Curve(lows, highs, means[0], errors[0], int(chosen[0]), *model.findings())
 
     def apply(self, event: Event) -> None:
@@ -258,7 +258,7 @@ class Engine:
         if outcome.units:
             resource = self.settings.resource
             raise InputError(
-                f"id {outcome.id} had no x, as the {resource} could not cover one, so it can only be told 0"
+                f"id {outcome.id} had no x, as the {resource} could not cover one; tell only 0"
             )
 
     def _requested(self, ask: Ask, request: Request) -> None:
@@ -323,8 +323,8 @@ class Engine:
                 )
             return outcome
         advice = "; use correct to replace it" * (None not in (value, earlier.value))
-        was, now = (earlier.units, units) if self.budget else (earlier.value, value)
-        check_repeat(id, was, now, advice)
+        known, now = (earlier.units, units) if self.budget else (earlier.value, value)
+        check_repeat(id, known, now, advice)
         if used is not None and outcome.used != earlier.used:
             raise InputError(f"id {id} was already told, with another x")
         return None

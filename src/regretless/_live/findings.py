@@ -21,9 +21,14 @@ _MATTERS = 0.05  # share of the greatest importance
 
 
 def outliers(log: DecisionLog, curve: Curve) -> list[dict[str, Any]]:
-    """The outcomes furthest past the cap. One from an old log has no ``id``, but a ``row``."""
+    """The outcomes furthest past the cap. One from an old log has no ``id``, but a ``row``.
+
+    A pricer's cap is on the units sold, and so these are units.
+    """
     sign = -1.0 if log.maximize else 1.0
     values = np.concatenate([log.values, log.old.values])
+    if log.units is not None and log.old.units is not None:
+        values = np.concatenate([log.units, log.old.units])
     counted_as = sign * (sign * values).clip(*curve.cap) + 0.0
     excess = np.abs(values - counted_as)
     past = np.flatnonzero(excess > 1e-9 * np.abs(values))
@@ -43,7 +48,7 @@ def changes(curve: Curve) -> list[dict[str, Any]]:
 
 
 def notices(log: DecisionLog, curve: Curve) -> list[str]:
-    found = []
+    found, told = [], "quantity" if log.settings.trade else "outcome"
     if (len(log.values) or len(log.old.values)) and not curve.sure:
         found.append(_doubt(curve))
     for each in outliers(log, curve)[:_NAMED]:
@@ -52,7 +57,7 @@ def notices(log: DecisionLog, curve: Curve) -> list[str]:
         else:
             where, advice = f"id {each['id']}", " If it is a mistake, correct it."
         found.append(
-            f"The outcome {shortest(each['value'])} of {where} is far beyond the others, so the "
+            f"The {told} {shortest(each['value'])} of {where} is far beyond the others, so the "
             f"estimates count it as {amount(each['counted_as'])}.{advice}"
         )
     shapes = [id for id, new in curve.changes if new]
@@ -69,10 +74,10 @@ def notices(log: DecisionLog, curve: Curve) -> list[str]:
             "outcome is for the present level."
         )
     if curve.unanswered:
-        blank = shortest(-curve.blank if log.maximize else curve.blank)
+        blank = shortest(0.0 - curve.blank if log.maximize else curve.blank)
         found.append(
             f"The estimates take {counted(curve.unanswered, 'recent open ask')} to have the "
-            f"outcome {blank}, as other outcomes would have been told by now. A deadline makes "
+            f"{told} {blank}, as other outcomes would have been told by now. A deadline makes "
             "that explicit."
         )
     if len(log.old.values):

@@ -31,6 +31,11 @@ def propensities_of(distribution: Distribution, scale: Scale, actions: Floats) -
 
 def _look_up(lows: Floats, highs: Floats, values: Floats, points: Floats) -> Floats:
     """The value of the cell that holds each point. A border belongs to the upper cell."""
+    points = np.minimum(points, np.nextafter(1.0, 0.0))
+    if lows.shape[1] == 1:  # far quicker, which matters when each row has its own distribution
+        order = np.argsort(lows[:, 0])
+        cells = order[np.searchsorted(lows[order, 0], points[:, 0], "right") - 1]
+        return np.where(((lows[cells] <= points) & (points < highs[cells]))[:, 0], values[cells], 0)
     edges = [np.union1d(low, high) for low, high in zip(lows.T, highs.T, strict=True)]
 
     def places(rows: Floats) -> list[np.ndarray]:
@@ -40,5 +45,5 @@ def _look_up(lows: Floats, highs: Floats, values: Floats, points: Floats) -> Flo
     corners = np.transpose(places(lows)).tolist(), np.transpose(places(highs)).tolist()
     for starts, stops, value in zip(*corners, values, strict=True):
         table[tuple(map(slice, starts, stops))] = value
-    found: Floats = table[tuple(places(np.minimum(points, np.nextafter(1.0, 0.0))))]
+    found: Floats = table[tuple(places(points))]
     return found

@@ -83,17 +83,17 @@ class Status(Result):
     @property
     def spent(self) -> float | None:
         """The units that a ``Pricer`` sold, or what a ``Bidder`` paid, in this period."""
-        return self._budget and self._budget.spent
+        return self._budget.spent if self._budget else None
 
     @property
     def reserved(self) -> float | None:
         """The most that this period's open asks can cost."""
-        return self._budget and self._budget.reserved
+        return self._budget.reserved if self._budget else None
 
     @property
     def left(self) -> float | None:
         """What is neither spent nor reserved, or None if there is no stock or budget."""
-        return self._budget and self._budget.left
+        return self._budget.left if self._budget else None
 
     @property
     def n_skipped(self) -> int:
@@ -238,7 +238,8 @@ def description(found: Status) -> str:
     settings = found._log.settings
     goal = "highest" if settings.maximize else "lowest"
     mode = "" if settings.mode == "default" else f" (mode {settings.mode})"
-    about = f"Tuning {space(settings)}, for the {goal} {'profit' if settings.trade else 'outcome'}{mode}."
+    outcome = "profit" if settings.trade else "outcome"
+    about = f"Tuning {space(settings)}, for the {goal} {outcome}{mode}."
     if found._request is None or not (settings.features or settings.trade == "bid"):
         return about
     pairs = zip(settings.features, found._request.context, strict=True)

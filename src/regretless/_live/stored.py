@@ -29,7 +29,7 @@ _PADDED = re.compile(r"0\d+")  # as a postal code may be, and an hour too
 
 
 class Typed(NamedTuple):
-    """A request as typed: NAME=VALUE ``pairs``, the features said to be ``text``, and a ``value``."""
+    """A request as typed: NAME=VALUE ``pairs``, the features that are ``text``, a ``value``."""
 
     pairs: Sequence[str]
     text: Sequence[str]
@@ -253,8 +253,8 @@ def _read(
         worths = table.numbers(worth)
         table.require(worths >= 0, worth, "the value of winning cannot be negative")
     contexts = {name: read_feature(table, name, kind) for name, kind in kinds.items()}
-    for name, column in contexts.items():
-        if kinds[name] is None and column.dtype != object:
+    for name, cells in contexts.items():
+        if kinds[name] is None and cells.dtype != object:
             _refuse_padded(name, table.spellings(name)[1])
     inside = settings.space._project(tried) == tried
     usable = table.good & inside.all(axis=1)
@@ -269,7 +269,7 @@ def _read(
             f"row {table.line(row)}, with {found!r}"
         )
     more: dict[str, Any] = {"values": worths[usable]} if worth else {}
-    more["contexts"] = {name: column[usable].tolist() for name, column in contexts.items()} or None
+    more["contexts"] = {name: cells[usable].tolist() for name, cells in contexts.items()} or None
     return tried[usable], values[usable], more, table.notices
 
 

@@ -60,7 +60,8 @@ class MemoryStorage:
 
     def append(self, event: Event) -> None:
         if isinstance(event, Ask):
-            self._asks.issue(event)
+            # With a request, each ask has a distribution of its own, which nothing reads again.
+            self._asks.issue(event._replace(distribution=FORGOTTEN) if event.request else event)
         elif isinstance(event, Outcome):
             ask = self._asks.open.get(event.id) or self.find(event.id)[0]
             report = report_of(ask, event)

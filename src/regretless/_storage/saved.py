@@ -25,7 +25,7 @@ Location = str | os.PathLike[str]
 
 
 def save(learner: Saveable, path: Location) -> None:
-    """Write a learner, a ``Mixer``, or a ``Tuner``, ``Pricer`` or ``Bidder`` with no store, to a file.
+    """Write a learner, a ``Mixer`` or any kind of tuner with no store to a file.
 
     A learner that holds a function of yours, as a schedule for example, is refused: the file holds
     no code.

@@ -14,6 +14,11 @@ _LOOKED_AT = 1000  # distinct cells
 
 def read_feature(table: Table, col: str, kind: str | None = None) -> NDArray[Any]:
     """``kind`` is "number" or "text". By default it is a number if most distinct cells are."""
+    if is_export(table.frame.header) and f"feature_{col}" in table.frame.header:
+        raise table.request.error(
+            f"the feature {col!r} was exported as 'feature_{col}', since another column has its "
+            "name; read the store itself"
+        )
     codes, names = table.spellings(col)
     if kind != "text" and names and all(name.lower() in cells.BOOLEANS for name in names):
         return np.array([*(cells.BOOLEANS[name.lower()] for name in names), np.nan])[codes]
