@@ -231,7 +231,8 @@ def space(settings: TunerSettings) -> str:
     if isinstance(settings.space, Finite):
         return f"a choice among {counted(settings.space.n, 'action')}"
     ranges = [f"from {shortest(low)} to {shortest(high)}" for low, high, _ in settings.scale.axes]
-    return f"a {findings.action_name(settings)} {', and one '.join(ranges)}{', on a log scale' * settings.log_scale}"
+    scale = ", on a log scale" * settings.log_scale
+    return f"a {findings.action_name(settings)} {', and one '.join(ranges)}{scale}"
 
 
 def description(found: Status) -> str:
