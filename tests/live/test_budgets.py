@@ -133,7 +133,7 @@ def test_the_account_matches_a_slow_one_and_is_never_passed(seed):
         left = Fraction(7.3) - sum(map(Fraction, [*paid, *(each.x for each in waiting)]))
         assert bidder.left == float(left) >= 0
         asked = bidder.ask(value=2)
-        assert (asked.x is None) == (left < least + 1e-8) or left < 1e-8
+        assert (asked.x is None) == (left < least + 1e-8) or left < 2e-8
         if asked.x is not None:
             assert least <= asked.x <= left
             waiting.append(asked)
@@ -142,6 +142,7 @@ def test_the_account_matches_a_slow_one_and_is_never_passed(seed):
             bidder.tell(told.id, won := rng.random() < 0.9)
             paid += [told.x] * won
     assert 6 < sum(paid) <= 7.3
+    assert bidder.status().n_skipped > 0 or bidder.left > max(least, 2e-8)
 
 
 def test_what_is_affordable_limits_the_draw_and_the_propensity_stays_exact():

@@ -95,7 +95,7 @@ def test_within_limits_the_propensity_is_the_exact_density(mode, log_scale):
     uneven = Distribution(
         np.array([[0, 0], [0.4, 0]]), np.array([[0.4, 1], [1, 1]]), np.r_[0.8, 0.2]
     )
-    tuner._engine.policy.distribution = lambda _: uneven
+    tuner._engine.policy.distribution = lambda *_: uneven
     drawn = tuner.ask_many(20_000, low=[1.2, None], high=[1.7, 4])
     xs, weights = np.array([d.x for d in drawn]), 1 / np.array([d.propensity for d in drawn])
     assert ((xs >= [1.2, 1]) & (xs <= [1.7, 4])).all()
@@ -116,7 +116,7 @@ def test_limits_on_choices_renormalise_their_chances(make, mode):
 def test_limits_that_hold_almost_no_mass(mass):
     tuner, edges = rl.Tuner(rl.Interval(0, 10)), np.array([[0], [0.5], [1]])
     lopsided = Distribution(edges[:-1], edges[1:], np.array([1, mass]))
-    tuner._engine.policy.distribution = lambda _: lopsided
+    tuner._engine.policy.distribution = lambda *_: lopsided
     asked = tuner.ask(low=7, high=7.5)
     assert (7 <= asked.x <= 7.5, asked.propensity) == (True, pytest.approx(2))
 

@@ -74,11 +74,13 @@ class Budget:
         free = self._free()
         if not self._bidding:
             return math.inf if free >= _ONE else None
-        free -= (self.account.spent + self.account.reserved) >> _MARGIN
+        margin = (self.account.spent + self.account.reserved) >> _MARGIN
+        if (free := free - margin) <= margin:  # or a range from 0 would go on bidding mere rounding
+            return None
         most = free / _ONE
         if _exact(most) > free:
             most = math.nextafter(most, -math.inf)
-        return most if most >= least and most > 0 else None
+        return most if most >= least else None
 
     def rate(self) -> float | None:
         """What is left for each ask left, if open asks cost what is expected and not their worst.
