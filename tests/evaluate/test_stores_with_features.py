@@ -10,6 +10,7 @@ from regretless._cli.main import main
 from regretless._evaluate.stores import from_store
 from regretless._storage.stores import read_log
 
+COLUMNS = ["--action", "action", "--outcome", "outcome", "--propensity", "propensity"]
 BIDS = rl.Interval(0, 8)
 
 
@@ -52,6 +53,13 @@ def test_an_audit_by_a_features_name_is_one_by_its_column(store, capsys):
         rl.audit(store, by="town")
 
 
+def test_the_segments_of_an_export_have_their_own_names(store, capsys, tmp_path):
+    rl.Bidder.open(store).status().export(export := tmp_path / "log.csv")
+    found = run(capsys, "audit", export, *COLUMNS, "--continuous", 0, 8, "--by", "zip")
+    assert "'NA" in export.read_text()
+    assert '"NA"' in json.dumps(found["segments"])
+
+
 def test_a_stores_contexts_are_the_default_features(store, capsys):
     known, policy = read_log(store).known(), {"choose": 2, "width": 2}
     assert list(known) == ["value", "zip", "hour"]
@@ -69,8 +77,7 @@ def test_a_bidder_is_tried_with_the_logs_contexts_and_values(store, capsys, tmp_
     assert rl.evaluate(store, target=bidder).value == wanted
     assert run(capsys, "evaluate", store, "--tuner", store)["value"] == wanted
     bidder.status().export(export := tmp_path / "log.csv")
-    columns = [word for name in ("action", "outcome", "propensity") for word in (f"--{name}", name)]
-    columns += ["--features", "value"]
+    columns = [*COLUMNS, "--features", "value"]
     assert run(capsys, "evaluate", export, *columns, "--tuner", store)["value"] == pytest.approx(
         wanted
     )

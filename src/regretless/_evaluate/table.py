@@ -130,6 +130,8 @@ def _read(
     outcomes = read_outcomes(table, outcome, ends)
     odds, plays = read_chances(table, given, columns, labels or (), codes, width)
     keys = {col: table.keys(col, allow_missing=True) for col in by}
+    if is_export(table.frame.header):
+        keys = {col: (at, [*map(original, names)]) for col, (at, names) in keys.items()}
     good = table.good if table.skipped else slice(None)
     decisions = from_arrays(
         actions[good],
