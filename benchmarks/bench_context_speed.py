@@ -1,0 +1,60 @@
+"""Rounds of ask and tell a CPU second with features, a call a round on each side: `Tuner` and
+`Pricer` in memory, and Vowpal Wabbit's CATS at its one setting for all workloads. Each plays 10,000
+rounds of a workload under "context", with the same features, in the best of three runs taken in
+turns. The times include making each round's dictionary or line of text.
+
+The long runs meet the 10,000 buyers of workload a over and over, each in a new process. The old
+learner is then timed in turns with new ones, as a mean over three runs so that no fit is left
+out."""
+
+import multiprocessing
+import resource
+import sys
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+from bench_tuner_speed import advance
+from context_players import SETTINGS, cats, ours, pricer
+from context_workloads import ROUNDS, world
+from harness import Row
+from tuner_players import setting_of
+
+PLAYERS = {"`Tuner`": ours, "`Pricer`": pricer}
+TIMED = ("a. Five numbers", "b. Thirty segments")
+
+
+def against_cats(name):
+    drawn, peer = world(name, 0), partial(cats, **setting_of("CATS", stored=SETTINGS))
+    turns = [[advance(player(drawn, 0)) for player in (peer, *PLAYERS.values())] for _ in range(3)]
+    rival, *speeds = 1 / np.min(turns, axis=0)
+    for face, speed in zip(PLAYERS, speeds, strict=True):
+        label, detail = f"{name}: {face}", f"{speed:,.0f} against {rival:,.0f}"
+        yield Row(f"{label}, times as fast as CATS", speed / rival, at_least=0.25, detail=detail)
+
+
+def long_run(player, rounds):
+    """Seconds a round and peak memory, each late and early."""
+    drawn = world(TIMED[0], 0)
+    old, peaks = player(drawn, 0, order=cycle), []
+    for stretch in (ROUNDS, rounds - ROUNDS):
+        advance(old, stretch)
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    turns = [(advance(old), advance(player(drawn, 0))) for _ in range(3)]
+    return np.mean(turns, axis=0), np.array(peaks[::-1]) / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
+def rows(rounds=1_000_000):
+    for name in TIMED:
+        yield from against_cats(name)
+    for face, player in PLAYERS.items():
+        # Linux starts a child's peak at its parent's, so a small server does the forking.
+        with multiprocessing.get_context("forkserver").Pool(1) as pool:
+            (late, early), (large, small) = pool.apply(long_run, (player, rounds))
+        detail = f"{1e6 * late:.3g} against {1e6 * early:.3g} microseconds"
+        name = f"{face}: time a round, after {rounds:,} over the first {ROUNDS:,}"
+        yield Row(name, late / early, at_most=1.2, detail=detail)
+        name = f"{face}: peak memory, {rounds:,} rounds over {ROUNDS:,}"
+        yield Row(name, large / small, at_most=1.2, detail=f"{large:.0f} against {small:.0f} MB")
