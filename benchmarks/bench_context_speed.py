@@ -5,7 +5,7 @@ turns. The times include making each round's dictionary or line of text.
 
 The long runs meet the 10,000 buyers of workload a over and over, each in a new process. The old
 learner is then timed in turns with new ones, as a mean over three runs so that no fit is left
-out."""
+out. Memory grows at first, until the 100,000 asks that a tuner remembers are all there."""
 
 import multiprocessing
 import resource
@@ -21,6 +21,7 @@ from harness import Row
 from tuner_players import setting_of
 
 PLAYERS = {"`Tuner`": ours, "`Pricer`": pricer}
+FULL = 200_000
 TIMED = ("a. Five numbers", "b. Thirty segments")
 
 
@@ -34,16 +35,14 @@ def against_cats(name):
 
 
 def long_run(player, rounds):
-    """Seconds a round and peak memory, each late and early."""
+    """Seconds a round, late and early; and the peak memory in MB at three ages."""
     drawn = world(TIMED[0], 0)
     old, peaks = player(drawn, 0, order=cycle), []
-    for stretch in (ROUNDS, rounds - ROUNDS):
+    for stretch in (ROUNDS, FULL - ROUNDS, rounds - FULL):
         advance(old, stretch)
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     turns = [(advance(old), advance(player(drawn, 0))) for _ in range(3)]
-    return np.mean(turns, axis=0), np.array(peaks[::-1]) / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    return np.mean(turns, axis=0), np.array(peaks) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def rows(rounds=1_000_000):
@@ -52,9 +51,10 @@ def rows(rounds=1_000_000):
     for face, player in PLAYERS.items():
         # Linux starts a child's peak at its parent's, so a small server does the forking.
         with multiprocessing.get_context("forkserver").Pool(1) as pool:
-            (late, early), (large, small) = pool.apply(long_run, (player, rounds))
+            (late, early), (first, small, large) = pool.apply(long_run, (player, rounds))
         detail = f"{1e6 * late:.3g} against {1e6 * early:.3g} microseconds"
         name = f"{face}: time a round, after {rounds:,} over the first {ROUNDS:,}"
         yield Row(name, late / early, at_most=1.2, detail=detail)
-        name = f"{face}: peak memory, {rounds:,} rounds over {ROUNDS:,}"
-        yield Row(name, large / small, at_most=1.2, detail=f"{large:.0f} against {small:.0f} MB")
+        name = f"{face}: peak memory, {rounds:,} rounds over {FULL:,}"
+        detail = f"{large:.0f} against {small:.0f} MB; {first:.0f} MB after {ROUNDS:,}"
+        yield Row(name, large / small, at_most=1.2, detail=detail)

@@ -162,3 +162,19 @@ def test_the_page_draws_what_old_logs_taught(space, settings):
     page = tuner.status()._html(None, ())
     assert "What has been learnt" in page
     assert "<b>a" not in page
+
+
+def test_slow_failures_are_not_taken_for_the_quick_successes_that_are_most_common():
+    def status(seed):
+        tuner, rng = rl.Tuner(rl.Finite(1), seed=seed), np.random.default_rng(seed)
+        won = rng.random(1500) < 0.8
+        for t in range(1500):
+            if tuner.ask() and won[t]:
+                tuner.tell(t, 1)
+            if t >= 500 and not won[t - 500]:
+                tuner.tell(t - 500, 0)
+        return tuner.status()
+
+    runs = [status(seed) for seed in range(10)]
+    assert np.mean([each.expected for each in runs]) == pytest.approx(0.8, abs=0.015)
+    assert np.mean([bool(each.to_dict()["changes"]) for each in runs]) <= 0.2

@@ -20,7 +20,7 @@ from regretless._types import Floats
 
 COMMON = 0.25  # share of the outcomes that makes one value the blank
 SILENT, LEAST_SILENT = 1 / 3, 16  # share and number of unanswered asks that make 0 the blank
-_BINS = 160  # of waits: four to each doubling
+LONGEST_WAIT = 2**16  # asks; longer waits are not told apart
 
 
 @kernel
@@ -58,11 +58,6 @@ def capped(losses: Floats, offsets: Floats, centre: float, reach: float) -> Floa
 
 
 @kernel
-def _bin(wait: float) -> int:
-    return int(4 * math.log2(1 + wait)) if wait > 0 else 0
-
-
-@kernel
 def _most_common(ordered: Floats) -> float:
     common, most, start = np.nan, max(1.0, COMMON * len(ordered)), 0
     for i in range(1, len(ordered) + 1):
@@ -89,15 +84,16 @@ def counts(rows: Floats, ordered: Floats, front: float) -> tuple[float, Floats, 
     blank = 0.0 if hushed else _most_common(ordered)
     if math.isnan(blank) or not (hushed or longest):
         return blank, shares, longest
-    arrived = np.zeros(_BINS)
+    last = int(min(longest, LONGEST_WAIT))
+    arrived = np.zeros(last + 1)
     for i in range(len(rows)):
         if shares[i] and rows[i, 2] >= 0:  # blanks speak only while there is nothing else
-            arrived[_bin(rows[i, 2])] += 1e-9 if rows[i, 1] == blank else 1.0
-    for k in range(1, _BINS):
+            arrived[min(int(rows[i, 2]), last)] += 1e-9 if rows[i, 1] == blank else 1.0
+    for k in range(1, last + 1):
         arrived[k] += arrived[k - 1]
     for i in range(len(rows) if arrived[-1] else 0):
         age = front - rows[i, 0]
         waiting = math.isnan(rows[i, 2]) and age > 0 and (hushed or age <= longest)
         if waiting or (rows[i, 1] == blank and rows[i, 2] >= 0):
-            shares[i] = 1.0 if age > longest else arrived[_bin(age)] / arrived[-1]
+            shares[i] = 1.0 if age > longest else arrived[min(max(int(age), 0), last)] / arrived[-1]
     return blank, shares, longest

@@ -22,7 +22,6 @@ from regretless._types import Floats
 # outcome. EXPOSURE and OFFSET bring an outcome of an earlier period to a later one's level.
 ID, LOSS, WAIT, WEIGHT, EXPOSURE, OFFSET, POINT = range(7)
 RECENT = 4096  # rows kept, besides those that may still be waiting
-LONGEST_WAIT = 2**16  # asks
 _EXTREMES = 8  # outcomes remembered at each end
 
 
@@ -117,7 +116,7 @@ class Evidence:
     def surplus(self, weighed: Weighed) -> int:
         """How many of the oldest rows need not be kept."""
         waiting = weighed.wait + self.asks - 1 - int(self.front)
-        return max(0, len(self.rows) - RECENT - min(waiting, LONGEST_WAIT))
+        return max(0, len(self.rows) - RECENT - min(waiting, delays.LONGEST_WAIT))
 
     def release(self, count: int, weighed: Weighed) -> None:
         gone, self.rows = self.rows[:count], self.rows[count:]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regretless._kernels.jit import kernel
-from regretless._types import Bools, Floats
+from regretless._types import Bools, Floats, Singles
 
 KNOTS, WAVES = 33, 5
 WIDTH = 2 + WAVES  # a number's columns: whether it is missing, its z-score, and waves of its rank
@@ -43,7 +43,7 @@ class Encoding(NamedTuple):
             sizes[j] = _tabulate(ordered, knots[j], tables[j]) if len(ordered) else 0
         return cls(knots, tables, sizes)
 
-    def columns(self, contexts: Floats) -> Floats:
+    def columns(self, contexts: Floats) -> Singles:
         """A row of ones and then ``WIDTH`` rows for each feature; a column for each context."""
         return encode(contexts, self.knots, self.tables, self.sizes)
 
@@ -80,8 +80,8 @@ def _tabulate(ordered: Floats, knots: Floats, table: Floats) -> int:
 
 
 @kernel
-def encode(contexts: Floats, knots: Floats, tables: Floats, sizes: Floats) -> Floats:
-    found = np.zeros((1 + WIDTH * len(sizes), len(contexts)))
+def encode(contexts: Floats, knots: Floats, tables: Floats, sizes: Floats) -> Singles:
+    found = np.zeros((1 + WIDTH * len(sizes), len(contexts)), np.float32)
     for i in range(len(contexts)):
         found[0, i] = 1.0
     for j in range(len(sizes)):

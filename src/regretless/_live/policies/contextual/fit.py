@@ -10,12 +10,13 @@ from scipy.special import ndtr
 
 from regretless._live.policies import delays
 from regretless._live.policies.contextual import archive, terms
+from regretless._live.policies.contextual.demand import Demand
 from regretless._live.policies.contextual.encoding import Encoding
 from regretless._live.policies.contextual.levels import Category
-from regretless._live.policies.contextual.noise import Noise, Sales, Scatter
+from regretless._live.policies.contextual.noise import Even, Noise, Sales, Scatter
 from regretless._live.policies.contextual.posterior import Posterior, heads_of
 from regretless._live.policies.contextual.regression import Learnt, Regression, Rows
-from regretless._live.policies.contextual.shapes import Demand, Shape
+from regretless._live.policies.contextual.shapes import Move, Shape
 from regretless._live.policies.evidence import ID, LOSS, POINT, WEIGHT, Evidence, Weighed
 from regretless._live.policies.thompson import tallies
 from regretless._types import Bools, Floats
@@ -23,8 +24,11 @@ from regretless._types import Bools, Floats
 LEAST_ROWS, LEAST_SALES_ROWS = 24, 4  # before the first fit
 LEAST_SHARE = 0.03  # of play, for the model that is behind
 OWNERS = 8192  # asks for which it is known whose choice they were
+LEAST_CHANGE = 0.2  # in the mean error; any model that is not exact makes smaller ones
 NEW_SHAPE = 10.0  # the log odds at which the past is dropped
-_STEPS, _COLD_STEPS = 2, 10
+_COLD_STEPS = 10
+_REST = 3  # refits
+_SEED_NOISE = 0.01  # the variance of one model's best actions around the truth
 _CHANGES_KEPT = 20
 
 
@@ -49,6 +53,7 @@ class Fit:
     changes: tuple[tuple[int, bool], ...] = ()
     since: float = -1.0
     restarted: int = 64  # the asks by the first model's last restart
+    paced: bool = False  # whether any ask has had a budget to pace
     turn: int = 0
     count: int = 0  # of rows fitted, since the last change
     worth: float = 0.0
@@ -104,9 +109,10 @@ class Fit:
         losses, counts = np.ascontiguousarray(rows[:, [LOSS, WEIGHT]].T)
         values = delays.capped(losses, np.zeros(len(rows)), weighed.centre, weighed.reach)
         rarity = tallies.rarity(values, counts)
+        scarcity = rarity if weighed.blank else 1.0
         start = self.changes[-1][0] if self.changes else -1
         present = int(rows[:, ID].searchsorted(start))
-        before, self.count, self.worth = self.count, len(rows) - present, counts.sum() / rarity
+        before, self.count, self.worth = self.count, len(rows) - present, counts.sum() / scarcity
         noise = self._noise(shapes, weighed, values, counts, rarity)
         if noise is None:
             self.posteriors = []
@@ -114,13 +120,22 @@ class Fit:
         cold = not self.posteriors or len(rows) > 2 * (before + present) + 64
         if len(shapes) > 1 and searching:
             self._compare(shapes, rows, values, counts)
-        table = self._rows(shapes, rows)
-        fits = [Regression(*each, table, noise) for each in zip(shapes, self.learnt, strict=True)]
-        for k, each in enumerate(fits):
-            fresh = cold or not self.learnt[k].own.any()
-            self.learnt[k] = each.fit(_COLD_STEPS if fresh and len(rows) > 64 else _STEPS)
-        self.posteriors = [each.posterior(self.turn) for each in fits]
-        leader = fits[self.leader]
+        # A model that is clearly behind is fitted only now and then, and the encoding waits for it.
+        behind = abs(self.share - 0.5) > 0.45 and self.worth > 200
+        resting = behind and searching and not cold and self.turn % _REST
+        resting = resting and all(each.own.any() for each in self.learnt)
+        table, posteriors = self._rows(shapes, rows, not resting), dict(enumerate(self.posteriors))
+        fits: dict[int, Regression] = {}
+        for k in [self.leader] if resting else reversed(range(len(shapes))):
+            fresh = len(rows) > 64 and (cold or not self.learnt[k].own.any())
+            if fits and (fresh or len(rows) <= 64):
+                self.learnt[k] = _seeded(shapes[k], table, fits[1].best_actions())
+            fits[k] = Regression(shapes[k], self.learnt[k], table, noise)
+            self.learnt[k] = fits[k].fit(_COLD_STEPS if fresh else shapes[k].steps)
+            posteriors[k] = fits[k].posterior(self.turn)
+        if behind:
+            posteriors[1 - self.leader] = posteriors[1 - self.leader].few()
+        self.posteriors, leader = [posteriors[k] for k in range(len(shapes))], fits[self.leader]
         if present and leader.odds_of_change(present) > NEW_SHAPE:
             self.changes, self.since = (*self.changes[:-1], (start, True)), start
             self.learnt, self.share = list(map(Learnt.first, shapes)), 0.5
@@ -140,29 +155,33 @@ class Fit:
         if not len(values):
             return None
         mean = float(np.average(values, weights=counts))
-        spread = math.sqrt(np.average((values - mean) ** 2, weights=counts) / rarity)
+        spread = math.sqrt(np.average((values - mean) ** 2, weights=counts))
+        spread /= math.sqrt(rarity) if weighed.blank else 1.0
         level, unit = weighed.centre + weighed.reach * mean, weighed.reach * spread
         if len(values) < LEAST_ROWS or unit < 1e-150:
             self.frame = level, 0.0
             return None
         # Weights are in the frame's units, so it stays while it roughly suits the outcomes.
         was, then = self.frame
-        if not (then / 4 < unit < 4 * then and abs(level - was) < 4 * max(unit, then)):
+        if not (then / 32 < unit < 8 * then and abs(level - was) < 16 * max(unit, then)):
             self.learnt, self.frame = list(map(Learnt.first, shapes)), (level, unit)
-        elif self.worth < 200:
+        elif self.worth < 200 and (weighed.blank or unit > then):
             self.frame = level, unit
         gains = (self.frame[0] - weighed.centre - weighed.reach * values) / self.frame[1]
         return Scatter(gains, counts, rarity)
 
-    def _rows(self, shapes: list[Shape], rows: Floats) -> Rows:
+    def _rows(self, shapes: list[Shape], rows: Floats, anew: bool) -> Rows:
         starts = np.array([-1, *(id for id, _ in self.changes)])
         periods = -2.0 - starts[(starts.searchsorted(rows[:, ID], "right") - 1).clip(0)]
         contexts = np.column_stack([rows[:, POINT + 1 :], periods])
         texts = np.append(self.texts, True)
-        self.encoding = Encoding.of(contexts, texts)
+        if anew or self.encoding is None:
+            self.encoding = Encoding.of(contexts, texts)
         encoded = self.encoding.columns(contexts)
         relevance = self.learnt[self.leader].relevance(len(texts))
-        tried = terms.candidates(self.encoding, encoded, relevance, self.turn)
+        tried = terms.candidates(self.encoding, encoded, relevance, self.turn // 2)
+        if self.turn % 2 and self.worth > 500:  # pairs are most of the work
+            tried = [term for term in tried if term[0] != terms.PAIR]
         used = {term for each in self.learnt for _, term in each.weights}
         heads = max(shape.families[-1].heads.stop for shape in shapes)
         texts[-1] = periods[0] != self.period
@@ -191,10 +210,29 @@ class Fit:
             self.learnt[0], self.restarted = Learnt.first(shapes[0]), asks
 
 
+def _seeded(shape: Shape, rows: Rows, best: Floats) -> Learnt:
+    """A start in which the curve moves as the ``best`` actions do."""
+    move, noise = Move(), Even(best, _SEED_NOISE)
+    found, first = Regression(move, Learnt.first(move), rows, noise).fit(2), Learnt.first(shape)
+    weights = {group: each for group, each in found.weights.items() if group[0] == 0}
+    effects = {j: (keys, each, _firsts(shape)) for j, (keys, each, _) in found.effects.items()}
+    variances = {group: found.variances[group] for group in weights}
+    return replace(first, weights=weights, variances=variances, effects=effects)
+
+
+def _firsts(shape: Shape) -> Floats:
+    return np.array([family.variance for family in shape.families])
+
+
 def _change(fit: Regression, rows: Floats, present: int, rarity: float) -> float:
     """The id from which the model's errors lean one way, or NaN."""
     slopes, weights = (each[present:] for each in fit.pull())
     rows = rows[present:].copy()
     counts, rows[:, WEIGHT] = rows[:, WEIGHT].copy(), 1.0
     errors = slopes * np.sqrt(counts / weights)
-    return tallies.change(1, np.zeros(len(rows), np.int64), rows, errors, counts, rarity)
+    start = tallies.change(1, np.zeros(len(rows), np.int64), rows, errors, counts, rarity)
+    if math.isnan(start):
+        return start
+    later, errors = rows[:, ID] >= start, fit.errors()[present:]
+    means = [errors[part] @ counts[part] / (counts[part].sum() + 1) for part in (later, ~later)]
+    return start if abs(means[0] - means[1]) > LEAST_CHANGE else math.nan

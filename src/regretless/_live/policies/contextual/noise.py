@@ -11,7 +11,7 @@ from regretless._live.policies.contextual.shapes import Slopes
 from regretless._types import Floats, Ints
 
 _TRUST = 10.0  # rows, times the rarity, that a group's noise borrows from all the others
-_QUIETEST = 0.2  # a group's noise, beside the mean
+_QUIETEST = 0.1  # a group's noise, beside the mean
 _LEVELS = 8
 
 
@@ -29,6 +29,9 @@ class Noise(Protocol):
     def misfit(self, mean: Floats) -> float:
         """The negative log likelihood, but for a constant."""
 
+    def errors(self, mean: Floats) -> Floats:
+        """What each outcome exceeds the model by, in units of what actions may differ by."""
+
 
 class Scatter:
     """Normal noise, whose size varies with the place on the curve and with the mean."""
@@ -42,8 +45,10 @@ class Scatter:
         pooled = (squares.sum() + 5 * rarity) / (total + 5) * (1 + 30 / total)
         noise = np.full(len(errors), pooled)
         if total > 100:
-            spread = found.mean.std() + 1e-9
-            levels = ((found.mean - found.mean.mean()) / spread * 2 + _LEVELS / 2).clip(0, _LEVELS)
+            sizes = found.mean if found.sizes is None else found.sizes
+            levels = ((sizes - sizes.mean()) / (sizes.std() + 1e-9) * 2 + _LEVELS / 2).clip(
+                0, _LEVELS
+            )
             for groups in (found.places, levels.astype(np.int64)):
                 noise *= self._ratios(groups, squares / noise)
             noise = np.maximum(noise, _QUIETEST * pooled)
@@ -53,10 +58,23 @@ class Scatter:
     def misfit(self, mean: Floats) -> float:
         return float(self._weights @ (self._gains - mean) ** 2) / 2
 
+    def errors(self, mean: Floats) -> Floats:
+        return self._gains - mean
+
     def _ratios(self, groups: Ints, squares: Floats) -> Floats:
         usual, prior = squares.sum() / self._counts.sum() + 1e-12, _TRUST * self._rarity
         sums, counts = np.bincount(groups, squares) / usual, np.bincount(groups, self._counts)
         return np.asarray(((sums + prior) / (counts + prior))[groups])
+
+
+class Even(Scatter):
+    """Normal noise of a known variance."""
+
+    def __init__(self, gains: Floats, variance: float) -> None:
+        self._gains, self._weights = gains, np.full(len(gains), 1 / variance)
+
+    def pull(self, found: Slopes) -> Pull:
+        return Pull(self._weights * self.errors(found.mean), self._weights)
 
 
 class Sales:
@@ -78,3 +96,7 @@ class Sales:
 
     def misfit(self, mean: Floats) -> float:
         return float(self._weights @ (np.logaddexp(0, mean) - self._shares * mean))
+
+    def errors(self, mean: Floats) -> Floats:
+        usual = np.average(self._shares, weights=self._counts)
+        return np.asarray((self._shares - expit(mean)) / (2 * usual * (1 - usual) + 1e-12))

@@ -12,11 +12,12 @@ import numpy as np
 from regretless._core.spaces import Finite
 from regretless._decisions.records import Ask, Distribution, Limits, Request
 from regretless._decisions.scale import Scale
+from regretless._live.policies.contextual.demand import Demand
 from regretless._live.policies.contextual.encoding import Encoding, key_of
 from regretless._live.policies.contextual.fit import OWNERS, Fit
-from regretless._live.policies.contextual.posterior import DRAWS, Posterior, votes
+from regretless._live.policies.contextual.posterior import DRAWS, Posterior, blend, vote
 from regretless._live.policies.contextual.regression import Learnt
-from regretless._live.policies.contextual.shapes import CELLS, CENTRES, Demand, Linear, Shape, Shift
+from regretless._live.policies.contextual.shapes import CELLS, CENTRES, Linear, Shape, Shift
 from regretless._live.policies.contextual.trade import Trade
 from regretless._live.policies.evidence import POINT, Evidence
 from regretless._live.policies.protocol import Observation
@@ -66,7 +67,7 @@ class _Shown(NamedTuple):
     limits: Limits | None
     request: Request
     distribution: Distribution
-    votes: list[Floats]
+    votes: Floats
 
 
 class Contextual:
@@ -75,7 +76,7 @@ class Contextual:
     A refit that is due is made when it is first wanted, and kept when an ask uses it.
     """
 
-    version, snapshot_every = 1, 2048
+    version, snapshot_every = 2, 2048
 
     _next: tuple[Fit, Floats | None] | None
     _shown: _Shown | None
@@ -93,8 +94,11 @@ class Contextual:
             self._lows, self._highs = edges[:-1], edges[1:]
             self._prices = scale.actions(CENTRES[:, None])[:, 0]
             self._edges = scale.actions(edges)[:, 0]
+            least = min(trade.cost, self._edges[-2]) if trade else 0.0
+            self._profitable = (self._edges[:-1] >= least).astype(np.float64)
             fine = scale.actions((np.arange(_FINE * CELLS)[:, None] + 0.5) / (_FINE * CELLS))[:, 0]
             self._shapes = [Demand(fine, trade.bidding)] if trade else [Shift(), Linear(0)]
+        self._last_row: tuple[Request | None, list[float]] = None, []
         self._ones = np.ones(len(self._lows))
         self._even = Distribution(self._lows, self._highs, self._ones / len(self._ones))
         fit = Fit.first(self._shapes, features + self._bidding, first_id)
@@ -133,8 +137,10 @@ class Contextual:
             self._refit()
         fit = self._fit
         if len(fit.owners):
-            first, second = (each[ask.cell] for each in self._show(ask.limits, request).votes)
+            first, second = self._show(ask.limits, request).votes[:, ask.cell].tolist()
             fit.owners[ask.id % OWNERS] = first / (first + second) if first + second else math.nan
+        if request.rate is not None and not fit.paced:
+            fit.paced, self._schedule.asks = True, min(self._schedule.asks, 1)
         fit.evidence.asks += 1
         fit.evidence.asked += (*ask.point, *self._noted(request))
         self._schedule.asks -= 1
@@ -217,13 +223,13 @@ class Contextual:
             inside = self._even.within(limits).probabilities
             inside = inside / inside.max()
             allowed = inside * allowed if inside @ allowed else inside
-        chances, cast = allowed / allowed.sum(), [0 * self._ones] * len(self._shapes)
+        cast, explore = np.zeros((len(self._shapes), len(worths))), 1.0
         if fit.posteriors:
-            values = fit.values(self._shapes, self._row(request))
-            shares = (fit.share, 1 - fit.share) if len(values) > 1 else (1.0,)
-            cast = [s * votes(v, worths, allowed) for s, v in zip(shares, values, strict=True)]
+            share = fit.share if len(cast) > 1 else 1.0
+            for k, values in enumerate(fit.values(self._shapes, self._row(request))):
+                vote(values, worths, allowed, 1 - share if k else share, cast[k])
             explore = max(LEAST_EXPLORE, FIRST_EXPLORE / math.sqrt(1 + fit.worth))
-            chances = sum(cast, explore / (1 - explore) * chances) * (1 - explore)
+        chances = blend(cast, allowed, explore)
         if limits is not None:  # the draw will cut each cell to its share in them
             chances = chances / np.where(inside > 0, inside, 1)
             chances /= chances.sum()
@@ -238,9 +244,9 @@ class Contextual:
         dual, value = 0.0, request.value or 0.0
         if pace is not None and request.rate is not None:
             dual = float(np.interp(request.rate, pace[0], pace[1]))
-        allowed = self._trade.margins(self._edges[1:] if self._bidding else self._edges[:-1], value)
-        allowed = (allowed >= 0).astype(np.float64)
-        allowed[0 if self._bidding else -1] = 1.0
+        allowed = self._profitable
+        if self._bidding:
+            allowed = (self._edges[1:] <= max(value, self._edges[1])).astype(np.float64)
         return self._trade.margins(self._prices, value, dual), allowed
 
     def _current(self) -> tuple[Fit, Floats | None]:
@@ -254,6 +260,8 @@ class Contextual:
     def _paced(self, fit: Fit) -> Floats | None:
         if self._trade is None or not fit.posteriors or not len(fit.evidence.rows):
             return None
+        if not fit.paced:
+            return None
         contexts = fit.evidence.rows[-_PACED:, POINT + 1 :]
         contexts = contexts[np.arange(max(DRAWS, len(contexts))) % len(contexts)]
         units = [fit.values(self._shapes, c)[0][k % DRAWS] for k, c in enumerate(contexts.tolist())]
@@ -264,9 +272,9 @@ class Contextual:
         told, shown = self._fit.evidence.told, self._shown
         losses = told[1 :: 4 + len(self._fit.texts)]
         fit, pace = self._current()
-        tells = max(4, fit.count // 8, min(len(fit.archive) // 64, 128))
+        tells = max(4, fit.count // 8, (fit.count - 1000) // 4, min(len(fit.archive) // 64, 128))
         asks = max(16, 2 * tells, min(fit.evidence.asks // 8, 2048))
-        self._adopt(fit, pace, self._schedule.after(losses, tells, asks, alert=4.0))
+        self._adopt(fit, pace, self._schedule.after(losses, tells, asks, alert=3.0))
         self._shown = shown
 
     def _adopt(self, fit: Fit, pace: Floats | None, schedule: Schedule) -> None:
@@ -283,12 +291,13 @@ class Contextual:
 
     def _noted(self, request: Request) -> list[float]:
         """The request's row, having noted which of its features are texts."""
-        for j, each in enumerate(request.context):
-            if type(each) is str:
-                self._fit.texts[j] = True
+        if str in map(type, request.context):
+            self._fit.texts[: len(request.context)] |= [type(x) is str for x in request.context]
         return self._row(request)
 
     def _row(self, request: Request) -> list[float]:
+        if request is self._last_row[0]:  # one round needs it three times
+            return self._last_row[1]
         row = [
             key_of(j, each) if isinstance(each, str) else math.nan if each is None else each
             for j, each in enumerate(request.context)
@@ -296,4 +305,5 @@ class Contextual:
         row += [math.nan] * (len(self._fit.texts) - len(row))
         if self._bidding and request.value is not None:
             row[-1] = request.value
+        self._last_row = request, row
         return row

@@ -9,38 +9,43 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from regretless._live.policies.contextual import levels
+from regretless._live.policies.contextual import levels, normal
 from regretless._live.policies.contextual.levels import Category
 from regretless._live.policies.contextual.noise import Noise, Pull
 from regretless._live.policies.contextual.posterior import DRAWS, Posterior
-from regretless._live.policies.contextual.shapes import Shape, Slopes
+from regretless._live.policies.contextual.shapes import CENTRES, Shape, Slopes
 from regretless._live.policies.contextual.terms import PAIR, SHARES, Columns, Term, factors
 from regretless._types import Floats
 
 MOST_WEIGHTS = 240  # of numeric features' terms
 GROWTH = 100.0  # the most that the prior variance of a feature's effects may grow by
-FLOOR = 3.0  # the least is the first over this, times the rows' worth
-OPEN_MINDED = 500.0  # while the rows are worth less, a term needs no evidence to be in the model
-BAR = 1.0
+FLOOR = 3.0  # the least is the first, times this over the rows' worth
+OPEN_MINDED = 100.0  # while the rows are worth less, a term needs no evidence to be in the model
+SETTLED = 5.0  # the gain in log density below which a step is the last
+BAR = 3.0  # the z-score with which a term enters later
+KEEP = 0.02  # below this share of its first prior variance, a term must be well measured to stay
 Group = tuple[int, Term]
 """A term in a family of heads."""
 
 
 @dataclass
 class Learnt:
-    """Where the next fit starts. ``effects`` has each category's keys, effects and variances."""
+    """Where the next fit starts. ``effects`` has each category's keys, effects and variances.
+
+    The ``idle`` groups have not earned their place.
+    """
 
     own: Floats
     bands: Floats
     weights: dict[Group, Floats] = field(default_factory=dict)
     variances: dict[Group, float] = field(default_factory=dict)
     effects: dict[int, tuple[Floats, Floats, Floats]] = field(default_factory=dict)
+    idle: tuple[Group, ...] = ()
 
     @classmethod
     def first(cls, shape: Shape) -> Learnt:
@@ -55,7 +60,7 @@ class Learnt:
 
 
 class Rows(NamedTuple):
-    """What is fitted. The last context feature is the period, and ``worth`` is as in Thompson."""
+    """What is fitted. One category may be the ``period``. Rare outcomes have less ``worth``."""
 
     actions: Floats
     columns: Columns
@@ -70,36 +75,50 @@ class Regression:
         self._sizes = np.array([each.heads.stop - each.heads.start for each in shape.families])
         self._firsts = np.array([each.variance for each in shape.families])
         self._floor = min(1.0, FLOOR / max(rows.worth, 1.0))
-        self._own, self._bands = learnt.own, learnt.bands
+        self._own, self._bands, self._idle = learnt.own, learnt.bands, learnt.idle
         self._weights, self._variances = dict(learnt.weights), dict(learnt.variances)
         unseen = np.empty(0), np.empty((0, self._sizes.sum())), self._firsts
         known = [learnt.effects.get(each.feature, unseen) for each in rows.categories]
         self._effects = [c.carried(*k[:2]) for c, k in zip(rows.categories, known, strict=True)]
         self._spreads = [each[2] for each in known]
+        self._gained = 0.0
         self._roots = [np.empty(0)] * len(known)
         self._heads = self._heads_of(self._weights)
         for category, effects in zip(rows.categories, self._effects, strict=True):
             self._heads += effects.T.take(category.rows, axis=1)
 
     def fit(self, steps: int) -> Learnt:
+        if not self._own.any():
+            self._start_curve()
         for step in range(steps):
+            self._gained = 0.0
             if step % 2 == 0:
                 self._choose_terms()
             for k in range(len(self._effects)):
                 self._step_levels(k)
             self._step_weights()
+            if self._gained < SETTLED:
+                break
         parts = zip(self._rows.categories, self._effects, self._spreads, strict=True)
         effects = {each.feature: (each.keys, found[:-1], v) for each, found, v in parts}
-        return Learnt(self._own, self._bands, self._weights, self._variances, effects)
+        return Learnt(self._own, self._bands, self._weights, self._variances, effects, self._idle)
+
+    def best_actions(self) -> Floats:
+        """For each row's context, the centre of the cell that the fit likes best."""
+        curve = self._shape.curves(self._own[:, None])
+        return np.asarray(CENTRES[self._shape.values(self._heads, curve).argmax(axis=1)])
 
     def pull(self) -> Pull:
         return self._linearised()[1]
+
+    def errors(self) -> Floats:
+        return self._noise.errors(self._shape.mean(self._rows.actions, self._heads, self._own))
 
     def posterior(self, turn: int) -> Posterior:
         """Each ``turn`` has other draws."""
         shape, own = self._shape, len(self._own)
         mode = self._flat()
-        draws = mode[:, None] + shape.temper * self._root.T @ _normals(len(mode), turn)
+        draws = mode[:, None] + shape.temper * self._root.T @ normal.draws(len(mode), turn)
         wiring = [np.empty((3, 0), np.int64)]
         for family, term in self._weights:
             span, columns = shape.families[family].heads, factors(term)
@@ -109,7 +128,7 @@ class Regression:
         keys, effects, others = [np.empty(0)], [np.empty((0, heads, DRAWS))], []
         for k, category in enumerate(self._rows.categories):
             mean = self._effects[k]
-            normals = _normals(mean.size, turn + 7 * k + 1).reshape(*mean.shape, DRAWS)
+            normals = normal.draws(mean.size, turn + 7 * k + 1).reshape(*mean.shape, DRAWS)
             normals *= shape.temper
             keys.append(category.keys)
             effects.append(mean[:-1, :, None] + self._roots[k].swapaxes(1, 2) @ normals[:-1])
@@ -131,12 +150,14 @@ class Regression:
         design = self._design(found, np.sqrt(weights))[:, first:]
         slopes, weights = slopes[first:], weights[first:]
         gradient = design @ (slopes / np.sqrt(weights))
-        odds = _odds((design @ design.T)[None], gradient[None], self._priors())
+        odds = normal.log_odds(
+            (design @ design.T).astype(np.float64)[None], gradient[None], self._priors()
+        )
         by_head = np.ascontiguousarray(found.heads[:, first:])
         for each, spread in zip(self._rows.categories, self._spreads, strict=True):
             if each.feature != self._rows.period:
                 sums = levels.sums(len(each.keys), each.rows[first:], by_head, slopes, weights)
-                odds = max(odds, _odds(*sums, spread.repeat(self._sizes)))
+                odds = max(odds, normal.log_odds(*sums, spread.repeat(self._sizes)))
         return odds
 
     def _linearised(self) -> tuple[Slopes, Pull]:
@@ -147,8 +168,22 @@ class Regression:
         columns = self._rows.columns
         heads = np.zeros((self._sizes.sum(), len(self._rows.actions)))
         for (family, term), each in weights.items():
-            heads[self._shape.families[family].heads] += each @ columns.values[columns.spans[term]]
+            heads[self._shape.families[family].heads] += (
+                each.astype(np.float32) @ columns.values[columns.spans[term]]
+            )
         return heads
+
+    def _start_curve(self) -> None:
+        """While the curve is flat, the heads that move it have no slope."""
+        found, pull = self._linearised()
+        priors, by_own = self._priors()[: len(self._own)], found.own().astype(np.float64)
+        root = normal.root((by_own * pull.weights) @ by_own.T, priors)
+        move = root.T @ (root @ (by_own @ pull.slopes))
+        self._own = move * self._search(
+            found.mean,
+            lambda share: (self._heads, share * move),
+            lambda share: float((share * move) ** 2 @ (1 / priors)),
+        )
 
     def _choose_terms(self) -> None:
         """Keep the terms that would explain most, each tried alone on what the others leave."""
@@ -156,8 +191,12 @@ class Regression:
         if not columns.terms:
             return
         found, pull = self._linearised()
-        gradients = (found.heads * pull.slopes) @ columns.values.T
-        precisions = (found.heads**2 * pull.weights) @ columns.squares.T + 1e-12
+        gradients = ((found.heads * pull.slopes).astype(np.float32) @ columns.values.T).astype(
+            float
+        )
+        precisions = (
+            (found.heads**2 * pull.weights).astype(np.float32) @ columns.squares.T
+        ).astype(float) + 1e-12
         for (family, term), weights in self._weights.items():
             place = self._shape.families[family].heads, columns.spans[term]
             gradients[place] += precisions[place] * weights
@@ -173,7 +212,8 @@ class Regression:
         room, kept = MOST_WEIGHTS, {}
         for against, group, variance, first in sorted(scored):
             shape = self._sizes[group[0]], factors(group[1]).shape[1]
-            if math.prod(shape) <= room and (self._rows.worth < OPEN_MINDED or -against > BAR):
+            earned = group not in self._idle if group in self._weights else -against > BAR
+            if math.prod(shape) <= room and (earned or self._rows.worth < OPEN_MINDED):
                 room -= math.prod(shape)
                 kept[group] = self._weights.get(group, np.zeros(shape))
                 variance = min(max(variance, first * self._floor**0.5), first)
@@ -197,7 +237,9 @@ class Regression:
                 used = size - np.einsum("kab,kab->b", roots, roots) / priors
                 squares, used = (np.add.reduceat(x, starts) for x in ((best**2).sum(axis=0), used))
                 limits = floor * self._firsts, GROWTH * self._firsts
-                self._spreads[k] = _mackay(squares, used, size * self._sizes).clip(*limits)
+                self._spreads[k] = normal.prior_variance(squares, used, size * self._sizes).clip(
+                    *limits
+                )
         move = np.vstack([best, effects[-1]]) - effects
         change = move.T.take(category.rows, axis=1)
         share = self._search(
@@ -211,15 +253,13 @@ class Regression:
         found, pull = self._linearised()
         roots, now = np.sqrt(pull.weights), self._flat()
         design = self._design(found, roots)
-        information = design @ design.T
-        information[np.diag_indices_from(information)] *= 1 + 1e-9
-        target = design @ (pull.slopes / roots) + information @ now
-        for again in (False, True):
-            priors = self._priors()
-            self._root = _root(information, priors)
-            best = self._root.T @ (self._root @ target)
-            if not again:
-                self._reweigh(best, 1 - np.einsum("ab,ab->b", self._root, self._root) / priors)
+        information = (design @ design.T).astype(np.float64)
+        information[np.diag_indices_from(information)] *= 1 + 2e-5
+        target = design @ (pull.slopes / roots).astype(np.float32) + information @ now
+        priors = self._priors()
+        self._root = normal.root(information, priors)
+        best = self._root.T @ (self._root @ target)
+        self._reweigh(best, 1 - np.einsum("ab,ab->b", self._root, self._root) / priors)
         move, own = best - now, len(self._own)
         change = self._heads_of(self._grouped(move[own:]))
         share = self._search(
@@ -241,7 +281,8 @@ class Regression:
         least = self._noise.misfit(mean) + penalty(0) / 2
         for share in (1.0, 0.5, 0.25, 0.1, 0.03):
             tried = self._shape.mean(self._rows.actions, *moved(share))
-            if self._noise.misfit(tried) + penalty(share) / 2 < least:
+            if (gain := least - self._noise.misfit(tried) - penalty(share) / 2) > 0:
+                self._gained += gain
                 return share
         return 0.0
 
@@ -253,14 +294,20 @@ class Regression:
         fitted = np.minimum((squares[:bands] + first) / (used[:bands] + 1), growth * first)
         self._bands = np.where(growth > 1, fitted, first)
         first = np.array([self._firsts[f] * SHARES[term[0]] for f, term in self._weights])
-        fitted = _mackay(squares, used, sizes)[bands:].clip(self._floor * first, GROWTH * first)
+        fitted = normal.prior_variance(squares, used, sizes)[bands:].clip(
+            self._floor * first, GROWTH * first
+        )
         self._variances = dict(zip(self._weights, fitted.tolist(), strict=True))
+        idle = (fitted < KEEP * first) & (used < 0.5 + 0.15 * sizes)[bands:]
+        idle |= fitted <= 1.5 * self._floor * first
+        self._idle = tuple(compress(self._weights, idle))
 
     def _design(self, found: Slopes, scales: Floats) -> Floats:
         """The slope of each row's mean by each weight, times ``scales``."""
         columns, by_head, at = self._rows.columns, found.heads * scales, len(self._own)
-        design = np.empty((self._group_sizes().sum(), len(scales)))
-        np.multiply(found.own, scales, out=design[:at])
+        design = np.empty((self._group_sizes().sum(), len(scales)), np.float32)
+        by_head = by_head.astype(np.float32)
+        np.multiply(found.own(), scales.astype(np.float32), out=design[:at])
         for (family, term), weights in self._weights.items():
             block = design[at : at + weights.size].reshape(*weights.shape, -1)
             slopes = by_head[self._shape.families[family].heads, None]
@@ -286,31 +333,3 @@ class Regression:
                 at + weights.size,
             )
         return found
-
-
-def _mackay(squares: Floats, used: Floats, sizes: np.ndarray) -> Floats:
-    """The prior variance that the evidence favours, less a margin for chance."""
-    return np.asarray(squares / (used.clip(1e-9) * (1 + np.sqrt(2 / sizes))))
-
-
-def _root(information: Floats, priors: Floats) -> Floats:
-    """A lower triangle R such that R.T @ R is the posterior covariance."""
-    factor = np.linalg.cholesky(information + np.diag(1 / priors))
-    return np.asarray(lapack.dtrtri(factor.T, lower=0)[0].T)
-
-
-def _odds(information: Floats, gradients: Floats, priors: Floats) -> float:
-    roots = levels.roots(information, priors)
-    fit = (np.einsum("kab,kb->ka", roots, gradients) ** 2).sum()
-    return float(fit / 2 + np.log(np.einsum("kaa->ka", roots) / np.sqrt(priors)).sum())
-
-
-@cache
-def _table() -> Floats:
-    # NumPy promises that this generator's stream never changes.
-    half = np.random.RandomState(1).standard_normal((4099, DRAWS // 2))
-    return np.hstack([half, -half])
-
-
-def _normals(count: int, turn: int) -> Floats:
-    return _table().take(np.arange(count) + 613 * turn, axis=0, mode="wrap")

@@ -7,15 +7,19 @@ curve that all contexts share. Outcomes are gains here, and actions lie in [0, 1
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from regretless._kernels.jit import kernel, vector_kernel
-from regretless._types import Floats, Ints
+from regretless._types import Floats, Ints, Singles
 
 CELLS = 96
 CENTRES = (np.arange(CELLS) + 0.5) / CELLS
+# Where ``Shift``'s last four weights start: as with a price, a context mostly scales the curve.
+USUAL = np.array([0.0, 1.5, 0.0, 1.5])
 
 
 class Family(NamedTuple):
@@ -29,13 +33,15 @@ class Family(NamedTuple):
 class Slopes(NamedTuple):
     """The mean in each row, and its derivatives, a row for each own weight and each head.
 
-    Rows with the same ``place`` on the curve have much the same noise.
+    Those by the own weights are many, so they are made on demand. Rows have much the same noise if
+    they share their place on the curve and their size, which is by default the mean.
     """
 
     mean: Floats
-    own: Floats
+    own: Callable[[], Floats | Singles]
     heads: Floats
     places: Ints
+    sizes: Floats | None = None
 
 
 class Shape(Protocol):
@@ -44,6 +50,8 @@ class Shape(Protocol):
     """The own weights in groups: how many, their prior variance, and how far that may grow."""
     temper: float
     """How far posterior draws are narrowed for play."""
+    steps: int
+    """Of Gauss-Newton, in each refit."""
 
     def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats: ...
 
@@ -73,30 +81,46 @@ class Shift:
     instead of shifting it. The curve g is tabulated from -1 to 2.
     """
 
-    temper = 1.0
+    temper, steps = 1.0, 6
 
     def __init__(self) -> None:
         self._basis = _waves(64, 0.25, 3)
         move, stretch, lift = slice(0, 1), slice(1, 2), slice(2, 3)
         self.families = [Family(move, 0.01, rich=True), Family(stretch, 0.003), Family(lift, 0.03)]
-        self.bands = [(size, 1.0, 4.0) for size in (4, 4, 8, 16, 32)]
-        self.bands += [(1, variance, 1.0) for variance in (1.0, 4.0, 4.0, 1.0)]
+        self.bands = [(size, 1.0, 30.0 if size < 16 else 4.0) for size in (4, 4, 8, 16, 32)]
+        self.bands += [(1, variance, 1.0) for variance in (1.0, 0.3, 0.1, 0.3)]
 
     def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
-        return np.asarray(_shifted(actions, heads, own[-4:], own[:-4] @ self._basis)[0])
+        return np.asarray(_shifted(actions, heads, own[-4:] + USUAL, own[:-4] @ self._basis)[0])
 
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
-        found = _shifted(actions, heads, own[-4:], own[:-4] @ self._basis)
-        points, by_own = found[1].astype(np.int64), np.empty((len(own), len(actions)))
-        _sample(self._basis, points, found[2], by_own)
-        by_own[-4:] = found[3:7]
-        return Slopes(found[0], by_own, found[7:], points // 8)
+        found = _shifted(actions, heads, own[-4:] + USUAL, own[:-4] @ self._basis)
+        points = found[1].astype(np.int64)
+        by_own = partial(sampled, self._basis, points, found[2], found[3:7])
+        return Slopes(found[0], by_own, found[7:], points // 8, heads[0])
 
     def curves(self, own: Floats) -> Floats:
-        return np.hstack([own[:-4].T @ self._basis, own[-4:].T])
+        return np.hstack([own[:-4].T @ self._basis, own[-4:].T + USUAL])
 
     def values(self, heads: Floats, curves: Floats) -> Floats:
         return _shifted_cells(heads, curves)
+
+
+class Move(Shift):
+    """The head m alone. Fitted to another model's best actions, it gives ``Shift`` a start."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bands = [(1, 1.0, 1.0)]
+
+    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
+        return np.asarray(own[0] + heads[0])
+
+    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
+        by_head = np.zeros_like(heads)
+        by_head[0] = 1.0
+        places = np.zeros(len(actions), np.int64)
+        return Slopes(self.mean(actions, heads, own), lambda: by_head[:1], by_head, places)
 
 
 @kernel
@@ -131,10 +155,16 @@ def _shifted(actions: Floats, heads: Floats, own: Floats, curve: Floats) -> Floa
 
 
 @kernel
-def _sample(basis: Floats, points: Ints, scales: Floats, out: Floats) -> None:
+def sampled(basis: Floats, points: Ints, scales: Floats, more: Floats) -> Singles:
+    """Each curve of ``basis`` at the points, scaled; then the rows of ``more``."""
+    found = np.empty((len(basis) + len(more), len(points)), np.float32)
     for k in range(len(basis)):
         for i in range(len(points)):
-            out[k, i] = basis[k, np.uint64(points[i])] * scales[i]
+            found[k, i] = basis[k, np.uint64(points[i])] * scales[i]
+    for k in range(len(more)):
+        for i in range(len(points)):
+            found[len(basis) + k, i] = more[k, i]
+    return found
 
 
 @vector_kernel
@@ -158,7 +188,7 @@ class Linear:
     Both ``basis`` and ``profiles`` have a column for each cell. Its fit has one optimum only.
     """
 
-    temper = 0.85
+    temper, steps = 0.85, 1
 
     def __init__(self, arms: int) -> None:
         self._arms = arms
@@ -182,7 +212,8 @@ class Linear:
 
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
         cells = self._cells(actions)
-        by_own, by_head = self._basis.take(cells, axis=1), self._profiles.take(cells, axis=1)
+        by_own = partial(sampled, self._basis, cells, np.ones(len(cells)), heads[:0])
+        by_head = self._profiles.take(cells, axis=1)
         places = cells if self._arms else cells // 8
         return Slopes(self.mean(actions, heads, own), by_own, by_head, places)
 
@@ -200,61 +231,3 @@ class Linear:
 
 def cell_of(actions: Floats, arms: int) -> Ints:
     return (actions if arms else np.minimum(actions * CELLS, CELLS - 1)).astype(np.int64)
-
-
-class Demand:
-    """The log odds of a sale are exp(s) (m + h(action)), and h is monotone in every draw.
-
-    ``values`` are chances. h leans the way that it must, and may be linear in the action or in the
-    logarithm of the price.
-    """
-
-    temper = 0.65
-
-    def __init__(self, prices: Floats, rising: bool) -> None:
-        """``prices`` are those at the centres of equal parts of the range."""
-        points, rates = (np.arange(len(prices)) + 0.5) / len(prices), np.arange(1, 33)[:, None]
-        logs = np.log(np.maximum(prices, prices[len(prices) // CELLS // 2]))
-        lines = np.full(len(points), 3.0), 8 * (points - 0.5), 2 * (logs - logs.mean()) / logs.std()
-        self._basis = np.vstack([*lines, np.cos(np.pi * rates * points) / rates])
-        self.families = [Family(slice(0, 1), 1.0, rich=True), Family(slice(1, 2), 0.02)]
-        self.bands = [(3, 1.0, 1.0), *((size, 0.5, 300.0) for size in (2, 2, 4, 8, 16))]
-        self._sign = 1.0 if rising else -1.0
-        self._lean = self._sign * 6 * (points - 0.5)
-
-    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
-        curve = self._lean + own @ self._basis
-        return np.asarray(np.exp(heads[1].clip(-2, 2)) * (heads[0] + curve[self._points(actions)]))
-
-    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
-        points, scales = self._points(actions), np.exp(heads[1].clip(-2, 2))
-        odds, by_own = self.mean(actions, heads, own), np.empty((len(own), len(actions)))
-        _sample(self._basis, points, scales, by_own)
-        return Slopes(odds, by_own, np.array([scales, odds]), points)
-
-    def curves(self, own: Floats) -> Floats:
-        fine = self._sign * (self._lean + own.T @ self._basis)
-        return np.asarray(self._sign * np.sort(fine.reshape(len(fine), CELLS, -1).mean(axis=2)))
-
-    def values(self, heads: Floats, curves: Floats) -> Floats:
-        return _chances(heads, curves, _LOGISTIC)
-
-    def _points(self, actions: Floats) -> Ints:
-        return np.minimum(actions * len(self._lean), len(self._lean) - 1).astype(np.int64)
-
-
-_STEPS, _MOST_ODDS = 32, 24  # a table of the logistic function is quicker than exp
-_LOGISTIC = 1 / (1 + np.exp(_MOST_ODDS - np.arange(2 * _MOST_ODDS * _STEPS + 2) / _STEPS))
-
-
-@vector_kernel
-def _chances(heads: Floats, curves: Floats, table: Floats) -> Floats:
-    found = np.empty(curves.shape)
-    for s in range(len(curves)):
-        scale = math.exp(min(max(heads[1, s], -2.0), 2.0))
-        for k in range(CELLS):
-            odds = min(max(scale * (heads[0, s] + curves[s, k]), -_MOST_ODDS), _MOST_ODDS)
-            at = (odds + _MOST_ODDS) * _STEPS
-            low = np.uint64(at)
-            found[s, k] = table[low] + (at - low) * (table[low + np.uint64(1)] - table[low])
-    return found

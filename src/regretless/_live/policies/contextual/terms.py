@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from regretless._live.policies.contextual.encoding import WAVES, WIDTH, Encoding
-from regretless._types import Floats, Ints
+from regretless._types import Floats, Ints, Singles
 
 Term = tuple[int, int, int]
 """A kind, and its feature twice or its two features."""
@@ -34,7 +34,7 @@ def factors(term: Term) -> Ints:
     return np.array([rows, np.zeros_like(rows)])
 
 
-def candidates(encoding: Encoding, columns: Floats, relevance: Floats, turn: int) -> list[Term]:
+def candidates(encoding: Encoding, columns: Singles, relevance: Floats, turn: int) -> list[Term]:
     sizes, varied = encoding.sizes, np.flatnonzero(encoding.sizes > 1)
     gaps = np.flatnonzero(columns[1::WIDTH].any(axis=1))
     ranked = varied[np.argsort(-relevance[varied], kind="stable")]
@@ -52,11 +52,11 @@ def candidates(encoding: Encoding, columns: Floats, relevance: Floats, turn: int
 class Columns:
     """The ``values`` of some terms on all rows. A term's are the rows ``spans[term]``."""
 
-    def __init__(self, terms: list[Term], encoded: Floats) -> None:
+    def __init__(self, terms: list[Term], encoded: Singles) -> None:
         self.terms = terms
         sizes = np.array([factors(term).shape[1] for term in terms], np.int64)
         self.starts, self.sizes = np.cumsum(sizes) - sizes, sizes
-        self.values = np.empty((sizes.sum(), encoded.shape[1]))
+        self.values = np.empty((sizes.sum(), encoded.shape[1]), np.float32)
         self.spans: dict[Term, slice] = {}
         for term, start, size in zip(terms, self.starts.tolist(), sizes.tolist(), strict=True):
             (first, *_), (second, *_) = factors(term).tolist()

@@ -1,0 +1,91 @@
+"""The shape of demand: the chance of a sale falls with a price, or rises with a bid."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+
+from regretless._kernels.jit import vector_kernel
+from regretless._live.policies.contextual.shapes import CELLS, Family, Slopes, sampled
+from regretless._types import Floats, Ints
+
+INTEREST = 1.0  # the prior log odds that a visitor is interested
+
+
+class Demand:
+    """A sale needs a visitor who is interested, and then an action that suits them.
+
+    The log odds are c for the first, and exp(s) (m + h(action)) for the second. The last own weight
+    is c's level. h is monotone in every draw. It leans the way that it must, and may be linear in
+    the action or in the logarithm of the price. ``mean`` is in log odds; ``values`` are chances.
+    """
+
+    temper, steps = 0.55, 4
+
+    def __init__(self, prices: Floats, rising: bool) -> None:
+        """``prices`` are those at the centres of equal parts of the range."""
+        points, rates = (np.arange(len(prices)) + 0.5) / len(prices), np.arange(1, 33)[:, None]
+        logs = np.log(np.maximum(prices, prices[len(prices) // CELLS // 2]))
+        lines = np.full(len(points), 3.0), 8 * (points - 0.5), 2 * (logs - logs.mean()) / logs.std()
+        self._basis = np.vstack([*lines, np.cos(np.pi * rates * points) / rates])
+        move, stretch, interest = slice(0, 1), slice(1, 2), slice(2, 3)
+        self.families = [
+            Family(move, 1.0, rich=True),
+            Family(stretch, 0.02),
+            Family(interest, 0.005),
+        ]
+        self.bands = [(1, 1.0, 4.0), (1, 0.5, 30.0), (1, 1.0, 30.0)]
+        self.bands += [*((size, 0.05, 3000.0) for size in (2, 2, 4, 8, 16)), (1, 9.0, 4.0)]
+        self._sign = 1.0 if rising else -1.0
+        self._lean = self._sign * (0.3 * lines[1] + 0.6 * lines[2])
+
+    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
+        return np.asarray(self._odds(self._points(actions), heads, own)[0])
+
+    def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
+        points = self._points(actions)
+        found = self._odds(points, heads, own)
+        by_own = partial(sampled, self._basis, points, found[1], found[3:])
+        return Slopes(found[0], by_own, found[1:], points)
+
+    def curves(self, own: Floats) -> Floats:
+        fine = self._sign * (self._lean + own[:-1].T @ self._basis)
+        curves = self._sign * np.sort(fine.reshape(len(fine), CELLS, -1).mean(axis=2))
+        return np.column_stack([curves, INTEREST + own[-1]])
+
+    def values(self, heads: Floats, curves: Floats) -> Floats:
+        return _chances(heads, curves, _LOGISTIC)
+
+    def _points(self, actions: Floats) -> Ints:
+        return np.minimum(actions * len(self._lean), len(self._lean) - 1).astype(np.int64)
+
+    def _odds(self, points: Ints, heads: Floats, own: Floats) -> Floats:
+        """Rows: the log odds of a sale, and their slopes by the three heads."""
+        scales = np.exp(heads[1].clip(-2, 2))
+        suits = scales * (heads[0] + (self._lean + own[:-1] @ self._basis)[points])
+        unsuited, indifferent = np.exp(-np.clip([suits, INTEREST + own[-1] + heads[2]], -30, 30))
+        against = unsuited + indifferent + unsuited * indifferent
+        by_suits = unsuited * (1 + indifferent) / against
+        by_interest = indifferent * (1 + unsuited) / against
+        return np.array([-np.log(against), by_suits * scales, by_suits * suits, by_interest])
+
+
+_STEPS, _MOST_ODDS = 32, 24  # a table of the logistic function is quicker than exp
+_LOGISTIC = 1 / (1 + np.exp(_MOST_ODDS - np.arange(2 * _MOST_ODDS * _STEPS + 2) / _STEPS))
+
+
+@vector_kernel
+def _chances(heads: Floats, curves: Floats, table: Floats) -> Floats:
+    found = np.empty((len(curves), CELLS))
+    for s in range(len(curves)):
+        scale = math.exp(min(max(heads[1, s], -2.0), 2.0))
+        interest = 1 / (1 + math.exp(min(-curves[s, CELLS] - heads[2, s], 30.0)))
+        for k in range(CELLS):
+            odds = min(max(scale * (heads[0, s] + curves[s, k]), -_MOST_ODDS), _MOST_ODDS)
+            at = (odds + _MOST_ODDS) * _STEPS
+            low = np.uint64(at)
+            rise = table[low + np.uint64(1)] - table[low]
+            found[s, k] = interest * (table[low] + (at - low) * rise)
+    return found

@@ -1,0 +1,42 @@
+"""Weights with a normal prior of mean 0, given the information that the rows hold on them."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regretless._live.policies.contextual import levels
+from regretless._live.policies.contextual.posterior import DRAWS
+from regretless._types import Floats
+
+
+def prior_variance(squares: Floats, used: Floats, sizes: np.ndarray) -> Floats:
+    """The prior variance that the evidence favours, less a margin for chance."""
+    return np.asarray(squares / (used.clip(1e-9) * (1 + np.sqrt(2 / sizes))))
+
+
+def root(information: Floats, priors: Floats) -> Floats:
+    """A lower triangle R such that R.T @ R is the posterior covariance."""
+    factor = np.linalg.cholesky(information + np.diag(1 / priors))
+    return np.asarray(lapack.dtrtri(factor.T, lower=0)[0].T)
+
+
+def log_odds(information: Floats, gradients: Floats, priors: Floats) -> float:
+    """That some sets of weights are drawn from the prior, against their being 0."""
+    roots = levels.roots(information, priors)
+    fit = (np.einsum("kab,kb->ka", roots, gradients) ** 2).sum()
+    return float(fit / 2 + np.log(np.einsum("kaa->ka", roots) / np.sqrt(priors)).sum())
+
+
+@cache
+def _table() -> Floats:
+    # NumPy promises that this generator's stream never changes.
+    half = np.random.RandomState(1).standard_normal((4099, DRAWS // 2))
+    return np.stack([half, -half], axis=2).reshape(-1, DRAWS)
+
+
+def draws(count: int, turn: int) -> Floats:
+    """Standard normals for ``count`` weights. Neighbouring draws are opposites."""
+    return _table().take(np.arange(count) + 613 * turn, axis=0, mode="wrap")
