@@ -6,6 +6,8 @@ BIN := .venv/bin
 demo: .venv/.core
 	mkdir -p build
 	$(BIN)/regretless tune price examples/buyers.csv --value value --report build/demo.html
+	$(BIN)/regretless price examples/sales.csv --price price --units units --cost cost --by product \
+		--time week --features advertised --max-step 0.1 --out build/prices.csv --report build/prices.html
 
 test: .venv/.dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -19,6 +19,7 @@ TOPICS = {
     "[Learners](learners.md)": "Swap Hedge FixedShare QuantileHedge TwoExperts DEPoM CEPoM "
     "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
     "[Tuning from a log](tune.md)": "tune Tuning tune_groups Tunings problems",
+    "[Price lists](price.md)": "price_list PriceList PricedProduct",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision WarmStart Status "
     "audit Audit",
     "[Features, stock and budgets](features.md)": "Pricer Bidder",
@@ -36,6 +37,8 @@ RETURNED = {
     "Run",
     "Tuning",
     "Tunings",
+    "PriceList",
+    "PricedProduct",
     "Strategy",
     "Learner",
     "Decision",

@@ -54,6 +54,9 @@ if TYPE_CHECKING:
     from regretless._live.trading import Bidder as Bidder
     from regretless._live.trading import Pricer as Pricer
     from regretless._live.tuner import Tuner as Tuner
+    from regretless._pricing.price_list import price_list as price_list
+    from regretless._pricing.result import PricedProduct as PricedProduct
+    from regretless._pricing.result import PriceList as PriceList
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
@@ -100,6 +103,8 @@ _HOMES = {
     "Mixer": "_forecast.mixing.mixer",
     "Mixture": "_forecast.mixing.mixture",
     "Piecewise": "_core.piecewise",
+    "PriceList": "_pricing.result",
+    "PricedProduct": "_pricing.result",
     "Pricer": "_live.trading",
     "QuantileHedge": "_learners.quantile",
     "Reproduction": "_research.reproduce.reproduction",
@@ -130,6 +135,7 @@ _HOMES = {
     "load": "_storage.saved",
     "measure": "_regret.meter",
     "mix": "_forecast.mixing.mixture",
+    "price_list": "_pricing.price_list",
     "problems": "problems",
     "read_nfg": "_games.model.nfg",
     "replay": "_learners.base",

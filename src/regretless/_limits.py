@@ -33,4 +33,5 @@ MAX_AUDIT_ACTIONS = 1_024  # or bins; every pair of them holds a dozen bets
 MAX_EVALUATE_FEATURES = 256  # the outcome model is fitted to each, dozens of times
 MAX_AUDIT_WORK = 250_000_000  # rounds times actions, in an audit: 2 GB of probabilities
 MAX_AUDIT_SEGMENTS = 20_000  # segments times actions; each segment is an audit of its own
+MAX_PRICE_TERMS = 64  # features of a sales history; the fit holds a few copies of each
 MAX_GROUPS = 200_000

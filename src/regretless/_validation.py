@@ -15,8 +15,13 @@ from regretless._types import Floats
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
-def numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
-    """Return a fresh C-ordered array of finite doubles. pandas and Polars data are taken too."""
+def numbers(
+    values: ArrayLike, name: str, ndim: int | None = None, allow_missing: bool = False
+) -> Floats:
+    """Return a fresh C-ordered array of finite doubles and, if allowed, NaN for a missing one.
+
+    pandas and Polars data are taken too.
+    """
     if isinstance(values, Iterator | ValuesView):
         values = list(values)
     try:
@@ -27,8 +32,9 @@ def numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
         wanted = ("a single number", "a flat list of numbers", "a table of numbers")[ndim]
         raise InputError(f"{name} must be {wanted}, but has shape {array.shape}")
     # A NaN fails the comparison too.
-    if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
-        index = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
+    known = np.where(np.isnan(array), 0, array) if allow_missing else array
+    if known.size and not -MAX_MAGNITUDE <= known.min() <= known.max() <= MAX_MAGNITUDE:
+        index = np.argwhere(~(np.abs(known) <= MAX_MAGNITUDE))[0]
         where = f"{name}{index.tolist()}" if array.ndim else name
         found = array[tuple(index)]
         rule = "not missing" if np.isnan(found) else f"and at most {MAX_MAGNITUDE:g} in size"

@@ -10,6 +10,7 @@ from regretless._cli import live, output
 from regretless._cli.audit import audit
 from regretless._cli.evaluate import evaluate
 from regretless._cli.mix import mix
+from regretless._cli.price import price
 from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
 from regretless._cli.simulate import simulate
@@ -22,6 +23,7 @@ _UsageError: Any = typer.BadParameter.__base__
 _BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(price)
 app.add_typer(tune.app, name="tune")
 app.command()(live.ask)
 app.command(context_settings=live.NEGATIVE_NUMBERS)(live.tell)

@@ -116,5 +116,9 @@ Report = Annotated[
     str | None,
     typer.Option("--report", metavar="PAGE.html", help="Also write one offline HTML page."),
 ]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="How to read 01/02/24.", show_default=False),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of text.")]
 Name = Annotated[str | None, option("--name", "NAME", "Which of the store's tuners.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from regretless._cli import output
-from regretless._cli.flags import File, Json, Reading, Report, column, option, with_flags
+from regretless._cli.flags import DayFirst, File, Json, Reading, Report, column, option, with_flags
 from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
 
@@ -22,10 +22,7 @@ def mix(
         str | None,
         column("--time", "Dates or numbers, oldest first. Rows of one time are forecast together."),
     ] = None,
-    day_first: Annotated[
-        bool | None,
-        typer.Option("--day-first/--month-first", help="How to read 01/02/24.", show_default=False),
-    ] = None,
+    day_first: DayFirst = None,
     experts: Annotated[
         list[str] | None,
         option("--experts", "COL,COL", "The forecasts. Default: every other numeric column."),

@@ -13,7 +13,6 @@ from regretless._errors import InputError
 from regretless._evaluate.decisions import exact_actions, propensity_rules, require
 from regretless._evaluate.estimation import checked_confidence
 from regretless._evaluate.evaluation import Evaluation
-from regretless._evaluate.features import checked_features
 from regretless._evaluate.policy_value import judge
 from regretless._evaluate.stores import read_store, store_settings
 from regretless._evaluate.targets import (
@@ -23,6 +22,7 @@ from regretless._evaluate.targets import (
     from_choices,
     from_target,
 )
+from regretless._tables.columns import checked_features
 from regretless._validation import boolean, numbers
 
 _HEAVIEST = 1e30  # a weight that cannot overflow

@@ -10,10 +10,10 @@ import numpy as np
 from regretless._errors import InputError
 from regretless._evaluate.decisions import Decisions, listed
 from regretless._evaluate.estimation import FEW, checked_confidence, estimate
-from regretless._evaluate.features import named_columns
 from regretless._evaluate.findings import Audit, Estimate
 from regretless._evaluate.intervals import share_by_place
 from regretless._limits import MAX_AUDIT_SEGMENTS
+from regretless._tables.columns import named_columns
 from regretless._types import Ints
 from regretless._validation import is_missing, within_limit
 

@@ -13,8 +13,8 @@ from regretless._decisions.log import DecisionLog
 from regretless._decisions.records import Distribution
 from regretless._errors import InputError
 from regretless._evaluate.decisions import Decisions, bin_names, check_size, listed
-from regretless._evaluate.features import Features
 from regretless._storage.stores import read_log
+from regretless._tables.columns import Features
 from regretless._types import Floats, Ints
 from regretless._validation import count
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._evaluate.decisions import distinct_actions, listed, require
-from regretless._evaluate.features import Features, contexts
+from regretless._tables.columns import Features, contexts
 from regretless._types import Bools, Floats
 from regretless._validation import numbers, positive
 

@@ -46,12 +46,15 @@ class Table(CheckedRows):
         """Return finite numbers (0 for a bad cell) and, if allowed, NaN for a missing one."""
         return read_numbers(self, col, allow_missing)
 
-    def times(self, col: str, day_first: bool | None = None, unit: float = 1) -> Floats:
-        """Return numbers as they are, or dates in ``unit`` seconds since 1970. None may go back.
+    def times(
+        self, col: str, day_first: bool | None = None, unit: float = 1, in_order: bool = True
+    ) -> Floats:
+        """Return numbers as they are, or dates in ``unit`` seconds since 1970.
 
-        If doubles would merge two distinct times, all are counted from the first.
+        With ``in_order`` none may go back and, if doubles would merge two distinct times, all are
+        counted from the first.
         """
-        return read_times(self, col, day_first, unit)
+        return read_times(self, col, day_first, unit, in_order)
 
     def labels(self, col: str, allow_missing: bool = False) -> Floats:
         """Return 0 or 1 for 0/1, -1/1, false/true or no/yes and, if allowed, NaN if missing."""

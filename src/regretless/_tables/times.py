@@ -1,4 +1,4 @@
-"""A column as times: numbers or dates, with one order of day and month, never going back."""
+"""A column as times: numbers or dates, with one order of day and month."""
 
 import re
 from decimal import Decimal
@@ -16,7 +16,9 @@ _SAMPLE = 200  # distinct cells that are asked whether times are numbers or date
 _SECONDS = re.compile(r":\d\d[.,]\d{6}(\d+)")  # with more digits than datetime keeps
 
 
-def read_times(rows: CheckedRows, col: str, day_first: bool | None, unit: float) -> Floats:
+def read_times(
+    rows: CheckedRows, col: str, day_first: bool | None, unit: float, in_order: bool
+) -> Floats:
     column = rows.column(col)
     codes, names = factorize(column)
     # 20240131 is a date: as a number it would be 70 days before the next one.
@@ -29,6 +31,8 @@ def read_times(rows: CheckedRows, col: str, day_first: bool | None, unit: float)
         unit = 1
     else:
         values = _dates(rows, codes, names, col, day_first) / unit
+    if not in_order:
+        return values
     good = np.flatnonzero(rows.good)
     steps = np.diff(values[good])
     if (tied := (steps == 0) & (np.diff(codes[good]) != 0)).any():

@@ -1,4 +1,4 @@
-"""What was known of each round before its action, as checked columns."""
+"""Features that a caller gives in Python, as checked columns."""
 
 from __future__ import annotations
 

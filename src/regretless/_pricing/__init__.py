@@ -1,0 +1,1 @@
+"""From a sales history to a price list."""
