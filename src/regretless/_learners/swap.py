@@ -13,6 +13,7 @@ from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._learners.base import Bound, Learner
+from regretless._learners.history import Sample
 from regretless._learners.matcher import Matcher
 from regretless._learners.proposals import TIE, best_target, propose
 from regretless._learners.recommendation import Advice, advise, lowest
@@ -76,8 +77,11 @@ class Swap(Learner):
         spread = self._matcher.spread(self._rounds)
         return self._space._action(best_target(self._settled(), spread))
 
+    def _sample(self) -> Sample | None:
+        return self._sketch.sample() if self._sketch else None
+
     def _advice(self) -> Advice | None:
-        sample = self._sketch and self._sketch.sample()
+        sample = self._sample()
         if not sample:
             return None
         assert isinstance(self._space, Interval)

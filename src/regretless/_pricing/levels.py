@@ -11,6 +11,7 @@ from regretless._types import Floats, Ints
 # How far a log level may wander over the whole history, as a standard deviation.
 _DRIFTS = (0.01, 0.1, 0.2, 0.4, 0.8, 1.6)
 _MEMORIES = np.array([1, 0.95, 0.9, 0.8, 0.65, 0.45, 0.2])  # the share kept from step to step
+_STANDS_OUT = 4.4  # median squared jumps, which is the square of two deviations of one step
 
 
 class Levels:
@@ -69,6 +70,7 @@ def coming_level(sums: Floats, weights: Floats) -> Floats:
         deviance += kl_div(seen, expected).sum(axis=1)
     # From the median jump, so that one lasting change does not pass for noise.
     jumps = np.diff(np.log((sums + 0.1) / (weights + 0.1)), prepend=0)
-    noise = 2.2 * np.median(jumps**2, axis=1) + 1e-12
+    noise = _STANDS_OUT * np.median(jumps**2, axis=1)
     departure = np.log(level[deviance.argmin()] / level[0])
-    return np.asarray(np.log(level[0]) + departure**3 / (departure**2 + noise))
+    trust = np.maximum(1 - noise / (departure**2 + 1e-30), 0)
+    return np.asarray(np.log(level[0]) + trust * departure)

@@ -181,7 +181,7 @@ def _tune(group: _Group, progress: Progress | None = None) -> Tuning:
     )
     tuning = replace(tuning, _summary=tuning._words())
     no_rounds = problem._rounds(0, 0)
-    no_rounds._lines = None
+    no_rounds._lines = no_rounds._cases = None
     return replace(
         tuning,
         problem=no_rounds,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from regretless._tables.options import ReadOptions
 from regretless._tables.table import Table, read_table
 from regretless._tune.current import read_current
 from regretless._tune.instances import read_instances
-from regretless._types import Ints
+from regretless._tune.sales_hint import sales_hint
+from regretless._types import Floats, Ints
 from regretless._validation import within_limit
 from regretless.problems import Problem
 
@@ -40,10 +42,12 @@ class LogFormat:
     reading: ReadOptions
 
 
-def price(file: str, value: str, form: LogFormat) -> Log:
-    table = _read(file, [value], form)
-    values = table.numbers(value)
-    return _split(table, form, lambda rows: problems.posted_price(values[rows]))
+def price(file: str, value: str, form: LogFormat, cost: float | str = 0) -> Log:
+    table = _read(file, [value, cost], form)
+    values, costs = table.numbers(value), _costs(table, cost)
+    log = _split(table, form, lambda rows: problems.posted_price(values[rows], costs(rows)))
+    log.notices.extend(sales_hint(table, value))
+    return log
 
 
 def reserve(file: str, auction: str, bid: str, bidder: str | None, form: LogFormat) -> Log:
@@ -67,7 +71,7 @@ def reserve(file: str, auction: str, bid: str, bidder: str | None, form: LogForm
 
 
 def bid(file: str, market: str, value: float | str, form: LogFormat) -> Log:
-    table = _read(file, [market, value if isinstance(value, str) else None], form)
+    table = _read(file, [market, value], form)
     prices = table.numbers(market)
     if isinstance(value, str):
         worth = table.numbers(value)
@@ -83,11 +87,22 @@ def bid(file: str, market: str, value: float | str, form: LogFormat) -> Log:
 
 
 def threshold(
-    file: str, score: str, label: str, costs: tuple[float, float], form: LogFormat
+    file: str,
+    score: str,
+    label: str,
+    costs: tuple[float | str, float | str],
+    form: LogFormat,
+    **options: Any,
 ) -> Log:
-    table = _read(file, [score, label], form)
-    scores, labels = table.numbers(score), table.labels(label)
-    return _split(table, form, lambda rows: problems.threshold(scores[rows], labels[rows], *costs))
+    """``options`` are the limits and the delay."""
+    table = _read(file, [score, label, *costs], form)
+    scores, labels = table.numbers(score), table.labels(label, allow_missing=True)
+    fp, fn = (_costs(table, cost) for cost in costs)
+
+    def build(rows: Ints) -> Problem:
+        return problems.threshold(scores[rows], labels[rows], fp(rows), fn(rows), **options)
+
+    return _split(table, form, build)
 
 
 def knapsack(
@@ -121,8 +136,17 @@ def knapsack(
     return Log(name, groups, found.skipped, found.notices, found.current)
 
 
-def _read(file: str, columns: Sequence[str | None], form: LogFormat) -> Table:
-    wanted = [col for col in (*columns, form.by, form.current) if col is not None]
+def _costs(table: Table, cost: float | str) -> Callable[[Ints], Floats | float]:
+    """The cost of some rows: one number, or the cells of a column."""
+    if not isinstance(cost, str):
+        return lambda _: cost
+    values = table.numbers(cost)
+    table.require(values >= 0, cost, "a cost cannot be negative")
+    return lambda rows: values[rows]
+
+
+def _read(file: str, columns: Sequence[str | float | None], form: LogFormat) -> Table:
+    wanted = [col for col in (*columns, form.by, form.current) if isinstance(col, str)]
     return read_table(file, wanted, form.reading)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from regretless._pages.page import Block, Glossary, Headline, Paragraph, Section, render
 from regretless._pages.text import counted
+from regretless._tune.limit_words import RATES
 from regretless._tune.summary import Summary, group_legend, group_table, shared_terms
 from regretless.problems._problem import Terms
 
@@ -76,11 +77,13 @@ def _answer(summary: Summary) -> list[Block]:
         (f"Next {name}", summary.recommendation),
         (f"Its {payoff} on this log", summary.recommendation_total),
         (f"{gain} over today's {summary.current}", summary.gain),
+        *zip(RATES, summary.rate_cells, strict=False),
     ]
     return [
         Headline([figure for figure in figures if figure[1]]),
         Paragraph(f"Use a {name} of {summary.recommendation} next. {summary.comparison}"),
-        *map(_warning, filter(None, [summary.outliers, summary.change])),
+        *map(_warning, filter(None, [summary.unmet, summary.outliers, summary.change])),
+        *map(Paragraph, filter(None, [summary.rates])),
         Paragraph(f"{summary.outcome} That {name} is {summary.best_action}."),
         *map(Paragraph, summary.caveats),
         Paragraph(f"The {name} was sought from {summary.span}{origin}.{doubt}", note=True),

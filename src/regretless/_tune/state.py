@@ -16,6 +16,7 @@ from regretless._pages.text import counted, shortest
 from regretless._storage.saved import read_state, write_state
 from regretless._tables.frame import fold, quoted
 from regretless.problems import Problem
+from regretless.problems._problem import VARIES
 
 _REMEMBERED_LOGS = 1_000
 
@@ -109,7 +110,9 @@ def _clash(state: TuneState, today: TuneState) -> str | None:
     if state.parameter != today.parameter:
         return f"to tune the {state.parameter}, not the {today.parameter}"
     if state.costs != today.costs:
-        return "with --fp-cost {} and --fn-cost {}".format(*map(shortest, state.costs))
+        costs = ["COL" if cost == VARIES else shortest(cost) for cost in state.costs]
+        flags = "without --cost", "with --cost {}", "with --fp-cost {} and --fn-cost {}"
+        return flags[len(costs)].format(*costs)
     if (state.by is None) != (today.by is None) and not state.by:
         return "without --by" if state.by is None else "for groups"
     if state.by and today.by != "" and fold(state.by) != fold(today.by or ""):

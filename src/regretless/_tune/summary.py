@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from regretless._pages.text import Grid, amount, counted, percent, shortest
+from regretless._tune.limit_words import RATES, limits_warning, rate_cells, rates_text
 from regretless.problems._problem import Terms
 
 if TYPE_CHECKING:
@@ -37,7 +38,10 @@ class Summary:
     uniform_total: str
     regrets: tuple[str, ...]
     regret_shares: tuple[str, ...]
+    rate_cells: tuple[str, ...]
     # The rest are sentences.
+    rates: str
+    unmet: str
     comparison: str
     outcome: str
     swap: str
@@ -48,7 +52,7 @@ class Summary:
     def text(self) -> list[str | Grid]:
         """The lines and tables that the command prints."""
         answer = [f"Next {self.terms.parameter}: {self.recommendation}", ""]
-        answer += filter(None, [self.comparison, self.outcome])
+        answer += filter(None, [self.unmet, self.rates, self.comparison, self.outcome])
         tables: list[str | Grid] = [self.totals(), "", self.regret_table()]
         return [*answer, "", *tables, "", self.swap, *filter(None, [self.change, *self.caveats])]
 
@@ -103,6 +107,8 @@ def summarize(tuning: Tuning) -> Summary:
             f"{money(regret.costliest.gain)} more."
         )
     caveats = []
+    if tuning.limits:
+        caveats.append("The limits bind only the next threshold, not the other ways of choosing.")
     if regret.error:
         caveats.append(f"Each regret may be off by up to {money(regret.error)}.")
     if regret.external < 0 and money(regret.external) != money(0.0):
@@ -141,6 +147,9 @@ def summarize(tuning: Tuning) -> Summary:
         uniform_total=money(tuning.uniform_total),
         regrets=tuple(map(money, regrets)),
         regret_shares=tuple(f"{x / best.total:z,.1%}" if best.total > 0 else "" for x in regrets),
+        rate_cells=rate_cells(tuning),
+        rates=rates_text(tuning),
+        unmet=limits_warning(tuning),
         comparison=comparison,
         outcome=_outcome(tuning, money),
         swap=swap,
@@ -165,6 +174,10 @@ def group_table(by: str, groups: Mapping[str, Summary]) -> Grid:
         f"{terms.round.capitalize()}s": [f"{each.rounds:,}" for each in summaries],
         f"Next {name}": [each.recommendation for each in summaries],
         f"Its {payoff}": [each.recommendation_total for each in summaries],
+        **{
+            rate: [each.rate_cells[k] if each.rate_cells else "" for each in summaries]
+            for k, rate in enumerate(RATES)
+        },
         f"Today's {name}": [each.current for each in summaries],
         "Gain" if terms.maximize else "Saving": [each.gain for each in summaries],
         f"Best fixed {name}": [each.best_action for each in summaries],
@@ -217,6 +230,8 @@ def _change(tuning: Tuning, action: Callable[..., str]) -> str:
     terms, first = tuning.problem.terms, tuning.change.round
     name, since = terms.parameter, counted(tuning.rounds - first, terms.round)
     when = f"at about {name_rounds(tuning, [first])}" if first >= 0 else "in an earlier run"
+    if tuning.limits:
+        return f"The data changed {when}, so costs are judged on the {since} since then."
     doubt = (
         f" It is poor for the log as a whole. Rows are read as time order: if they are sorted in "
         f"some other way, use the best fixed {name}, {action(tuning.best_fixed.action)}."
@@ -279,6 +294,8 @@ def _action_writer(tuning: Tuning) -> Callable[..., str]:
             return float(np.float32(action))
 
     def write(action: float, about: bool = False) -> str:
+        if tuning.limits and tuning.earlier_rounds and action == tuning.recommendation:
+            return repr(action)  # the earlier runs' scores are not on this curve
         own, exact = piece(action), total(action)
         return shortest(
             action,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from regretless._core.batches import PiecewiseBatch
 from regretless._core.spaces import Interval
 from regretless._core.support import Support
 from regretless._errors import InputError
@@ -19,7 +20,8 @@ from regretless._learners.recommendation import Advice, outliers
 from regretless._learners.swap import Swap
 from regretless._pages.result import Result
 from regretless._regret.dispersion import Dispersion, dispersion
-from regretless._regret.meter import Regret, Run
+from regretless._regret.meter import Regret, Run, measure_batch
+from regretless._tune.limits import Limit, Rates, keep_limits, rates, with_earlier
 from regretless._tune.summary import Summary, summarize
 from regretless._types import Floats, Progress
 from regretless._validation import number
@@ -74,6 +76,9 @@ class Tuning(Result):
     since. ``outliers`` are the few rounds, counted from 0, to which the best fixed value owes its
     lead over the recommendation.
 
+    For a threshold, ``rates`` are the recommendation's precision, recall and share flagged, and
+    ``limits`` say how it keeps each limit. The best fixed value and the regrets know no limits.
+
     A result of ``tune_groups`` keeps no plays. Its ``run`` and ``learner`` replay the group when
     they are first used.
     """
@@ -91,6 +96,8 @@ class Tuning(Result):
     change: Change | None
     outliers: tuple[int, ...]
     current: Current | None
+    rates: Rates | None
+    limits: tuple[Limit, ...]
     problem: Problem = field(repr=False)
     _jumps: dict[str, Any] = field(repr=False)  # the figures of ``dispersion``, without its arrays
     _learner: Swap | None = field(repr=False)
@@ -112,7 +119,7 @@ class Tuning(Result):
     @cached_property
     def _replayed(self) -> tuple[Swap, Run]:
         learner = Swap(self.space) if self._earlier is None else copy.deepcopy(self._earlier)
-        return learner, replay(learner, self.problem)
+        return learner, _replay(learner, self.problem)
 
     @cached_property
     def dispersion(self) -> Dispersion:
@@ -128,7 +135,7 @@ class Tuning(Result):
     def drifted(self) -> bool:
         """Whether the recommendation suits only the latest rounds, as it does in a sorted log."""
         # It may rightly rest on earlier rounds, which these totals leave out.
-        if self.earlier_rounds or self.change is None:
+        if self.earlier_rounds or self.change is None or self.limits:
             return False
         return abs(self.best_fixed.total - self.recommendation_total) > self.uniform_regret / 2 > 0
 
@@ -162,6 +169,8 @@ class Tuning(Result):
             "change": self.change and asdict(self.change),
             "outliers": list(self.outliers),
             "current": self.current and asdict(self.current),
+            "rates": self.rates and asdict(self.rates),
+            "limits": [asdict(limit) for limit in self.limits],
             "skipped_rows": 0,
         }
 
@@ -213,9 +222,17 @@ def tune(
     )
     learner = Swap(space) if learner is None else learner
     trial = copy.deepcopy(learner)
-    run = replay(trial, problem, progress=progress)
+    run = _replay(trial, problem, progress)
     recommendation, latest, before = trial._advice() or Advice(float(trial.recommend()))
     best = float(run.best_fixed.action)
+    cases, limits = problem._cases, tuple[Limit, ...]()
+    if cases is not None:
+        if not learner.rounds and np.isnan(cases.labels).all():
+            raise InputError("every label is pending: at least one must be known")
+        if cases.limits:
+            rows = with_earlier(cases, learner._sample())
+            costs = _latest_costs(trial, space, latest)
+            recommendation, limits = keep_limits(rows, cases.limits, space, recommendation, costs)
 
     def payoff(loss: float) -> float:
         return 0.0 - loss if problem.terms.maximize else loss
@@ -245,6 +262,8 @@ def tune(
         change=None if before is None else Change(run.rounds - latest, before),
         outliers=outliers(problem, space, best, recommendation),
         current=today,
+        rates=cases and rates(cases, recommendation),
+        limits=limits,
         problem=problem,
         _jumps={name: getattr(jumps, name) for name in ("beta", "pile", "place", "piled_up")},
         _learner=learner,
@@ -252,6 +271,26 @@ def tune(
     )
     vars(learner).update(vars(trial))
     return tuning
+
+
+def _replay(learner: Swap, problem: Problem, progress: Progress | None = None) -> Run:
+    """With late labels the plays are those of a copy that lags. ``learner`` still learns all."""
+    rounds = len(problem)
+    delay = min(problem._cases.delay, rounds) if problem._cases else 0
+    if not delay:
+        return replay(learner, problem, progress=progress)
+    blank = PiecewiseBatch._regular(np.zeros((delay, 1)), np.zeros(2), np.zeros(2), "right")
+    late = PiecewiseBatch._joined([blank, problem._rounds(0, rounds - delay)])
+    plays = replay(copy.deepcopy(learner), late).plays
+    replay(learner, problem, progress=progress)
+    return measure_batch(plays, problem, None)
+
+
+def _latest_costs(learner: Swap, space: Interval, latest: int) -> tuple[Floats, Floats]:
+    """The summed loss over the ``latest`` rounds, or over all if that is 0."""
+    sample = learner._sample()
+    assert sample is not None
+    return sample.losses._curve(space, sample.weights * (sample.ages <= (latest or np.inf)))
 
 
 def _range(

@@ -111,6 +111,7 @@ class Tunings(Result, Mapping[Key, Tuning]):
         summaries = self._summaries().items()
         return [
             *self._first_few(failed, " "),
+            *self._first_few({name: each.unmet for name, each in summaries}),
             *self._first_few({name: each.outliers for name, each in summaries}),
             *self._first_few({name: each.change for name, each in summaries}),
         ]

@@ -11,7 +11,7 @@ from regretless._core.batches import PiecewiseBatch
 from regretless._errors import InputError
 from regretless._types import Floats, Ints
 from regretless._validation import is_missing, numbers
-from regretless.problems._problem import Problem, Terms, same_length
+from regretless.problems._problem import Problem, Terms, costs_of, same_length
 
 
 def _up_to(amounts: Floats) -> tuple[float, float]:
@@ -19,21 +19,32 @@ def _up_to(amounts: Floats) -> tuple[float, float]:
     return 0.0, float(amounts.max()) if amounts.max() > 0 else 1.0
 
 
-def posted_price(values: ArrayLike) -> Problem:
+def posted_price(values: ArrayLike, cost: ArrayLike = 0) -> Problem:
     """Each buyer pays the price if it is at most their value. The loss is minus the revenue.
 
     Args:
         values: The most that each buyer would pay, in time order.
+        cost: What each sale costs: one number, or one a buyer. With it, the payoff is profit.
 
     >>> posted_price([19.99, 5])[0]([19.99, 20]).tolist()
     [-19.99, 0.0]
     """
     worth = numbers(values, "values", ndim=1)
     same_length(values=worth)
-    losses = PiecewiseBatch._regular(worth[:, None], np.zeros(2), np.array([-1.0, 0.0]), "right")
+    costs, one_cost = costs_of(cost, "cost", len(worth))
+    losses = PiecewiseBatch._regular(
+        worth[:, None], np.outer(costs, [1.0, 0.0]), np.array([-1.0, 0.0]), "right"
+    )
     rule = "Each buyer pays the price if it is at most their value."
-    terms = Terms("price", "revenue", "buyer", rule=rule)
-    return Problem(losses, terms, *_up_to(worth), (False, True))
+    if not one_cost:
+        terms = Terms("price", "revenue", "buyer", rule=rule)
+        return Problem(losses, terms, *_up_to(worth), (False, True))
+    rule += " Profit is the price less the cost."
+    terms = Terms("price", "profit", "buyer", rule=rule, costs=(one_cost,))
+    # If no buyer would cover the cost, the range still holds a price at which none buys.
+    low, high = float(costs.min()), _up_to(worth)[1]
+    high = high if high > costs.max() else 1.1 * float(costs.max())
+    return Problem(losses, terms, low, high, (False, True))
 
 
 def reserve_price(

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from regretless._core.batches import PiecewiseBatch
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._types import Floats, Ints
+from regretless._validation import numbers
+from regretless.problems._cases import Cases
+
+VARIES = -1.0
 
 
 @dataclass(frozen=True)
@@ -15,7 +23,7 @@ class Terms:
     """The user's words: the ``parameter`` chosen, the ``payoff``, and what a ``round`` is.
 
     With ``maximize`` the payoff is minus the loss; without, it is the loss. ``rule`` says how a
-    round pays, and ``costs`` are the numbers in that rule.
+    round pays, and ``costs`` are the numbers in that rule, with ``VARIES`` for a column.
     """
 
     parameter: str
@@ -36,6 +44,7 @@ class Problem(PiecewiseBatch):
     # The file that the rounds come from, if any, and the row of each.
     _file: str | None = None
     _lines: Ints | None = None
+    _cases: Cases | None = None  # of a threshold
 
     def __init__(
         self,
@@ -57,6 +66,13 @@ class Problem(PiecewiseBatch):
         """The interval from ``low`` to ``high``."""
         return Interval(self.low, self.high)
 
+    def _rounds(self, start: int, stop: int) -> Self:
+        part = super()._rounds(start, stop)
+        if (cases := self._cases) is not None:
+            own = slice(start, stop)
+            part._cases = cases._replace(scores=cases.scores[own], labels=cases.labels[own])
+        return part
+
     def __repr__(self) -> str:
         return f"<Problem: the {self.terms.parameter}, over {len(self):,} rounds>"
 
@@ -68,3 +84,13 @@ def same_length(**columns: Floats) -> None:
         raise InputError(f"the columns must have one length, not {lengths}")
     if 0 in lengths.values():
         raise InputError(f"there are no {next(iter(lengths))}: give at least one")
+
+
+def costs_of(given: ArrayLike, name: str, rounds: int) -> tuple[Floats, float]:
+    """A cost for each round, from one number or a column; and that number, or ``VARIES``."""
+    costs = numbers(given, name)
+    if costs.ndim and costs.shape != (rounds,):
+        raise InputError(f"{name} must be one number or {rounds:,}, but has shape {costs.shape}")
+    if (costs < 0).any():
+        raise InputError(f"a cost cannot be negative, but {name} has {costs.min():g}")
+    return np.broadcast_to(costs, rounds), VARIES if costs.ndim else float(costs)

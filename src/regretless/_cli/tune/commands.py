@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from regretless._cli.flags import File, column, finite, number_or_column, with_flags
+from regretless._cli.flags import File, column, number_or_column, option, with_flags
 from regretless._cli.tune.flags import Shared
 from regretless._errors import InputError
 
@@ -17,15 +17,18 @@ app = typer.Typer(
 @app.command()
 @with_flags
 def price(
+    *,
     file: File,
     value: Annotated[str, column("--value", "The most that each buyer would pay.")],
+    cost: Annotated[str, option("--cost", "NUMBER_OR_COL", "What a sale costs. Default: 0.")] = "0",
     flags: Shared,
 ) -> None:
     """A posted price. A buyer pays it if it is at most their value."""
+    each = number_or_column(cost, "--cost", least=0)
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    job.run([file], flags, lambda form: logs.price(file, value, form))
+    job.run([file], flags, lambda form: logs.price(file, value, form, each))
 
 
 @app.command()
@@ -81,20 +84,43 @@ def threshold(
     file: File,
     score: Annotated[str, column("--score", "The classifier's score.")],
     label: Annotated[
-        str, column("--label", "The truth: 0 or 1, -1 or 1, false or true, no or yes.")
+        str, column("--label", "The truth: 0 or 1, -1 or 1, false or true, no or yes; or empty.")
     ],
-    fp_cost: Annotated[float, typer.Option(metavar="X", help="The cost of a false positive.")] = 1,
-    fn_cost: Annotated[float, typer.Option(metavar="Y", help="The cost of a false negative.")] = 1,
+    fp_cost: Annotated[
+        str, typer.Option(metavar="NUMBER_OR_COL", help="The cost of a false positive.")
+    ] = "1",
+    fn_cost: Annotated[
+        str, typer.Option(metavar="NUMBER_OR_COL", help="The cost of a false negative.")
+    ] = "1",
+    min_precision: Annotated[
+        float | None, option("--min-precision", "P", "The least share of flags that are right.")
+    ] = None,
+    min_recall: Annotated[
+        float | None, option("--min-recall", "R", "The least share of positives to flag.")
+    ] = None,
+    max_flagged: Annotated[
+        float | None, option("--max-flagged", "SHARE", "The largest share of cases to flag.")
+    ] = None,
+    delay: Annotated[int, option("--delay", "H", "Labels arrive H rows late.", 0)] = 0,
     flags: Shared,
 ) -> None:
     """A classifier's cut-off. A case is called positive if its score reaches it."""
-    finite(fp_cost, "--fp-cost", least=0)
-    finite(fn_cost, "--fn-cost", least=0)
+    costs = number_or_column(fp_cost, "--fp-cost", 0), number_or_column(fn_cost, "--fn-cost", 0)
+    limits = {"min_precision": min_precision, "min_recall": min_recall, "max_flagged": max_flagged}
+    for name, share in limits.items():
+        if share is not None and not 0 < share <= 1:
+            flag = "--" + name.replace("_", "-")
+            raise InputError(
+                f"{flag} must be above 0 and at most 1, such as 0.9 for 90%: {share:g}"
+            )
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    costs = fp_cost, fn_cost
-    job.run([file], flags, lambda form: logs.threshold(file, score, label, costs, form))
+    job.run(
+        [file],
+        flags,
+        lambda form: logs.threshold(file, score, label, costs, form, delay=delay, **limits),
+    )
 
 
 @app.command()

@@ -1,0 +1,89 @@
+"""Thresholds on rows not yet seen, beside scikit-learn's cost curve refitted on a window.
+
+A stream has 30,000 generated cases, about 9% of them positive, and a miss costs 10 false alarms.
+Both sides choose at rows 10,000, 15,000, 20,000 and 25,000, and are judged on the next 5,000 by
+their true chances, in 8 streams. The peer takes the cheapest point of `roc_curve` that meets the
+limit on its window. Of 1,000, 3,000, 10,000 and all cases, its window is the one that in hindsight
+keeps the limit most often, and then the cheapest. It has no margin, so it costs less where it breaks
+the limit. Sudden changes come at row 12,600, inside the first block, where nobody can foresee them.
+These streams were used while the method was built.
+"""
+
+import numpy as np
+from harness import Row
+from scipy.special import expit
+from sklearn.metrics import roc_curve
+
+import regretless as rl
+
+CASES, BLOCK, MISS = 30_000, 5000, 10
+TIME = np.arange(CASES) / CASES
+# What is added to the scores' logits, and to those of the true chances.
+STREAMS = {
+    "steady": (0 * TIME, 0 * TIME),
+    "scores jump": (1.0 * (TIME > 0.42), 0 * TIME),
+    "scores creep up": (1.5 * TIME, 0 * TIME),
+    "scores creep down": (-1.5 * TIME, 0 * TIME),
+    "positives thin out": (0 * TIME, -1.0 * (TIME > 0.42)),
+}
+LIMITS = [{}, {"max_flagged": 0.05}, {"min_precision": 0.5}, {"min_recall": 0.9}]
+
+
+def stream(seed, name):
+    rng = np.random.default_rng(seed)
+    logits, (scores, truth) = rng.normal(-3.5, 2, CASES), STREAMS[name]
+    chances = expit(logits + truth)
+    return expit(logits + scores), rng.random(CASES) < chances, chances
+
+
+def meets(limit, flagged, caught, positives, cases):
+    return (
+        (flagged <= limit.get("max_flagged", 1) * cases)
+        & (caught >= limit.get("min_precision", 0) * flagged)
+        & (caught >= limit.get("min_recall", 0) * positives)
+    )
+
+
+def ours(scores, labels, limit):
+    return rl.tune(rl.problems.threshold(scores, labels, 1, MISS, **limit)).recommendation
+
+
+def cost_curve(window):
+    def choose(scores, labels, limit):
+        scores, labels = scores[-window:], labels[-window:]
+        false, true, thresholds = roc_curve(labels, scores, drop_intermediate=False)
+        alarms, caught = false * (~labels).sum(), true * labels.sum()
+        allowed = meets(limit, alarms + caught, caught, labels.sum(), len(labels))
+        return thresholds[np.where(allowed, alarms - MISS * caught, np.inf).argmin()]
+
+    return choose
+
+
+def judge(choose, name, limit):
+    """The mean cost of a case, and the share of blocks in which the limit holds."""
+    results = []
+    for seed in range(8):
+        scores, labels, chances = stream(seed, name)
+        for now in range(2 * BLOCK, CASES, BLOCK):
+            flagged = scores[now : now + BLOCK] >= choose(scores[:now], labels[:now], limit)
+            chance = chances[now : now + BLOCK]
+            kept = meets(limit, flagged.sum(), chance[flagged].sum(), chance.sum(), BLOCK)
+            results.append((np.where(flagged, 1 - chance, MISS * chance).mean(), kept))
+    return np.mean(results, axis=0)
+
+
+def rows():
+    for name in STREAMS:
+        for limit in LIMITS:
+            cost, kept = judge(ours, name, limit)
+            peers = (
+                judge(cost_curve(window), name, limit) for window in (1000, 3000, 10_000, CASES)
+            )
+            peer_cost, peer_kept = min(peers, key=lambda peer: (-peer[1], peer[0]))
+            title = ", ".join(f"{key} {value}" for key, value in limit.items()) or "no limit"
+            detail = f"limit kept in {kept:.0%} of blocks; by the peer, in {peer_kept:.0%}"
+            yield Row(
+                f"{name}, {title}: cost over the peer's",
+                cost / peer_cost,
+                detail=detail * bool(limit),
+            )
