@@ -6,6 +6,7 @@ product. The first seven kinds of shop were used, with other seeds, while the me
 those marked unseen were first run after its constants were fixed. Coverage is that of the 90%
 interval for next week's uplift, in 60 shops. Deviance is Poisson, on the last quarter of the rows,
 from a fit to the rest; the log-log fit gets the same features, and a correction of its mean.
+The juice was used while the method was built: its weekly file shaped how levels are forecast.
 """
 
 import tempfile

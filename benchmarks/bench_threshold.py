@@ -4,8 +4,8 @@ A stream has 30,000 generated cases, about 9% of them positive, and a miss costs
 Both sides choose at rows 10,000, 15,000, 20,000 and 25,000, and are judged on the next 5,000 by
 their true chances, in 8 streams. The peer takes the cheapest point of `roc_curve` that meets the
 limit on its window. Of 1,000, 3,000, 10,000 and all cases, its window is the one that in hindsight
-keeps the limit most often, and then the cheapest. It has no margin, so it costs less where it breaks
-the limit. Sudden changes come at row 12,600, inside the first block, where nobody can foresee them.
+keeps the limit most often, and then the cheapest. It has no margin, so it costs less where it
+breaks the limit. Sudden changes come at row 12,600, inside the first block, which nobody foresees.
 These streams were used while the method was built.
 """
 

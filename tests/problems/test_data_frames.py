@@ -64,8 +64,7 @@ def test_a_missing_value_is_named(column):
 )
 def test_labels_may_be_booleans(column):
     assert rl.tune(problems.threshold([1, 2], column([False, True]))).best_fixed.total == 0
-    with pytest.raises(rl.InputError, match=r"labels\[1\] .* missing"):
-        problems.threshold([1, 2], column([False, None]))
+    assert rl.tune(problems.threshold([1, 2], column([False, None]))).rates.pending == 1
 
 
 def test_a_missing_duration_is_no_number():

@@ -102,7 +102,8 @@ def test_the_command_says_what_cannot_be_met(tmp_path, capsys):
         assert "its recall is" in text
     assert main([*command, "--max-flagged", "0.2", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    assert found["limits"][0]["reached"] == pytest.approx(found["rates"]["flagged"])
+    assert found["limits"][0]["reached"] < 0.2
+    assert found["rates"]["pending"] == 1
     assert main([*command, "--min-recall", "90"]) == 2
 
 

@@ -19,6 +19,7 @@ from regretless.problems._cases import Cases
 
 _MARGIN = 2.0  # standard errors
 _TREND_MARGIN = 1.0
+_TREND = 2.0  # standard errors of a slope
 _AHEAD = 0.4  # how far a trend is carried on, as a share of the rows that it was fitted to
 _CHANGE = 3.2  # standard errors; one column is tried, and a false alarm only costs some rows
 _ABRUPT = 8.0  # how much better than a line a step must fit, since its place was chosen to fit
@@ -109,6 +110,9 @@ def keep_limits(
             kept, status, rate = _judge(name, level, window, trends, options, allowed)
             start, gradual = _change(name, window, options[cheapest(kept)])
             if not start or changes == _MOST_CHANGES:
+                if gradual:
+                    trends.append(window)
+                    kept, status, rate = _judge(name, level, window, trends, options, allowed)
                 break
             trends = [*trends, window] if gradual else []
             window = window.since(start)
@@ -183,11 +187,11 @@ def _trend_weights(rows: Rows, counted: Bools) -> Floats:
 
 
 def _change(name: str, rows: Rows, threshold: float) -> tuple[int, bool]:
-    """The first row after the clearest change in the rate, or 0; and whether it may be gradual."""
+    """The first row after the clearest change in the rate, or 0; and whether there is a trend."""
     hits, trials = np.where(rows.scores >= threshold, *_parts(name, rows))
     tried = np.flatnonzero(trials)
     hits, weights = hits[tried], rows.weights[tried]
-    if len(tried) < 2 or not (start := strongest_change(hits[:, None].copy(), weights, _CHANGE)):
+    if len(tried) < 3 or hits.min() == hits.max():
         return 0, False
 
     def explained(shape: Floats) -> float:
@@ -195,5 +199,8 @@ def _change(name: str, rows: Rows, threshold: float) -> tuple[int, bool]:
         (variance, link), (_, noise) = np.cov(shape, hits, aweights=weights, ddof=0)
         return float(len(hits) * link**2 / (variance * noise))
 
-    step, line = explained(1.0 * (np.arange(len(tried)) >= start)), explained(rows.ages[tried])
+    line = explained(rows.ages[tried])
+    if not (start := strongest_change(hits[:, None].copy(), weights, _CHANGE)):
+        return 0, line > _TREND**2
+    step = explained(np.where(np.arange(len(tried)) >= start, 1.0, 0.0))
     return int(tried[start]), step - line < _ABRUPT
