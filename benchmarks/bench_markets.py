@@ -14,7 +14,7 @@ sampled conversion, so the size of an order does not disturb it. It may forget, 
 posterior, and centre its prior on the mean revenue so far. UCB sees revenue, with a bonus in units
 of the root mean square outcome. Both may count an open ask as no sale, which protects them from
 late and missing tells. Vowpal Wabbit's CATS sees revenue over the highest price. Uniform play's
-regret is computed, not sampled.
+regret is computed, not sampled. Textbook Beta has 20 prices, flat priors and none of those aids.
 
 Each peer is shown at one setting for all markets, and then tuned for the family.
 benchmarks/market_search.py chose both on other markets: 80 for Beta, 120 for UCB and 50 for CATS.
@@ -24,7 +24,7 @@ from functools import cache
 
 import numpy as np
 from harness import Row, worst_tenth
-from market_players import PEERS, SETTINGS, Ours, regret_of
+from market_players import PEERS, SETTINGS, TEXTBOOK, Ours, regret_of
 from markets import FAMILIES, market, uniform_regret
 from tuner_players import COMMON, setting_of
 
@@ -44,6 +44,7 @@ def measure(seed):
     traffic, families = market(seed)
     run = cache(lambda peer, **setting: regret_of(PEERS[peer], traffic, seed, **setting))
     found = {"Tuner": regret_of(Ours, traffic, seed), "uniform": uniform_regret(traffic)}
+    found["textbook"] = run("Beta", **TEXTBOOK)
     for peer in PEERS:
         for family in (COMMON, *families):
             found[peer, family] = run(peer, **setting_of(peer, family, SETTINGS))
@@ -61,6 +62,7 @@ def overall(of):
     target = round(min(best, of("uniform").mean()), 2)
     yield Row("All markets: `Tuner`", own.mean(), at_most=target, detail=spread(own))
     yield Row("All markets: uniform play", of("uniform").mean(), detail=spread(of("uniform")))
+    yield Row("All markets: textbook Beta", of("textbook").mean(), detail=spread(of("textbook")))
     for peer in PEERS:
         runs, setting = of((peer, COMMON)), setting_of(peer, COMMON, SETTINGS)
         chosen = ", ".join(f"{key} {value:g}" for key, value in setting.items())

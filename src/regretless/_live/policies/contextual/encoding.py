@@ -6,6 +6,7 @@ A *context row* has one number for each feature: the number itself, a text's key
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _SAMPLE = 2048  # rows that set the knots
 _FURTHEST = 4.0  # z-score
 
 
+@lru_cache(4096)
 def key_of(feature: int, text: str) -> float:
     """A whole number that stands for one level of one feature, so that no list of them is kept."""
     digest = blake2b(text.encode(errors="surrogatepass"), digest_size=6, salt=b"%d" % feature)

@@ -136,7 +136,7 @@ class Fit:
         if behind:
             posteriors[1 - self.leader] = posteriors[1 - self.leader].few()
         self.posteriors, leader = [posteriors[k] for k in range(len(shapes))], fits[self.leader]
-        if present and leader.odds_of_change(present) > NEW_SHAPE:
+        if 4 * present > self.count and leader.odds_of_change(present) > NEW_SHAPE:
             self.changes, self.since = (*self.changes[:-1], (start, True)), start
             self.learnt, self.share = list(map(Learnt.first, shapes)), 0.5
             self._learn(shapes, rows, weighed, searching=False)

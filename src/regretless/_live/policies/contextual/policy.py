@@ -291,8 +291,10 @@ class Contextual:
 
     def _noted(self, request: Request) -> list[float]:
         """The request's row, having noted which of its features are texts."""
-        if str in map(type, request.context):
-            self._fit.texts[: len(request.context)] |= [type(x) is str for x in request.context]
+        texts = self._fit.texts
+        for j, each in enumerate(request.context):
+            if type(each) is str:
+                texts[j] = True
         return self._row(request)
 
     def _row(self, request: Request) -> list[float]:

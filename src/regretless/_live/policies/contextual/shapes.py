@@ -223,7 +223,7 @@ class Linear:
     def values(self, heads: Floats, curves: Floats) -> Floats:
         if self._arms:
             return np.asarray(curves + heads[0, :, None] + heads[1:].T)
-        return np.asarray(curves + heads.T @ self._profiles)
+        return np.asarray(curves + np.dot(heads.T, self._profiles))
 
     def _cells(self, actions: Floats) -> Ints:
         return cell_of(actions, self._arms)
