@@ -7,7 +7,7 @@ import pytest
 from scipy.special import ndtr
 
 import regretless as rl
-from regretless._live.policies.contextual import archive, levels
+from regretless._live.policies.contextual import archive, levels, normal
 from regretless._live.policies.contextual.demand import Demand
 from regretless._live.policies.contextual.shapes import CENTRES, Linear, Shift
 
@@ -175,8 +175,41 @@ def test_each_levels_posterior_is_that_of_its_own_rows():
     rows, by_head = rng.integers(0, 5, 200), rng.normal(size=(3, 200))
     slopes, weights, priors = rng.normal(size=200), rng.random(200), np.array([0.1, 1, 10])
     information, gradient = levels.sums(4, rows, by_head, slopes, weights)
-    for k, root in enumerate(levels.roots(information, priors)):
+    for k, root in enumerate(levels.roots(information, np.tile(priors, (4, 1)))):
         own = by_head[:, rows == k]
         covariance = np.linalg.inv(own * weights[rows == k] @ own.T + np.diag(1 / priors))
         assert root.T @ root == pytest.approx(covariance)
         assert gradient[k] == pytest.approx(own @ slopes[rows == k])
+
+
+def test_information_that_rounding_has_spoilt_still_gives_a_posterior():
+    root = normal.root(np.array([[1e12, 1.001e12], [1.001e12, 1e12]]), np.ones(2))
+    assert np.linalg.eigvalsh(root.T @ root) == pytest.approx([5e-13, 1.1e-10], rel=0.1)
+
+
+ODD_OUTCOMES = {
+    "constant": lambda x, t: 0.0,
+    "always one": lambda x, t: 1.0,
+    "free of noise": lambda x, t: 1 - x,
+    "huge": lambda x, t: 1e40 * (t % 3),
+    "tiny": lambda x, t: 1e-200 * (t % 3),
+    "growing": lambda x, t: 1.2**t,
+    "failing": lambda x, t: None if t > 30 else t % 2,
+}
+
+
+@pytest.mark.parametrize("face", FACES)
+@pytest.mark.parametrize("outcome", ODD_OUTCOMES.values(), ids=ODD_OUTCOMES)
+def test_odd_outcomes_leave_a_distribution_and_an_exact_resume(face, outcome, tmp_path):
+    def go(tuner, rounds):
+        for t in rounds:
+            context = {"x": (t * 7 % 11 - 5) * 1e49, "k": f"k{t % 5}" if t > 60 else None}
+            ask = tuner.ask(context, *((0.3, 0.3 + t % 3 / 10) if t % 4 == 0 else ()))
+            assert 0 < ask.propensity < np.inf
+            value = outcome(ask.x, t)
+            tuner.fail(ask.id) if value is None else tuner.tell(ask.id, value)
+        return ask, tuner.status().to_dict()
+
+    go(tuner := face(UNIT, seed=0, features=["x", "k"]), range(170))
+    rl.save(tuner, tmp_path / "tuner")
+    assert go(rl.load(tmp_path / "tuner"), range(170, 300)) == go(tuner, range(170, 300))

@@ -13,6 +13,7 @@ from regretless._kernels.jit import kernel
 from regretless._types import Floats, Ints
 
 MOST_LEVELS, MOST_EFFECTS = 2048, 2**14  # of one category; rarer levels count as new ones
+MOST_JOINT = 12  # heads
 
 
 class Category(NamedTuple):
@@ -49,23 +50,32 @@ class Category(NamedTuple):
 def sums(
     size: int, levels: Ints, by_head: Floats, slopes: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
-    """Each level's information matrix and gradient, for its effects on the heads."""
+    """The information matrix and the gradient of each block of effects.
+
+    A block is one level's effects on all heads. Many heads are arms, whose rows are apart: then
+    each effect is a block of its own, and those on the first head, which all arms share, stay 0.
+    """
     heads = len(by_head)
-    information, gradient = np.zeros((size, heads, heads)), np.zeros((size, heads))
-    for i in range(len(levels)):
-        k = levels[i]
-        for a in range(heads if k < size else 0):
-            if by_head[a, i]:
-                gradient[k, a] += by_head[a, i] * slopes[i]
-                for b in range(heads):
-                    information[k, a, b] += by_head[a, i] * weights[i] * by_head[b, i]
+    width = heads if heads <= MOST_JOINT else 1
+    parts = heads // width
+    information, gradient = np.zeros((size * parts, width, width)), np.zeros((size * parts, width))
+    for a in range(1 if parts > 1 else 0, heads):
+        part, place = a // width, a % width
+        for i in range(len(levels)):
+            if levels[i] < size and by_head[a, i]:
+                k = levels[i] * parts + part
+                gradient[k, place] += by_head[a, i] * slopes[i]
+                for b in range(width):
+                    information[k, place, b] += (
+                        by_head[a, i] * weights[i] * by_head[a - place + b, i]
+                    )
     return information, gradient
 
 
 @kernel
 def roots(information: Floats, variances: Floats) -> Floats:
-    """For each level, a lower triangle R such that R.T @ R is the posterior covariance."""
-    size, heads = len(information), len(variances)
+    """For each block, a lower triangle R such that R.T @ R is the posterior covariance."""
+    size, heads = variances.shape
     found, factor = np.zeros((size, heads, heads)), np.empty((heads, heads))
     for k in range(size):
         for a in range(heads):
@@ -74,7 +84,7 @@ def roots(information: Floats, variances: Floats) -> Floats:
                 for c in range(b):
                     rest -= factor[a, c] * factor[b, c]
                 factor[a, b] = (
-                    rest / factor[b, b] if b < a else (abs(rest) + 1 / variances[a]) ** 0.5
+                    rest / factor[b, b] if b < a else (abs(rest) + 1 / variances[k, a]) ** 0.5
                 )
             found[k, a, a] = 1.0
             for b in range(a):

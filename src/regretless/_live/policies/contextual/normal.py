@@ -19,12 +19,18 @@ def prior_variance(squares: Floats, used: Floats, sizes: np.ndarray) -> Floats:
 
 def root(information: Floats, priors: Floats) -> Floats:
     """A lower triangle R such that R.T @ R is the posterior covariance."""
-    factor = np.linalg.cholesky(information + np.diag(1 / priors))
-    return np.asarray(lapack.dtrtri(factor.T, lower=0)[0].T)
+    matrix = information + np.diag(1 / priors)
+    # Information is summed in single precision, and rounding can leave it short of positive.
+    for extra in (0.0, 1e-4, 1e-2, len(priors)):
+        factor, failed = lapack.dpotrf(matrix + np.diag(extra * matrix.diagonal()), lower=0)
+        if not failed:
+            break
+    return np.asarray(lapack.dtrtri(factor, lower=0)[0].T)
 
 
 def log_odds(information: Floats, gradients: Floats, priors: Floats) -> float:
     """That some sets of weights are drawn from the prior, against their being 0."""
+    priors = np.resize(priors, gradients.shape)
     roots = levels.roots(information, priors)
     fit = (np.einsum("kab,kb->ka", roots, gradients) ** 2).sum()
     return float(fit / 2 + np.log(np.einsum("kaa->ka", roots) / np.sqrt(priors)).sum())

@@ -131,7 +131,9 @@ class Regression:
             normals = normal.draws(mean.size, turn + 7 * k + 1).reshape(*mean.shape, DRAWS)
             normals *= shape.temper
             keys.append(category.keys)
-            effects.append(mean[:-1, :, None] + self._roots[k].swapaxes(1, 2) @ normals[:-1])
+            roots = self._roots[k].swapaxes(1, 2)
+            errors = roots @ normals[:-1].reshape(len(roots), -1, DRAWS)
+            effects.append(mean[:-1, :, None] + errors.reshape(-1, heads, DRAWS))
             others.append(np.sqrt(self._spreads[k].repeat(self._sizes))[:, None] * normals[-1])
         order = np.argsort(np.concatenate(keys))
         table = [np.concatenate(effects)[order], np.reshape(others, (-1, heads, DRAWS))]
@@ -227,14 +229,16 @@ class Regression:
         found, pull = self._linearised()
         size, starts = len(category.keys), np.cumsum(self._sizes) - self._sizes
         information, target = levels.sums(size, category.rows, found.heads, *pull)
-        target += np.einsum("kab,kb->ka", information, effects[:-1])
+        target += np.einsum("kab,kb->ka", information, effects[:-1].reshape(target.shape))
         floor = 0.3 if category.feature == self._rows.period else self._floor
         for again in (False, True):
             priors = self._spreads[k].repeat(self._sizes)
-            roots = self._roots[k] = levels.roots(information, priors)
+            roots = self._roots[k] = levels.roots(information, np.resize(priors, target.shape))
             best = np.einsum("kab,ka->kb", roots, np.einsum("kab,kb->ka", roots, target))
+            best = best.reshape(size, -1)
             if not again:
-                used = size - np.einsum("kab,kab->b", roots, roots) / priors
+                left = np.einsum("kab,kab->kb", roots, roots).reshape(size, -1).sum(axis=0)
+                used = size - left / priors
                 squares, used = (np.add.reduceat(x, starts) for x in ((best**2).sum(axis=0), used))
                 limits = floor * self._firsts, GROWTH * self._firsts
                 self._spreads[k] = normal.prior_variance(squares, used, size * self._sizes).clip(
