@@ -81,6 +81,51 @@ def test_single_offers():
         assert found.prices[""] == pytest.approx(10, abs=0.8)
 
 
+@pytest.mark.parametrize("width", [0.3, 1])
+def test_an_offer_is_not_expected_to_sell_more_than_once(width):
+    def chance(price):
+        return 1 / (1 + np.exp((price - 10) / width))
+
+    grid, shares = np.linspace(5, 15, 101), []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        prices = rng.uniform(5, 15, 1000).round(2)
+        found = rl.price_list(prices, rng.random(1000) < chance(prices), current=10)
+        assert found.predict(grid).max() <= 1
+        shares.append(found.prices[""] * chance(found.prices[""]) / max(grid * chance(grid)))
+    assert np.mean(shares) > 0.96
+
+
+def test_the_total_of_one_product_is_its_own_uplift():
+    found = rl.price_list(**history(products=1), current=7)
+    line = found.products[0]
+    assert (found.low, found.high) == pytest.approx((line.uplift_low, line.uplift_high))
+
+
+@pytest.mark.parametrize("forced", [{"cost": 50}, {"floor": 30}, {"ceiling": 2}])
+def test_a_price_forced_far_from_those_tried_says_so(forced):
+    note = rl.price_list(**history(products=1) | forced).products[0].note
+    assert "far from the prices tried" in note
+    assert "within 10%" not in note
+
+
+def test_a_test_that_the_rules_forbid_says_so():
+    line = rl.price_list([4.99] * 3, [5, 6, 7], max_step=0.1, endings=[0.99]).products[""]
+    assert line.next_price == 4.99
+    assert line.note == "price never moved; no other price is allowed nearby"
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_products_may_be_named_by_a_data_frame(frame):
+    given = history(products=2)
+    by, expected = given.pop("by"), rl.price_list(**history(products=2)).prices
+    assert rl.price_list(**given, by=frame({"item": by})).prices == expected
+    found = rl.price_list(**given, by=frame({"item": by, "shop": ["x"] * len(by)}))
+    assert found.prices == {(key, "x"): price for key, price in expected.items()}
+    with pytest.raises(ValueError, match=r"by\[0\] is missing"):
+        rl.price_list(**given, by=frame({"item": by, "shop": [None] * len(by)}))
+
+
 def test_a_new_slow_seller_borrows_from_the_others():
     given = history(products=20)
     for name, more in {

@@ -34,8 +34,8 @@ class Market:
 
     def wanted(self, price: Floats, shift: Floats | float = 0.0) -> Floats:
         """Units a period. A ``shift`` of the slopes turns each curve about the current price."""
-        anchor = self.demand.units(self.current) / self.demand.units(self.current, shift=shift)
-        return self.rows * anchor * self.demand.units(price, shift=shift)
+        turn = shift * (self.demand.term(price) - self.demand.term(self.current))
+        return self.rows * self.demand.units(price, lift=turn)
 
     def sold(self, price: Floats, shift: Floats | float = 0.0) -> Floats:
         return np.fmin(self.wanted(price, shift), self.pace)
@@ -66,19 +66,26 @@ def doubts(history: History, demand: Demand) -> NDArray[Any]:
     score, precision = demand.evidence
     own = score / np.sqrt(np.maximum(precision * (1 + precision * demand.confounding), 1e-300))
     shop_error = np.sqrt(1 / max(precision.sum(), 1e-300) + demand.confounding)
+    # Log odds can fall far more steeply than log units, and a steep fall is clear at a wide error.
+    vague = max(_VAGUE, -demand.slope.mean.mean() / 2) if demand.offers else _VAGUE
     causes = {
         "no sales": history.total(history.units) == 0,
         "price never moved": ~moved,
         "demand rises with price": (own > _RISES) | (demand.slope.mean >= 0),
-        "too little evidence": np.full(len(moved), shop_error > _VAGUE),
+        "too little evidence": np.full(len(moved), shop_error > vague),
     }
     return np.select(list(causes.values()), list(causes), "")
 
 
-def trusted_range(history: History, market: Market) -> tuple[Floats, Floats]:
-    """A little beyond the prices tried, and not below cost unless there is stock to clear."""
+def tried_range(history: History, market: Market) -> tuple[Floats, Floats]:
     low = np.minimum(np.minimum.reduceat(history.price, history.starts), market.current)
     high = np.maximum(np.maximum.reduceat(history.price, history.starts), market.current)
+    return low, high
+
+
+def trusted_range(history: History, market: Market) -> tuple[Floats, Floats]:
+    """A little beyond the prices tried, and not below cost unless there is stock to clear."""
+    low, high = tried_range(history, market)
     least = np.where(np.isnan(market.pace), market.cost, 0)
     return np.maximum(low * (1 - BEYOND), least), np.maximum(high, least) * (1 + BEYOND)
 
@@ -127,6 +134,8 @@ def uplift(market: Market, price: Floats, claimed: Bools) -> Uplift:
         for apart, together in zip(reach(own), reach(shared), strict=True)
     )
     total_down, total_up = min(total_down, float(down.sum())), min(total_up, float(up.sum()))
+    if claimed.sum() == 1:  # the sum is then that product's own uplift
+        total_down, total_up = float(down.sum()), float(up.sum())
     total = float(gain.sum())
     each, low, high = (np.where(claimed, x, np.nan) for x in (gain, gain - down, gain + up))
     return Uplift(each, low, high, (total, total - total_down, total + total_up))

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import nnls
 
-from regretless._pricing.demand import Demand, box_cox
+from regretless._pricing.demand import Demand, box_cox, mean_units
 from regretless._pricing.design import design, terms_of
 from regretless._pricing.history import History
 from regretless._pricing.levels import Levels, coming_level, likeliest_drift
@@ -69,7 +69,10 @@ class _Model:
         self.units = history.units / self.unit
         self.floor = (0.05 / history.total(np.ones(rows)))[self.product]
         average = history.mean(self.units, self.nearness)[self.product]
+        self.offers = 0 < len(sales) < rows and bool((sales == 1).all())
         self.level: Floats = np.log(average + self.floor)
+        if self.offers:
+            self.level -= np.log(1 - average + self.floor)
         self.slope = Belief(np.zeros(products), np.ones(products), np.zeros(products))
         self.shape, self.drift, self.confounding = _SHAPE, 0.1, 0.0
         self.season = np.zeros(self.period.max() + 1)
@@ -87,15 +90,22 @@ class _Model:
             total += (self.effect[k] + self.own_effects[self.product, k]) * column
         return total
 
-    def mean(self) -> Floats:
-        return np.maximum(np.exp(np.minimum(self.level + self.explained(), 300)), self.floor / 20)
+    def mean(self, lift: Floats | float = 0.0) -> Floats:
+        least = self.floor / 20
+        logs = np.maximum(self.level + self.explained(), np.log(least)) + lift
+        mean = mean_units(logs, self.offers)
+        return np.minimum(mean, 1 - least) if self.offers else mean
 
     def sweep(self, number: int) -> None:
         mean = self.mean()
-        if number:
-            self._fit_noise(mean)
-        precision = mean / (self.noise[0] + self.noise[1] * mean) / self.noise_scale[self.product]
-        error = self.units / mean - 1
+        if self.offers:
+            precision = mean * (1 - mean)
+            error = (self.units - mean) / precision
+        else:
+            if number:
+                self._fit_noise(mean)
+            noise = (self.noise[0] + self.noise[1] * mean) * self.noise_scale[self.product]
+            precision, error = mean / noise, self.units / mean - 1
         # A row far above its mean pulls no harder than one a few deviations above it.
         error = np.minimum(error, 3 + 4 / precision + 4 / np.sqrt(precision))
         weights = self.nearness * precision
@@ -218,7 +228,7 @@ class _Model:
 
     def _coming_level(self) -> Floats:
         steady = self.history.mean(self.level, self.levels.weights)
-        mean = self.mean() * np.exp(steady[self.product] - self.level)
+        mean = self.mean(steady[self.product] - self.level)
         weights = self.nearness / (self.noise[0] + self.noise[1] * mean)
         sums, mass = (
             np.bincount(self.cells, weights * each, self.grid[0] * self.grid[1]).reshape(self.grid)
@@ -235,6 +245,7 @@ class _Model:
         )
         surprise = (1 - persistence**2) * season.var()
         return Demand(
+            offers=self.offers,
             reference=np.exp(self.reference),
             shape=self.shape,
             level=level + np.log(self.unit),
@@ -245,5 +256,5 @@ class _Model:
             centre=self.centre,
             terms=self.terms,
             effects=self.effect + self.own_effects,
-            adjusted=self.history.units * np.exp(np.minimum(curve, 300)) / self.mean(),
+            adjusted=self.history.units * mean_units(curve, self.offers) / self.mean(),
         )

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from regretless._errors import InputError
 from regretless._limits import MAX_GROUPS
 from regretless._pages.text import counted
-from regretless._tables.columns import Features, checked_features
+from regretless._tables.columns import Features, checked_features, named_columns
 from regretless._tables.frame import listing
 from regretless._types import Bools, Floats, Ints
 from regretless._validation import is_missing, numbers, within_limit
@@ -78,7 +78,7 @@ class History:
         elif (values := numbers(np.nan if given is None else given, name, None, True)).ndim == 0:
             found = np.full(len(self.keys), values)
         else:
-            _check_length(name, values.shape, len(self.given))
+            _check_length(name, values.shape, len(self.given), "; by product, give a dictionary")
             order = np.lexsort((values[self.source] if self.timed else self.source, self.period))
             order = order[~np.isnan(values[self.source[order]])]
             last = np.full(len(self.keys), -1)
@@ -162,6 +162,9 @@ def product_codes(by: Any, rows: int) -> tuple[Ints, list[Hashable]]:
     if isinstance(by, str) or not isinstance(by, Iterable):
         raise InputError(f"by must have one entry a row, not {by!r}")
     seen: dict[Hashable, int] = {}
+    if hasattr(by, "columns"):
+        by = list(zip(*named_columns(by, "by").values(), strict=True))
+        by = [None if any(map(is_missing, key)) else key if key[1:] else key[0] for key in by]
     listed = by.tolist() if isinstance(by, np.ndarray) else by
     codes = np.array([seen.setdefault(key, len(seen)) for key in listed], np.int64)
     _check_length("by", codes.shape, rows)
@@ -172,9 +175,9 @@ def product_codes(by: Any, rows: int) -> tuple[Ints, list[Hashable]]:
     return codes, list(seen)
 
 
-def _check_length(name: str, shape: Sequence[int], rows: int) -> None:
+def _check_length(name: str, shape: Sequence[int], rows: int, hint: str = "") -> None:
     if tuple(shape) != (rows,):
-        raise InputError(f"there are {rows:,} prices, but {name} has shape {tuple(shape)}")
+        raise InputError(f"there are {rows:,} prices, but {name} has shape {tuple(shape)}{hint}")
 
 
 def _ranks(times: Any, rows: int) -> Ints:

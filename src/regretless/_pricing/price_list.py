@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike
 
 from regretless._errors import InputError
 from regretless._pages.text import amount
-from regretless._pricing.choice import BEYOND, Market, choose, doubts, trusted_range, uplift
+from regretless._pricing.choice import (
+    BEYOND,
+    Market,
+    choose,
+    doubts,
+    tried_range,
+    trusted_range,
+    uplift,
+)
 from regretless._pricing.fit import fit
 from regretless._pricing.history import History, checked_history
 from regretless._pricing.result import PricedProduct, PriceList
@@ -50,7 +58,8 @@ def price_list(
         prices: The price in each row.
         units: How many were sold at it. Rows that sold nothing matter as much as the others.
         cost: What one unit costs. At 0, profit is revenue.
-        by: The product of each row. Without it there is one product, whose key is "".
+        by: The product of each row. Without it there is one product, whose key is "". A data
+            frame of several columns gives tuples as keys.
         times: The number or date of each row, in any order. They let it follow seasons and drift.
         features: What else moved demand, such as promotions: a data frame or a mapping of columns.
         max_step: The largest change from the current price, as a share: 0.1 is 10%.
@@ -118,16 +127,15 @@ def price_history(
         gains.high,
         np.where(doubt == "", demand.elasticity(today), np.nan),
     )
-    limits = _limits(market, rules, trusted, shown)
+    limits = _limits(history, market, rules, trusted, shown)
     products = {}
     for k, (key, row) in enumerate(zip(history.keys, np.transpose(figures).tolist(), strict=True)):
         if not priced[k]:
             status, note = "conflict", rules.conflict(k)
         elif doubt[k]:
-            status, note = (
-                "test",
-                "; ".join(filter(None, [str(doubt[k]), limits[k] * (not np.isnan(pace[k]))])),
-            )
+            stuck = "no other price is allowed nearby" * bool(price[k] == today[k])
+            held = stuck if np.isnan(pace[k]) else limits[k]
+            status, note = "test", f"{doubt[k]}; {held}".strip("; ")
         else:
             status, note = "priced", limits[k]
         known: list[Any] = [None if x != x else x for x in row]
@@ -145,9 +153,11 @@ def _rows_a_period(history: History) -> Floats:
 
 
 def _limits(
-    market: Market, rules: Rules, trusted: tuple[Floats, Floats], price: Floats
+    history: History, market: Market, rules: Rules, trusted: tuple[Floats, Floats], price: Floats
 ) -> list[str]:
-    """What kept each price from going further, if anything did."""
+    """What kept each price from going further, if anything did, and what to beware of in it."""
+    low, high = tried_range(history, market)
+    far = (price < low * (1 - BEYOND) - rules.ticks) | (price > high * (1 + BEYOND) + rules.ticks)
     step = np.maximum(rules.ticks, 1e-3 * price)
     merit, notes = market.merit(price), [""] * len(price)
     for upper, further in (True, price + step), (False, np.maximum(price - step, price / 2)):
@@ -155,8 +165,10 @@ def _limits(
             name, bound = rules.tightest(k, upper)
             if further[k] > bound if upper else further[k] < bound:
                 notes[k] = f"held by {name}"
-            elif not trusted[0][k] <= further[k] <= trusted[1][k]:
+            elif not (far[k] or trusted[0][k] <= further[k] <= trusted[1][k]):
                 notes[k] = f"held within {BEYOND:.0%} of the prices tried"
+    for k in np.flatnonzero(far).tolist():
+        notes[k] = f"far from the prices tried, so demand is a guess; {notes[k]}".strip("; ")
     cleared = market.wanted(price) / market.pace
     for k in np.flatnonzero(cleared < 1).tolist():
         notes[k] = f"clears only {int(100 * cleared[k])}% of the stock; {notes[k]}".strip("; ")

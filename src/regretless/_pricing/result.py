@@ -109,7 +109,7 @@ class PriceList(Result):
             raise InputError(f"the history has no feature {names(unknown)}")
         which = np.array([places[key] for key in keys], np.int64)[codes]
         effects = (design(demand.terms, columns, len(price)).T * demand.effects[which]).sum(axis=1)
-        return np.asarray(demand.units(price, which) * np.exp(effects))
+        return demand.units(price, which, effects)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``regretless price --json`` prints."""
