@@ -58,3 +58,11 @@ def test_a_log_with_nothing_to_earn():
     summary = summarize(rl.tune(rl.problems.posted_price([-1, -2])))
     assert "%" not in summary.outcome
     assert summary.swap.startswith("No swap")
+
+
+def test_it_says_when_no_price_earns_anything():
+    def caveats(cost):
+        return " ".join(summarize(rl.tune(rl.problems.posted_price([3, 5, 4], cost))).caveats)
+
+    assert "No price in the range would have earned anything" in caveats(20)
+    assert "No price" not in caveats(2)

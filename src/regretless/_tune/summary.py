@@ -101,12 +101,16 @@ def summarize(tuning: Tuning) -> Summary:
     swap = f"No swap of one {terms.parameter} for another was found to help."
     if regret.costliest and money(regret.costliest.gain) != money(0.0):
         source, target = float(regret.costliest.source), float(regret.costliest.target)
+        at_end = source in (tuning.space.lo, tuning.space.hi)  # its piece may be one point
+        about = end(source) if at_end else action(source, about=True)
         swap = (
-            f"Most costly swap: when learning online chose about {action(source, about=True)}, "
+            f"Most costly swap: when learning online chose about {about}, "
             f"{action(target)} would have {'earned' if terms.maximize else 'saved'} "
             f"{money(regret.costliest.gain)} more."
         )
     caveats = []
+    if terms.maximize and best.total == 0 == tuning.recommendation_total:
+        caveats.append(f"No {terms.parameter} in the range would have earned anything on this log.")
     if tuning.limits:
         caveats.append("The limits bind only the next threshold, not the other ways of choosing.")
     if regret.error:
