@@ -1,4 +1,5 @@
 """`Tuner` with its defaults in 200 generated markets that played no part in choosing its constants.
+Those were chosen with up to 300 others, from seed 6,000 on.
 Regret is the expected revenue lost, as a percentage of what each round's best price would bring.
 Each figure is a mean over markets, with the mean of the worst tenth in brackets. `Tuner` should be
 best over all markets, and in no family worse than uniform play.

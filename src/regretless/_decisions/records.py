@@ -21,7 +21,7 @@ Context = tuple[float | str | None, ...]
 """The value of each of a tuner's features, in their order. None is a missing one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Decision:
     """Use ``x``, then report its outcome under ``id``.
 
@@ -33,6 +33,10 @@ class Decision:
     id: int
     x: Action
     propensity: float
+
+    def __init__(self, id: int, x: Action, propensity: float) -> None:
+        fields = vars(self)  # three times as quick as a frozen dataclass's own
+        fields["id"], fields["x"], fields["propensity"] = id, x, propensity
 
 
 @dataclass(frozen=True, eq=False)

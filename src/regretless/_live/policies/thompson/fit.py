@@ -71,7 +71,7 @@ class Fit:
         return ((self.lows + self.highs) / 2)[:, : self.axes]
 
     def volumes(self) -> Floats:
-        return np.asarray(np.diff(self.starts) / self.starts[-1])
+        return np.asarray((self.starts[1:] - self.starts[:-1]) / self.starts[-1])
 
     def chances(self, allowed: Floats | None = None) -> Floats:
         """Each cell's probability, among those that have a share in ``allowed``."""

@@ -136,8 +136,9 @@ class Thompson:
     def _refit(self, fit: Fit) -> None:
         losses = self._fit.evidence.told[1 :: 3 + max(1, fit.axes)]
         most, least = max(256, len(fit.evidence.rows) // 16), max(1, len(fit.lows) // 512)
-        tells = max(least, min(int(fit.count - 16) // 12, most))
-        asks = max(16, 2 * tells, min(fit.evidence.asks // 12, 2 * most))
+        parts = 6 if fit.periods.start < 0 else 12
+        tells = max(least, min(int(fit.count - 16) // parts, most))
+        asks = max(16, 2 * tells, min(fit.evidence.asks // parts, 2 * most))
         self._adopt(fit, self._schedule.after(losses, tells, asks, math.inf if least > 32 else 2.5))
 
     def _adopt(self, fit: Fit, schedule: Schedule) -> None:
