@@ -14,6 +14,7 @@ from regretless._live.policies.thompson.periods import REFUTED, UNLIKELY, Period
 from regretless._live.policies.thompson.stretches import Stretches
 from regretless._types import Floats, Ints
 
+FAR_AHEAD = 2000  # asks past the newest outcome, at which cells are halfway to the draws of arms
 PATIENCE = 500  # asks, for which play stays even if no outcomes differ
 LEAST_EXPLORE = 0.002  # the share played evenly in the long run
 # That share in round 1; how far draws are narrowed; and the standard errors counted in a cell's
@@ -95,6 +96,9 @@ class Fit:
     def _wins(self, allowed: Floats | None = None) -> Floats:
         bounds = self.bounds if allowed is None else np.where(allowed > 0, self.bounds, np.inf)
         _, temper, hope = FOR_CELLS if self.axes else FOR_ARMS
+        # While outcomes are far behind, narrow play cannot tell a good value from a good day.
+        ahead = self.evidence.asks - 1 - self.evidence.front
+        temper += (FOR_ARMS[1] - temper) * ahead / (ahead + FAR_AHEAD)
         wins = [
             chance * Belief(mean, factor).wins(bounds, temper, hope, self.turn)
             for chance, mean, factor, _ in self.accounts
