@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from regretless._errors import InputError
-from regretless._tune import parallel
+from regretless._groups import parallel
 
 
 @pytest.fixture

@@ -100,7 +100,7 @@ def test_ctrl_c_ends_quietly(tmp_path):
 STUCK = """
 import hashlib, os, signal, sys
 from regretless._cli import app, main
-from regretless._tune import parallel
+from regretless._groups import parallel
 
 def stuck(_):
     os.write(1, b"begun\\n")

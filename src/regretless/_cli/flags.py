@@ -56,6 +56,11 @@ def finite(value: float | None, flag: str, least: float = -MAX_MAGNITUDE) -> Non
         raise InputError(f"{flag} must be at least {least:g}, not {value:g}")
 
 
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise InputError("give --workers or --scheduler, not both")
+
+
 def number_or_column(text: str, flag: str, least: float = -MAX_MAGNITUDE) -> float | str:
     """Return a flag's value as a number if it spells one, and otherwise as a column's name."""
     try:
@@ -119,6 +124,15 @@ Report = Annotated[
 DayFirst = Annotated[
     bool | None,
     typer.Option("--day-first/--month-first", help="How to read 01/02/24.", show_default=False),
+]
+State = Annotated[
+    str | None, option("--state", "FILE", "Go on from this file if it exists, and save to it.")
+]
+Workers = Annotated[
+    int | None, option("--workers", "N", "Local processes for --by. By default, all cores.", 1)
+]
+Scheduler = Annotated[
+    str | None, option("--scheduler", "ADDRESS", "Work on the groups on a Dask cluster.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of text.")]
 Name = Annotated[str | None, option("--name", "NAME", "Which of the store's tuners.")]

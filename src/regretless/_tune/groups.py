@@ -10,16 +10,16 @@ from functools import partial
 from typing import Any
 
 from regretless._errors import InputError
+from regretless._groups.names import group_name, group_names
+from regretless._groups.parallel import Failure, Workers
 from regretless._learners.swap import Swap
-from regretless._limits import MAX_GROUPS
 from regretless._pages.text import shortest
 from regretless._tables.frame import listing, quoted
-from regretless._tune.parallel import Failure, attempt, local_workers, spread
-from regretless._tune.state import StateFile
+from regretless._tune.state import TuneFile
 from regretless._tune.tuning import Tuning, tune
-from regretless._tune.tunings import Key, Tunings, charted, group_name
+from regretless._tune.tunings import Key, Tunings, charted
 from regretless._types import Progress
-from regretless._validation import boolean, count, is_missing, number, within_limit
+from regretless._validation import boolean, is_missing, number
 from regretless.problems import Problem, posted_price
 
 # Rough costs, used only to share out the work.
@@ -75,18 +75,16 @@ def tune_groups(
     (4.0, 7.0)
     """
     named = _by_name(problems)
-    workers = None if workers is None else count(workers, "workers")
-    if workers is not None and scheduler is not None:
-        raise InputError("give workers or scheduler, not both")
-    if not isinstance(scheduler, str | None) or not isinstance(by, str | None):
-        raise TypeError(f"scheduler and by must be text, not {scheduler!r} and {by!r}")
+    where = Workers.checked(workers, scheduler)
+    if not isinstance(by, str | None):
+        raise TypeError(f"by must be text, not {by!r}")
     low = None if low is None else number(low, "low")
     high = None if high is None else number(high, "high")
     save, today = boolean(save, "save"), _current_values(current, named)
     drawn = charted(named) if boolean(draw, "draw") else []
     if by is None and list(named) != [""]:
         by = ""
-    kept = None if state is None else StateFile(os.fspath(state), named, by, low, high)
+    kept = None if state is None else TuneFile(os.fspath(state), named, by, low, high)
     learners = {} if kept is None else kept.state.learners
     if kept is not None:
         low = kept.state.low if low is None else low
@@ -95,7 +93,7 @@ def tune_groups(
         _Group(problem, low, high, today.get(name), learners.get(name), bool(kept), name in drawn)
         for name, problem in named.items()
     ]
-    outcomes = dict(_outcomes(groups, workers, scheduler, progress))
+    outcomes = dict(_outcomes(groups, where, progress))
     tunings, failures = {}, {}
     for k, (key, name, group) in enumerate(zip(problems, named, groups, strict=True)):
         if isinstance(outcome := outcomes.pop(k), Failure):
@@ -106,8 +104,8 @@ def tune_groups(
             learners[name] = outcome.learner
     if not tunings:
         group_named = None if by is None else f"group {quoted(next(iter(named)))}"
-        where = ", ".join(filter(None, [groups[0].problem._file, group_named]))
-        raise InputError(f"{where}: " * bool(where) + next(iter(failures.values())))
+        place = ", ".join(filter(None, [groups[0].problem._file, group_named]))
+        raise InputError(f"{place}: " * bool(place) + next(iter(failures.values())))
     if kept is not None:
         kept.check_unchanged()
         if save:
@@ -118,18 +116,11 @@ def tune_groups(
 def _by_name(problems: Mapping[Key, Problem]) -> dict[str, Problem]:
     if not isinstance(problems, Mapping):
         raise TypeError(f"expected a mapping from key to problem, not a {type(problems).__name__}")
-    if not problems:
-        raise InputError("there are no groups: give at least one")
-    within_limit(len(problems), MAX_GROUPS, "groups")
-    named: dict[str, Problem] = {}
     for key, problem in problems.items():
         if not isinstance(problem, Problem):
             kind = type(problem).__name__
             raise TypeError(f"group {key!r} is a {kind}, not a problem from regretless.problems")
-        if (name := group_name(key)) in named:
-            raise InputError(f"two keys are both written {quoted(name)}; give them distinct names")
-        named[name] = problem
-    return named
+    return dict(zip(group_names(problems), problems.values(), strict=True))
 
 
 def _current_values(current: Any, named: Mapping[str, Problem]) -> dict[str, float]:
@@ -147,22 +138,20 @@ def _current_values(current: Any, named: Mapping[str, Problem]) -> dict[str, flo
 
 
 def _outcomes(
-    groups: list[_Group], workers: int | None, scheduler: str | None, progress: Progress | None
+    groups: list[_Group], workers: Workers, progress: Progress | None
 ) -> Iterator[tuple[int, Tuning | Failure]]:
     seconds = [
         _SECONDS_A_GROUP + _SECONDS_A_PIECE * each.problem._size() + _SECONDS_A_CHART * each.chart
         for each in groups
     ]
-    where = scheduler or local_workers(seconds, workers)
-    if where == 1:
-        yield from enumerate(attempt(partial(_tune, progress=progress), each) for each in groups)
-        return
-    if scheduler is None:
-        tune(posted_price([1, 2]))  # compile once here, not in every process
-    for k, outcome in spread(_tune, groups, seconds, where):
-        if progress is not None:
-            progress(len(groups[k].problem))
-        yield k, outcome
+    return workers.run(
+        _tune,
+        groups,
+        seconds,
+        compile_first=lambda: tune(posted_price([1, 2])),
+        here=partial(_tune, progress=progress),
+        returned=lambda group: progress and progress(len(group.problem)),
+    )
 
 
 def _tune(group: _Group, progress: Progress | None = None) -> Tuning:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -11,9 +10,9 @@ import numpy as np
 
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
+from regretless._groups.state_file import StateFile
 from regretless._learners.swap import Swap
 from regretless._pages.text import counted, shortest
-from regretless._storage.saved import read_state, write_state
 from regretless._tables.frame import fold, quoted
 from regretless.problems import Problem
 from regretless.problems._problem import VARIES
@@ -42,7 +41,7 @@ class TuneState:
         return space
 
 
-class StateFile:
+class TuneFile(StateFile[TuneState]):
     """A state that is checked against today's run, and written back only by ``commit``."""
 
     def __init__(
@@ -57,13 +56,9 @@ class StateFile:
         if len(kinds) > 1:
             raise InputError("a state's groups must be problems of one kind, at the same costs")
         today = TuneState(*kinds.pop(), by, low, high)
-        self._path, self._stamp = path, _stamp(path)
-        found = today if self._stamp is None else read_state(path)
-        if not isinstance(found, TuneState):
-            raise InputError(f"{path} was not written by tune --state")
-        if clash := _clash(found, today):
-            raise InputError(f"{path} was made {clash}; keep to that, or name a new --state file")
-        self.state = found
+        super().__init__(path, today, "tune")
+        found = self.state
+        self.refuse(_clash(found, today))
         self.notices = [self._coverage(problems), *_beyond(found, problems)]
         digest = _digest(problems)
         if digest in found.digests:
@@ -75,35 +70,16 @@ class StateFile:
     def _coverage(self, problems: Mapping[str, Problem]) -> str:
         known = self.state.learners
         if not known:
-            return f"{self._path} is a new state; it fixes the range for later runs"
+            return f"{self.path} is a new state; it fixes the range for later runs"
         earlier = counted(sum(known[key].rounds for key in problems if key in known), "round")
         groups = ""
         if self.state.by is not None:
             new, absent = len(problems.keys() - known), len(known.keys() - problems)
             groups = f" ({counted(new, 'new group')}, {absent:,} absent and kept)"
         return (
-            f"went on from {earlier} in {self._path}{groups}; totals and regrets cover only the "
+            f"went on from {earlier} in {self.path}{groups}; totals and regrets cover only the "
             "rows of this run"
         )
-
-    def check_unchanged(self) -> None:
-        if _stamp(self._path) != self._stamp:
-            raise InputError(f"{self._path} was changed by another run meanwhile; run this again")
-
-    def commit(self) -> None:
-        self.check_unchanged()
-        write_state(self._path, self.state)
-        self._stamp = _stamp(self._path)
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    return status.st_ino, status.st_mtime_ns
 
 
 def _clash(state: TuneState, today: TuneState) -> str | None:

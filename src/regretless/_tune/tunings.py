@@ -6,22 +6,16 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypeVar
 
 from regretless._errors import InputError
+from regretless._groups.names import first_few, group_name
 from regretless._pages.result import Result
 from regretless._pages.text import Grid, counted
-from regretless._tables.frame import quoted
-from regretless._tune.state import StateFile
+from regretless._tune.state import TuneFile
 from regretless._tune.summary import Summary, group_comparison, group_legend, group_table
 from regretless._tune.tuning import Tuning
 
 Key = TypeVar("Key", bound=Hashable)
 
 CHARTED_GROUPS = 8
-_GROUPS_NAMED = 10
-
-
-def group_name(key: Hashable) -> str:
-    """What JSON, pages and states call a group. Data frames give tuples as keys."""
-    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
 def charted(problems: Mapping[Key, Sized]) -> list[Key]:
@@ -40,7 +34,7 @@ class Tunings(Result, Mapping[Key, Tuning]):
         tunings: dict[Key, Tuning],
         failures: dict[Key, str],
         by: str | None,
-        state: StateFile | None,
+        state: TuneFile | None,
     ) -> None:
         self._tunings, self._failures, self._by, self._state = tunings, failures, by, state
 
@@ -117,16 +111,7 @@ class Tunings(Result, Mapping[Key, Tuning]):
         ]
 
     def _first_few(self, found: dict[str, str], joint: str = ": ") -> list[str]:
-        """A sentence for each of the first few groups that have one."""
-        lines = [
-            text if self._by is None else f"group {quoted(name)}{joint}{text}"
-            for name, text in found.items()
-            if text
-        ]
-        if (more := len(lines) - _GROUPS_NAMED) > 0:
-            rest = f"the same holds in {more:,} more groups; --json lists them all"
-            lines[_GROUPS_NAMED:] = [rest]
-        return lines
+        return [*filter(None, found.values())] if self._by is None else first_few(found, joint)
 
     def _range_notice(self) -> list[str]:
         first = next((each._words() for each in self.values() if each.range_from_data), None)

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from regretless._cli.flags import FromFlags, Json, Reading, Report, column, finite, option
+from regretless._cli.flags import (
+    FromFlags,
+    Json,
+    Reading,
+    Report,
+    Scheduler,
+    State,
+    Workers,
+    check_workers,
+    column,
+    finite,
+    option,
+)
 from regretless._errors import InputError
 
 
@@ -24,29 +36,15 @@ class TuneFlags:
         str | None,
         option("--current", "NUMBER_OR_COL", "The value in use today, to compare the next with."),
     ] = None
-    state: Annotated[
-        str | None,
-        typer.Option(
-            "--state", metavar="FILE", help="Go on from this file if it exists, and save to it."
-        ),
-    ] = None
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            "--workers", metavar="N", min=1, help="Local processes for --by. By default, all cores."
-        ),
-    ] = None
-    scheduler: Annotated[
-        str | None,
-        typer.Option("--scheduler", metavar="ADDRESS", help="Tune the groups on a Dask cluster."),
-    ] = None
+    state: State = None
+    workers: Workers = None
+    scheduler: Scheduler = None
     report: Report = None
     json: Json = False
     reading: Reading
 
     def __post_init__(self) -> None:
-        if self.workers is not None and self.scheduler is not None:
-            raise InputError("give --workers or --scheduler, not both")
+        check_workers(self.workers, self.scheduler)
         finite(self.low, "--low")
         finite(self.high, "--high")
         if self.low is not None and self.high is not None and self.low >= self.high:

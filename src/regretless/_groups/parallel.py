@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 from regretless._errors import InputError
 from regretless._signals import tidy_exit
+from regretless._validation import count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -43,6 +44,50 @@ def attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:
         return Failure(str(error))
     except MemoryError:
         return Failure("it does not fit in memory")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run: in ``local`` processes, on a Dask ``scheduler``, or as seems best."""
+
+    local: int | None = None
+    scheduler: str | None = None
+
+    @classmethod
+    def checked(cls, workers: int | None, scheduler: str | None) -> Workers:
+        workers = None if workers is None else count(workers, "workers")
+        if workers is not None and scheduler is not None:
+            raise InputError("give workers or scheduler, not both")
+        if not isinstance(scheduler, str | None):
+            raise TypeError(f"scheduler must be text, not {scheduler!r}")
+        return cls(workers, scheduler)
+
+    def run(
+        self,
+        work: Callable[[Task], Result],
+        tasks: Sequence[Task],
+        seconds: Sequence[float],
+        *,
+        compile_first: Callable[[], object],
+        here: Callable[[Task], Result] | None = None,
+        returned: Callable[[Task], object] | None = None,
+    ) -> Iterator[tuple[int, Result | Failure]]:
+        """Yield each task's index and result, in any order. ``seconds`` are rough costs.
+
+        ``compile_first`` is called before local processes start, so that they find the kernels in
+        the cache. For progress, ``here`` takes the place of ``work`` if no other process is used,
+        and else ``returned`` is told of each task as it comes back.
+        """
+        where = self.scheduler or local_workers(seconds, self.local)
+        if where == 1:
+            yield from enumerate(attempt(here or work, task) for task in tasks)
+            return
+        if self.scheduler is None:
+            compile_first()
+        for k, result in spread(work, tasks, seconds, where):
+            if returned is not None:
+                returned(tasks[k])
+            yield k, result
 
 
 def local_workers(seconds: Sequence[float], wanted: int | None) -> int:
@@ -124,7 +169,7 @@ def _submit(
 class _Worker(SpawnProcess):
     """Starts without the caller's script.
 
-    A spawned process runs that script again, and so would tune again if the script has no
+    A spawned process runs that script again, and so would repeat the job if the script has no
     ``if __name__ == "__main__"``. The tasks need nothing from it.
     """
 
@@ -139,14 +184,14 @@ class _Worker(SpawnProcess):
                 sys.modules["__main__"] = script
 
 
-class _Workers(SpawnContext):
+class _Context(SpawnContext):
     Process = _Worker
 
 
 @contextmanager
 def _processes(workers: int) -> Iterator[_Pool]:
     others = set(multiprocessing.active_children())
-    with tidy_exit(), ProcessPoolExecutor(workers, _Workers(), _follow_parent) as pool:
+    with tidy_exit(), ProcessPoolExecutor(workers, _Context(), _follow_parent) as pool:
         try:
             yield pool, workers
         except BaseException:

@@ -1,0 +1,1 @@
+"""What the jobs that work group by group share: names, workers and a nightly state."""
