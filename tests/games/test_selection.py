@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import threading
@@ -34,22 +35,33 @@ def assert_optimal(table, objective, coarse=False):
     assert abs((weights * objective).sum() - optimum) <= 1e-6 * np.ptp(objective) + 1e-12
 
 
-@pytest.fixture(params=["generation", "saddle"])
-def one_method(request, monkeypatch):
-    if request.param == "generation":
+def keep_only(method, monkeypatch):
+    if method != "saddle":
         monkeypatch.setattr(selection, "MAX_PRICED_DEVIATIONS", 0)
-        monkeypatch.setattr(generation, "_FIRST_CELLS", 2)
-    else:
+    if method != "interior":
+        monkeypatch.setattr(selection, "_INTERIOR_CELLS", 0)
+    if method != "generation":
         monkeypatch.setattr(generation, "generate", lambda *_: iter([]))
 
 
-@pytest.mark.usefixtures("one_method")
-@pytest.mark.parametrize("coarse", [False, True])
+@pytest.mark.parametrize(
+    ("method", "coarse"),
+    [("interior", False), *itertools.product(["generation", "saddle"], [False, True])],
+)
 @pytest.mark.parametrize("seed", range(12))
-def test_each_method_equals_the_plain_program(seed, coarse):
+def test_each_method_equals_the_plain_program(monkeypatch, seed, method, coarse):
+    keep_only(method, monkeypatch)
+    monkeypatch.setattr(generation, "_FIRST_CELLS", 2)
     table = random_table(seed)
     assert_optimal(table, table.sum(axis=0), coarse)
     assert_optimal(table, np.random.default_rng(seed).normal(size=table.shape[1:]), coarse)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("table", [auction(11, True), auction(12, True), auction(12)])
+def test_the_interior_method_needs_no_interior(monkeypatch, table, sign):
+    keep_only("interior", monkeypatch)
+    assert_optimal(table, sign * table.sum(axis=0))
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -132,7 +144,7 @@ def test_a_failure_of_highs_is_covered_or_admitted(monkeypatch):
     monkeypatch.setattr(highspy.Highs, "getModelStatus", lambda _: failed)
     table, welfare = scaled(CHICKEN), CHICKEN.sum(axis=0)
     assert_optimal(table, welfare)
-    monkeypatch.setattr(selection, "MAX_PRICED_DEVIATIONS", 0)
+    keep_only("generation", monkeypatch)
     joint, status = select(table, welfare, Clock())
     assert status == "stalled"
     assert gap_of(table, joint, False) <= 1e-4

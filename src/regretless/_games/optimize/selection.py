@@ -1,9 +1,10 @@
 """The equilibrium that maximises a linear objective.
 
 The full program, with a row for every pair of a player's actions, is never built. Joint actions
-that no equilibrium plays are struck out. Then two methods take turns with equal work: row and
-column generation with HiGHS, and, if that does not finish soon, a first-order method. Neither is
-trusted. Any prices give a bound on the optimum, and the checker gives a distribution's gap.
+that no equilibrium plays are struck out. Then methods take turns: row and column generation with
+HiGHS, and, if that does not finish soon, an interior-point method on a small table or a first-order
+method on a large one. None is trusted. Any prices give a bound on the optimum, and the checker
+gives a distribution's gap.
 """
 
 from __future__ import annotations
@@ -26,13 +27,15 @@ from regretless._games.optimize.incentives import (
 )
 from regretless._games.optimize.saddle import saddle
 from regretless._limits import MAX_PRICED_DEVIATIONS
-from regretless._types import Floats, Ints
+from regretless._types import Bools, Floats, Ints
 
 # A gap buys value, so the optimum's is held far below the usual request.
 _EXACT_GAP, _ROUNDING = 1e-8, 1e-15
 _OPTIMAL = 2e-7  # from the bound, as a share of the objective's range
 _DUST = 1e-14
-_HEAD_START, _LEAST_PATIENCE = 1e9, 2e10  # work, as a Step counts it
+_BRIEF_START, _HEAD_START, _LEAST_PATIENCE = 2e7, 1e9, 2e10  # work, as a Step counts it
+_INTERIOR_SHARE = 10  # It ends in some twenty steps, whatever the game.
+_INTERIOR_CELLS, _INTERIOR_ENTRIES = 5_200, 5_000_000  # 0.2 GB, and a second for a step
 _FALLBACK_SECONDS = 1.0
 _LEAST_SHARE = 0.05  # Less is not worth spoiling an equilibrium for.
 
@@ -116,23 +119,44 @@ def _any_equilibrium(table: Floats, gap: float, clock: Clock) -> Joint:
 
 
 def _race(table: Floats, values: Floats, start: Ints, coarse: bool, clock: Clock) -> Iterator[Step]:
-    """The steps of both methods. The one that has worked less goes next."""
+    """The steps of all the methods. The one that has used least of its share of work goes next."""
     from regretless._games.optimize.generation import generate  # HiGHS is slow to import.
 
     players = [Incentives(table, player, coarse) for player in range(len(table))]
     live = live_cells(players, clock)
     if not clock.left or not live.any():
         return
-    spent = {generate(players, live, values, start, clock): 0.0}
+    spent, shares = {generate(players, live, values, start, clock): 0.0}, {}
+    if work := _interior_work(players, live):
+        method = _interior(players, live, values, work)
+        spent[method], shares[method] = max(work, _BRIEF_START), _INTERIOR_SHARE
     constraints = Constraints(players, live)
     if constraints.size <= MAX_PRICED_DEVIATIONS:
         products = sum(1 if coarse else player.actions for player in players) / 8
-        work = 1e5 + values.size * (10 * len(players) + products) + 10 * constraints.size
-        spent[saddle(constraints, values, work)] = _HEAD_START
+        each = 1e5 + values.size * (10 * len(players) + products) + 10 * constraints.size
+        spent[saddle(constraints, values, each)] = _HEAD_START + 4 * work
     while spent:
         method = min(spent, key=spent.__getitem__)
         if (step := next(method, None)) is None:
             del spent[method]
         else:
-            spent[method] += step.work
+            spent[method] += step.work / shares.get(method, 1)
             yield step
+
+
+def _interior_work(players: list[Incentives], live: Bools) -> float:
+    """The cost of an interior-point step, or 0 if that method does not suit the program."""
+    cells = int(live.sum())
+    entries = cells * sum(player.actions for player in players)
+    # A coarse program has few constraints, so its vertices use few cells.
+    if players[0].coarse or cells > _INTERIOR_CELLS or entries > _INTERIOR_ENTRIES:
+        return 0.0
+    return 3e6 + cells**3 / 150 + 4 * cells**2 + 30 * entries
+
+
+def _interior(
+    players: list[Incentives], live: Bools, values: Floats, work: float
+) -> Iterator[Step]:
+    from regretless._games.optimize.interior import interior  # SciPy is slow to import.
+
+    yield from interior(players, live, values, work)
