@@ -31,27 +31,27 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.centre import CENTRE, CENTRE_NOTE, foretell, observe, start_centre
+from regretless._forecast.records import Record, record, record_at
 from regretless._forecast.tracking import (
     SCALE,
     WINDOW,
-    Record,
     absorb,
     blend,
     clip,
     follow,
     mlpol,
-    record,
     remember,
     reweigh,
     window_quantile,
 )
+from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._kernels.turns import in_turns
 from regretless._types import Floats, Ints
 
-# The experts of a level: six scales of the corrected error, each without and with the forecast's
+# The experts of a level: seven scales of the corrected error, each without and with the forecast's
 # height; one that takes long steps; two on the uncorrected error; and the window's quantile.
-_SCALES = 6
+_SCALES = 7
 _HASTY, _PLAIN, _PLAIN_TILTED, _WINDOW, _EXPERTS = range(2 * _SCALES, 2 * _SCALES + 5)
 _RATES = (0.3, 0.1, 0.03, 0.005)
 _SIDE_RATES = (0.3, 0.05)
@@ -63,7 +63,7 @@ _MOST_OUTWARD = 200.0  # so that the band stays finite
 # fmt: off
 _SHARED = record(
     low=1, high=1, usual_gap=1, long_mean=1, sizes=4, sides=(2, 2),
-    misses=SCALE, centre=CENTRE, window=WINDOW,
+    misses=SCALE, points=SCALE, centre=CENTRE, window=WINDOW,
 )
 _LEVEL = record(
     level=1, pace=1, theta=1,
@@ -73,6 +73,7 @@ _SHARED_NOTE = record(learned=1, scale=1, centre=CENTRE_NOTE)
 _LEVEL_NOTE = record(blended=1, given=1, advice=_EXPERTS)
 # fmt: on
 _HEAD, _NOTE_HEAD = _SHARED.itemsize // 8, _SHARED_NOTE.itemsize // 8
+_EACH, _NOTE_EACH = _LEVEL.itemsize // 8, _LEVEL_NOTE.itemsize // 8
 
 
 def start(
@@ -82,7 +83,7 @@ def start(
     levels = np.asarray(levels, dtype=np.float64)
     if not (np.diff(levels, prepend=0, append=1) > 0).all():
         raise InputError(f"levels must ascend and lie between 0 and 1, not {levels.tolist()}")
-    state = np.zeros(_HEAD + len(levels) * _LEVEL.itemsize // 8)
+    state = np.zeros(_HEAD + len(levels) * _EACH)
     shared, each = state[:_HEAD].view(_SHARED)[0], state[_HEAD:].view(_LEVEL)
     shared["low"], shared["high"] = low, high
     start_centre(shared["centre"])
@@ -94,11 +95,21 @@ def start(
 
 def note_size(levels: int) -> int:
     """How many doubles a note takes, for this many levels."""
-    return _NOTE_HEAD + levels * _LEVEL_NOTE.itemsize // 8
+    return _NOTE_HEAD + levels * _NOTE_EACH
 
 
-@borrowing_kernel
-def _advise(shared: Record, level: Record, row: Record, advice: Floats) -> None:
+@inner_kernel
+def _level(state: Floats, j: int) -> Record:
+    return record_at(state, _HEAD + j * _EACH, _LEVEL)
+
+
+@inner_kernel
+def _level_note(note: Floats, j: int) -> Record:
+    return record_at(note, _NOTE_HEAD + j * _NOTE_EACH, _LEVEL_NOTE)
+
+
+@inner_kernel
+def _advise(shared: Record, level: Record, row: Record, relative: float, advice: Floats) -> None:
     """Each expert's quantile of the error."""
     slow, height, upper = shared.misses.mean, row.height, int(level.level >= 0.5)
     bend = abs(height) - 0.8 if height != 0 else 0.0
@@ -107,8 +118,10 @@ def _advise(shared: Record, level: Record, row: Record, advice: Floats) -> None:
     for i in range(_SCALES):
         if i < 4:
             scale = 0.85 * shared.sizes[i] + 0.15 * slow
-        else:
+        elif i < 6:
             scale = 0.5 * shared.sides[upper, i - 4] + 0.5 * slow
+        else:
+            scale = slow * relative
         advice[2 * i] = row.shift + scale * advice[2 * i]
         advice[2 * i + 1] = row.shift + scale * advice[2 * i + 1]
     advice[_HASTY] = row.shift + slow * advice[_HASTY]
@@ -118,7 +131,7 @@ def _advise(shared: Record, level: Record, row: Record, advice: Floats) -> None:
     advice[_WINDOW] = clip(usual, 30 * shared.centre.errors.typical)
 
 
-@borrowing_kernel
+@inner_kernel
 def _uncross(values: Floats) -> None:
     """Project onto ascending sequences, by pooling adjacent violators."""
     for last in range(1, len(values)):
@@ -133,31 +146,36 @@ def _uncross(values: Floats) -> None:
 @borrowing_kernel
 def forecast(state: Floats, point: float, note: Floats, quantiles: Floats) -> float:
     """Open the next row: fill in its ``quantiles`` and ``note``, and return the corrected point."""
-    shared, levels = state[:_HEAD].view(_SHARED)[0], state[_HEAD:].view(_LEVEL)
-    head, notes = note[:_NOTE_HEAD].view(_SHARED_NOTE)[0], note[_NOTE_HEAD:].view(_LEVEL_NOTE)
+    shared, head = record_at(state, 0, _SHARED), record_at(note, 0, _SHARED_NOTE)
+    levels = (len(state) - _HEAD) // _EACH
     row = head.centre
     foretell(shared.centre, point, row)
     if np.isnan(point):
-        for j in range(len(levels)):
+        for j in range(levels):
             quantiles[j] = np.nan
         return point
     head.learned, head.scale = shared.centre.learned, shared.misses.mean
+    absorb(shared.points, point)
+    relative = min(abs(point) / shared.points.mean, 30.0) if shared.points.mean > 0 else 1.0
     # Further past the last outcome than usual, the latest errors say less.
     fresh = min(shared.usual_gap / row.gap, 1.0) if shared.usual_gap > 0 else 1.0
-    for j in range(len(levels)):
-        level, own = levels[j], notes[j]
-        _advise(shared, level, row, own.advice)
+    # Early on, the outcomes known are few beside the rows that are open, and say less too.
+    doubt = min(row.gap / (head.learned + 1), 1.0)
+    for j in range(levels):
+        level, own = _level(state, j), _level_note(note, j)
+        _advise(shared, level, row, relative, own.advice)
         own.blended = blend(level.rule, own.advice)
         reach = max(abs(own.blended - row.shift), 0.5 * head.scale)
         error = fresh * own.blended + (1 - fresh) * own.advice[_WINDOW]
+        error += doubt * (own.blended - row.shift)
         quantiles[j] = point + (error + reach * math.sinh(clip(level.theta, _MOST_OUTWARD)))
     _uncross(quantiles)
-    for j in range(len(levels)):
-        quantiles[j] = notes[j].given = min(max(quantiles[j], shared.low), shared.high)
+    for j in range(levels):
+        quantiles[j] = _level_note(note, j).given = min(max(quantiles[j], shared.low), shared.high)
     return min(max(point + fresh * row.shift, shared.low), shared.high)  # type: ignore[no-any-return]
 
 
-@borrowing_kernel
+@inner_kernel
 def _correct(level: Record, given: float, outcome: float, gain: float) -> None:
     """Move ``theta`` by the gradient of the pinball loss at the quantile that was given."""
     up, down = gain * level.level, gain * (level.level - 1)
@@ -172,8 +190,8 @@ def _correct(level: Record, given: float, outcome: float, gain: float) -> None:
 @borrowing_kernel
 def learn(state: Floats, note: Floats, outcome: float) -> None:
     """Learn the outcome of the row that ``forecast`` made this note for. Do it once at most."""
-    shared, levels = state[:_HEAD].view(_SHARED)[0], state[_HEAD:].view(_LEVEL)
-    head, notes = note[:_NOTE_HEAD].view(_SHARED_NOTE)[0], note[_NOTE_HEAD:].view(_LEVEL_NOTE)
+    shared, head = record_at(state, 0, _SHARED), record_at(note, 0, _SHARED_NOTE)
+    levels = (len(state) - _HEAD) // _EACH
     row, centre = head.centre, shared.centre
     error = outcome - row.point
     if np.isnan(error):
@@ -182,8 +200,8 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
         damping = 1 / np.sqrt(1 + centre.learned - head.learned)
         steady = max(0.3 / np.sqrt(centre.learned + 10), 0.005)
         bend = abs(row.height) - 0.8 if row.height != 0 else 0.0
-        for j in range(len(levels)):
-            level, own = levels[j], notes[j]
+        for j in range(levels):
+            level, own = _level(state, j), _level_note(note, j)
             advice, pace = own.advice, level.pace * damping
             slope = ((error < own.blended) - level.level) / head.scale
             reweigh(level.rule, advice, own.blended, slope, _KEEP)
@@ -240,6 +258,6 @@ def track(state: Floats, points: Floats, outcomes: Floats, steps: Ints) -> tuple
     notes = np.zeros((ring, note_size(levels)))
     quantiles, centres = np.empty((len(points), levels)), np.empty(len(points))
     points, outcomes = (np.require(each, np.float64, ["C", "W"]) for each in (points, outcomes))
-    for _, part in in_turns(steps, 500 * (levels + 2)):
-        _run(state, points, outcomes, part, notes, quantiles, centres)
+    for _, turn in in_turns(steps, 500 * (levels + 2)):
+        _run(state, points, outcomes, turn, notes, quantiles, centres)
     return quantiles, centres
