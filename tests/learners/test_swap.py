@@ -110,7 +110,7 @@ def test_memory_is_bounded_for_callables_which_it_never_keeps():
 def test_a_learner_does_not_hold_on_to_a_long_batch():
     learner, losses = rl.Swap(UNIT), posted_price(np.random.default_rng(0).random(5000))
     rl.replay(learner, losses)
-    for waiting, _ in learner._sketch._waiting:
+    for waiting, *_ in learner._sketch._waiting:
         assert not np.shares_memory(waiting._arrays[1], losses._arrays[1])
 
 
@@ -169,3 +169,28 @@ def test_the_recommendation_follows_a_collapse_in_demand():
     values = np.random.default_rng(0).beta(2, 3, 2000)
     result = rl.tune(posted_price(np.append(values, values / 4)))
     assert result.recommendation == pytest.approx(1 / 12, rel=0.25)
+
+
+@pytest.mark.parametrize("n", [3, 40])
+def test_blocks_grow_on_steady_losses_and_a_loop_plays_as_a_batch_does(n):
+    rng = np.random.default_rng(n)
+    losses = rng.random((6000, n))
+    losses[4000:, 0] -= 0.5
+    run = rl.replay(rl.Swap(rl.Finite(n)), losses)
+    looped, plays = rl.Swap(rl.Finite(n)), []
+    for loss in losses:
+        plays.append(looped.strategy().probabilities)
+        looped.update(loss)
+    np.testing.assert_array_equal(plays, [each.probabilities for each in run.plays])
+    assert np.diff(plays[3000:4000], axis=0).any(axis=1).sum() < 500
+    gains = np.transpose(plays) @ losses
+    assert run.regret.swap == pytest.approx((gains.diagonal() - gains.min(axis=1)).sum())
+
+
+def test_rounds_that_share_a_play_are_measured_as_if_one_by_one():
+    losses = posted_price(np.random.default_rng(0).beta(2, 3, 3000).round(2))
+    run = rl.replay(rl.Swap(UNIT), losses)
+    apart = rl.measure([rl.Strategy(UNIT, *each._explicit()) for each in run.plays], losses)
+    assert len({each.cdf(0.3) for each in run.plays}) < 2500
+    for kind in ("external", "internal", "swap"):
+        assert getattr(run.regret, kind) == pytest.approx(getattr(apart.regret, kind))

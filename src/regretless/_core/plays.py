@@ -18,6 +18,7 @@ from regretless._errors import InputError
 from regretless._types import Floats, Ints
 
 _NARROWEST_GROUP = 8  # doubles in a cache line
+_CACHED = 65_536  # numbers in a strip that stays in the processor's cache
 
 
 class Block(ABC):
@@ -45,39 +46,62 @@ class Block(ABC):
         ``losses`` are those that the block was played against.
         """
 
+    def distinct(self) -> tuple[Block, Ints]:
+        """A block with one round for each play that lasted, and where each round is in it."""
+        return self, np.arange(self.rounds)
+
 
 class Stored(Block):
-    """A block that holds every probability."""
+    """A block that holds every probability.
 
-    def __init__(self, support: Support, table: Floats) -> None:
+    If a play lasts several rounds, ``rows`` ascends from 0 and gives each round's row of ``table``.
+    """
+
+    def __init__(self, support: Support, table: Floats, rows: Ints | None = None) -> None:
         self._support, self._table = support, table
-        self.rounds, self.size = table.shape
+        self._rows = None if rows is None or len(rows) == len(table) else rows
+        self.rounds, self.size = len(table if rows is None else rows), table.shape[1]
 
     @classmethod
-    def without_unused(cls, atoms: Support, table: Floats) -> Stored:
+    def without_unused(cls, atoms: Support, table: Floats, rows: Ints | None = None) -> Stored:
         """The block, less the atoms that never had mass if that saves much memory."""
         if len(table) < _NARROWEST_GROUP:
-            return cls(atoms, table)
+            return cls(atoms, table, rows)
         used = np.flatnonzero(table.any(axis=0))
-        return cls(atoms[used], table.take(used, axis=1))
+        return cls(atoms[used], table.take(used, axis=1), rows)
 
     def support(self) -> Support:
         return self._support
 
     def masses(self, sources: Ints) -> Floats:
         every = len(sources) == self.size and (sources == np.arange(self.size)).all()
-        return self._table if every else self._table.take(sources, axis=1)
+        table = self._table if every else self._table.take(sources, axis=1)
+        return table if self._rows is None else table.take(self._rows, axis=0)
 
     def row(self, t: int) -> Floats:
-        return np.array(self._table[t])
+        return np.array(self._table[t if self._rows is None else self._rows[t]])
 
     def expected(self, losses: Batch) -> Floats:
-        return np.concatenate(
-            [
-                np.vecdot(self._table[start : start + len(strip)], strip._over(self._support))
-                for start, strip in losses._strips(self.size)
-            ]
-        )
+        parts, rows = [], self._rows
+        for start, strip in losses._strips(self.size, _CACHED):
+            own = slice(start, start + len(strip))
+            plays = self._table[own] if rows is None else self._table.take(rows[own], axis=0)
+            parts.append(np.vecdot(plays, strip._over(self._support)))
+        return np.concatenate(parts)
+
+    def distinct(self) -> tuple[Block, Ints]:
+        if self._rows is None:
+            return super().distinct()
+        return Stored(self._support, self._table), self._rows
+
+
+def end_to_end(parts: Sequence[tuple[Floats, Ints]]) -> tuple[Floats, Ints]:
+    """Join stretches of rounds, each given as distinct plays and the row of every round."""
+    tables, rows = zip(*parts, strict=True)
+    if len(tables) == 1:
+        return tables[0], rows[0]
+    firsts = np.cumsum([0, *map(len, tables[:-1])])
+    return np.concatenate(tables), np.concatenate(rows) + firsts.repeat(list(map(len, rows)))
 
 
 class Group(NamedTuple):
@@ -135,6 +159,12 @@ class Plays:
         """The expected loss in each of the first ``len(losses)`` rounds."""
         blocks = self._until(len(losses))
         return np.concatenate([block.expected(losses[t : t + block.rounds]) for t, block in blocks])
+
+    def _distinct(self, rounds: int) -> tuple[Plays, Ints]:
+        """As ``Block.distinct``, for the first ``rounds`` rounds."""
+        blocks, rows = zip(*(block.distinct() for _, block in self._until(rounds)), strict=True)
+        plays = Plays(self.space, blocks)
+        return plays, np.concatenate(list(map(np.add, rows, plays._starts)))[:rounds]
 
     def _largest_support(self, rounds: int) -> int:
         return max(block.size for _, block in self._until(rounds))

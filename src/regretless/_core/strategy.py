@@ -11,6 +11,7 @@ from regretless._core.batches import Loss, one_round
 from regretless._core.spaces import Finite, Interval, Region, Space, check_space, dimensions
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.scans import source_at
 from regretless._types import Action, Floats
 from regretless._validation import numbers
 
@@ -80,7 +81,15 @@ class Strategy:
 
     def sample(self, rng: Seed = None) -> Action:
         """Draw one action, with a NumPy generator or a seed."""
-        return self._space._action(self._quantiles(np.random.default_rng(rng).random(1))[0])
+        share = (rng if type(rng) is np.random.Generator else np.random.default_rng(rng)).random()
+        return self._space._action(self._quantile(share))
+
+    def _quantile(self, share: float) -> Floats:
+        support, masses = self._given
+        if support.atomic:
+            point: Floats = support.lows[source_at(masses, share)]
+            return point
+        return np.asarray(self._quantiles(np.array([share]))[0])
 
     def expect(self, loss: Loss) -> float:
         """The expected loss. It is exact, except for a callable under a density (quadrature)."""

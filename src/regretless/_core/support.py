@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from regretless._types import Floats, Ints
 
@@ -31,6 +32,16 @@ class Support:
 
     def __getitem__(self, rows: slice | Ints) -> Support:
         return Support(self.lows[rows], self.highs[rows], self.atomic)
+
+    @cached_property
+    def consecutive(self) -> bool:
+        """Whether each atom of a ``Finite`` is the action after the one before."""
+        return bool((self.lows[1:] - self.lows[:-1] == 1).all())
+
+    @cached_property
+    def line(self) -> tuple[Floats, Floats, bool]:
+        """On an interval: the low and the high ends, and whether they are atoms."""
+        return self.lows.flatten(), self.highs.flatten(), self.atomic
 
     @property
     def widths(self) -> Floats:

@@ -111,21 +111,26 @@ def descend(nodes: Floats, rate: float, x: float, share: float) -> tuple[float, 
 
 @kernel
 def play_steps(
-    nodes: Floats, rates: Floats, offsets: Ints, at: Floats, jumps: Floats
-) -> tuple[Floats, Floats]:
-    """Play and add each round's jumps. Return its expected loss and log normaliser.
+    nodes: Floats, rates: Floats, rounds: Ints, at: Floats, jumps: Floats, high: float, log: Floats
+) -> tuple[Floats, Floats, int]:
+    """Play each round, and add its jumps below ``high`` to the tree and, as rows, to ``log``.
 
-    Both count from the loss at the interval's low end. ``rates`` has one more entry, for the round
-    after the last, and the tree must be tuned to ``rates[0]``.
+    Returns each round's expected loss and log normaliser, which count from the loss at the low end,
+    and how many jumps were logged. ``rates`` has one more entry, for the round after the last, and
+    the tree must be tuned to ``rates[0]``.
     """
     expected, log_sums = np.zeros(len(rates) - 1), np.empty(len(rates) - 1)
-    path = np.empty(_DEEPEST, np.int64)
+    path, e, logged = np.empty(_DEEPEST, np.int64), 0, 0
     for t in range(len(expected)):
-        log_sums[t] = nodes[int(nodes[0, ROOT]), LOG_MASS]
-        for e in range(offsets[t], offsets[t + 1]):
-            expected[t] += jumps[e] * (1.0 - descend(nodes, rates[t], at[e], np.inf)[1])
-        for e in range(offsets[t], offsets[t + 1]):
-            _add_jump(nodes, at[e], jumps[e], rates[t], path)
+        log_sums[t], first = nodes[int(nodes[0, ROOT]), LOG_MASS], logged
+        while e < len(at) and rounds[e] == t:
+            if jumps[e] != 0 and at[e] < high:
+                expected[t] += jumps[e] * (1.0 - descend(nodes, rates[t], at[e], np.inf)[1])
+                log[logged, 0], log[logged, 1] = at[e], jumps[e]
+                logged += 1
+            e += 1
+        for k in range(first, logged):
+            _add_jump(nodes, log[k, 0], log[k, 1], rates[t], path)
         if rates[t + 1] != rates[t]:
             retune(nodes, rates[t + 1])
-    return expected, log_sums
+    return expected, log_sums, logged

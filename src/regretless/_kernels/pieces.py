@@ -10,10 +10,18 @@ import numpy as np
 from regretless._kernels.jit import kernel
 from regretless._types import Floats, Ints
 
+_FEW_BREAKS = 6
+
 
 @kernel
 def averages(
-    offsets: Ints, starts: Floats, values: Floats, slopes: Floats, lows: Floats, highs: Floats
+    offsets: Ints,
+    starts: Floats,
+    values: Floats,
+    slopes: Floats,
+    lows: Floats,
+    highs: Floats,
+    atomic: bool,
 ) -> Floats:
     """Each round's mean loss on each [low, high); its value at low where the two are equal.
 
@@ -23,6 +31,15 @@ def averages(
     for t in range(len(means)):
         first, last = offsets[t], offsets[t + 1]
         k = first
+        if atomic and last - first < _FEW_BREAKS:
+            # Each piece overwrites those before it from its start on: no branch, so it vectorises.
+            row = means[t]
+            for k in range(first, last + 1):
+                start = starts[k - 1] if k > first else -np.inf
+                value, slope = values[k + t], slopes[k + t]
+                for c in range(len(lows)):
+                    row[c] = value + slope * lows[c] if lows[c] >= start else row[c]
+            continue
         for c in range(len(lows)):
             low, high = lows[c], highs[c]
             while k < last and starts[k] <= low:
@@ -58,3 +75,46 @@ def extremes(
                 most[t] = max(most[t], at_left, at_right)
                 left = np.nextafter(right, np.inf)
     return least, most
+
+
+@kernel
+def changes(
+    offsets: Ints, starts: Floats, values: Floats, slopes: Floats, lo: float, hi: float
+) -> tuple[Floats, Ints, Floats, Floats, Floats]:
+    """The fields of ``sweep.Changes`` on [lo, hi], in the order of the rounds."""
+    at, jumps, bends = np.empty(len(starts)), np.empty(len(starts)), np.empty(len(starts))
+    rounds, first_slopes, e = np.empty(len(starts), np.int64), np.empty(len(offsets) - 1), 0
+    for t in range(len(first_slopes)):
+        first_slopes[t] = slopes[offsets[t] + t]
+        for k in range(offsets[t], offsets[t + 1]):
+            if starts[k] <= lo:
+                first_slopes[t] = slopes[k + t + 1]
+            elif starts[k] <= hi:
+                at[e], rounds[e], bends[e] = starts[k], t, slopes[k + t + 1] - slopes[k + t]
+                jumps[e] = values[k + t + 1] - values[k + t] + bends[e] * at[e]
+                e += 1
+    return at[:e], rounds[:e], jumps[:e], bends[:e], first_slopes
+
+
+@kernel
+def from_changes(
+    at: Floats, rounds: Ints, jumps: Floats, bends: Floats, first_slopes: Floats, lo: float
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The losses that have these ascending changes, and are 0 at ``lo``."""
+    offsets = np.zeros(len(first_slopes) + 1, np.int64)
+    filled = np.empty(len(first_slopes), np.int64)
+    for t in rounds:
+        offsets[t + 1] += 1
+    starts, size = np.empty(len(at)), len(at) + len(first_slopes)
+    values, slopes = np.empty(size), np.empty(size)
+    for t in range(len(first_slopes)):
+        filled[t] = k = offsets[t]
+        offsets[t + 1] += k
+        values[k + t], slopes[k + t] = -first_slopes[t] * lo, first_slopes[t]
+    for e in range(len(at)):
+        t = rounds[e]
+        k = filled[t]
+        starts[k], filled[t] = at[e], k + 1
+        values[k + t + 1] = values[k + t] + (jumps[e] - bends[e] * at[e])
+        slopes[k + t + 1] = slopes[k + t] + bends[e]
+    return offsets, starts, values, slopes

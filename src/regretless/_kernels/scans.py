@@ -1,7 +1,8 @@
-"""Single passes for the meters."""
+"""Single passes, for the meters and for single rounds."""
 
 import numpy as np
 
+from regretless._kernels.extremes import larger, smaller
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
 
@@ -13,6 +14,17 @@ def weighted_excess(masses: Floats, losses: Floats, baseline: Floats) -> Floats:
     for t in range(len(masses)):
         for s in range(len(total)):
             total[s] += masses[t, s] * (losses[t, s] - baseline[t])
+    return total
+
+
+@kernel
+def sum_rows(losses: Floats, rows: Ints) -> Floats:
+    """Row k is the sum of the losses with ``rows`` k, each less its first entry."""
+    total = np.zeros((rows[-1] + 1, losses.shape[1]))
+    for t in range(len(losses)):
+        row, first = total[rows[t]], losses[t, 0]
+        for a in range(len(row)):
+            row[a] += losses[t, a] - first
     return total
 
 
@@ -47,3 +59,47 @@ def most_rounds_within(at: Floats, rounds: Ints, total: int, width: float) -> tu
         if distinct > most:
             most, best_first, best_last = distinct, first, last
     return most, best_first, best_last
+
+
+@kernel
+def all_within(table: Floats, limit: float) -> bool:
+    """Whether no entry is NaN or larger in size than ``limit``."""
+    good = 0
+    for t in range(len(table)):
+        for a in range(table.shape[1]):
+            good += abs(table[t, a]) <= limit
+    return good == table.size
+
+
+@kernel
+def outer_ends(lows: Floats, highs: Floats) -> tuple[float, float]:
+    least, most = np.inf, -np.inf
+    for t in range(len(lows)):
+        least, most = min(least, lows[t]), max(most, highs[t])
+    return least, most
+
+
+@kernel
+def rescaled(table: Floats, low: float, width: float) -> tuple[Floats, float, float]:
+    """(table - low) / width, and the least and greatest entry of ``table``."""
+    scaled, least, most = np.empty(table.shape), np.inf, -np.inf
+    for t in range(len(table)):
+        for a in range(table.shape[1]):
+            least, most = smaller(least, table[t, a]), larger(most, table[t, a])
+            scaled[t, a] = (table[t, a] - low) / width
+    return scaled, least, most
+
+
+@kernel
+def source_at(masses: Floats, share: float) -> int:
+    """The source that holds the point below which ``share`` of the total mass lies."""
+    total = through = 0.0
+    for mass in masses:
+        total += mass
+    last = 0
+    for source in range(len(masses)):
+        through += masses[source]
+        if through > share * total:
+            return source
+        last = source if masses[source] > 0 else last
+    return last

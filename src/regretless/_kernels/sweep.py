@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._kernels.jit import kernel, vector_kernel
+from regretless._kernels.jit import vector_kernel
 from regretless._types import Floats, Ints
 
 
@@ -27,6 +27,11 @@ class Changes(NamedTuple):
         order = np.argsort(self.at)
         at, rounds, jumps, bends, first_slopes = self
         return Changes(at[order], rounds[order], jumps[order], bends[order], first_slopes)
+
+    def summed(self, rows: Ints) -> Changes:
+        """As if the rounds that share an entry of ``rows``, which ascends from 0, were one."""
+        first_slopes = np.bincount(rows, self.first_slopes).astype(np.float64, copy=False)
+        return Changes(self.at, rows.take(self.rounds), self.jumps, self.bends, first_slopes)
 
     def knots(self, others: Floats) -> Floats:
         """Both sides of every change, with ``others``. The losses are straight between these."""
@@ -72,58 +77,3 @@ def sweep(
             for s in range(sources):
                 table[c, s] += value[s]
     return least, where
-
-
-@vector_kernel
-def interpolate(knots: Floats, table: Floats, new_knots: Floats) -> Floats:
-    """The rows of ``table`` at ``new_knots``, on straight lines between ``knots``. Both ascend."""
-    result = np.empty((len(new_knots), table.shape[1]))
-    k = 0
-    for c in range(len(new_knots)):
-        while k + 1 < len(knots) and knots[k + 1] <= new_knots[c]:
-            k += 1
-        after = min(k + 1, len(knots) - 1)
-        share = (new_knots[c] - knots[k]) / (knots[after] - knots[k]) if after > k else 0.0
-        for s in range(table.shape[1]):
-            result[c, s] = table[k, s] + share * (table[after, s] - table[k, s])
-    return result
-
-
-@vector_kernel
-def accumulate(table: Floats, losses: Floats, weights: Floats) -> None:
-    """Add rounds whose losses are known at every knot, counted from the first knot.
-
-    They go in one at a time, so that the sum does not depend on how they were batched.
-    """
-    for t in range(len(losses)):
-        for c in range(len(table)):
-            loss = losses[t, c] - losses[t, 0]
-            for s in range(table.shape[1]):
-                table[c, s] += loss * weights[t, s]
-
-
-@vector_kernel
-def first_lowest(table: Floats, slack: Floats) -> Ints:
-    """For each source, the first knot within ``slack`` of its least value.
-
-    The slack keeps rounding, and so the losses' units, from deciding a tie.
-    """
-    knots, sources = table.shape
-    limit, where = np.empty(sources), np.zeros(sources, np.int64)
-    for s in range(sources):
-        limit[s] = table[0, s]
-    for c in range(knots):
-        for s in range(sources):
-            limit[s] = table[c, s] if table[c, s] < limit[s] else limit[s]
-    for c in range(knots - 1, -1, -1):
-        for s in range(sources):
-            where[s] = c if table[c, s] <= limit[s] + slack[s] else where[s]
-    return where
-
-
-@kernel
-def add_rows(total: Floats, rows: Floats) -> None:
-    """Add the rows in order, so that the sum does not depend on how they were batched."""
-    for t in range(len(rows)):
-        for s in range(len(total)):
-            total[s] += rows[t, s]

@@ -9,12 +9,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from regretless._core.batches import Batch, PiecewiseBatch
+from regretless._core.batches import Batch, Loss, PiecewiseBatch, one_row
+from regretless._core.piecewise import Piecewise
 from regretless._core.plays import Block, Stored
 from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._kernels.exponential import exponential_weights, softmax
+from regretless._kernels.jit import kernel
 from regretless._learners.base import Bound, Learner
 from regretless._learners.loss_range import LossRange
 from regretless._learners.step_density import Past, StepDensity, StepStrategy
@@ -73,12 +75,8 @@ class Hedge(Learner):
 
     def _rates(self, rounds: int) -> Floats:
         """The rates of the next ``rounds`` rounds, and of the one after."""
-        if self._fixed_rate is not None:
-            return np.full(rounds + 1, self._fixed_rate)
-        t = np.arange(self._rounds + 1.0, self._rounds + rounds + 2)
-        if isinstance(self._space, Interval):
-            t = _EPOCH_GROWTH ** np.ceil(np.log(t) / math.log(_EPOCH_GROWTH))
-        return np.sqrt(4 * self._log_n / t)
+        stepped = isinstance(self._space, Interval)
+        return _rates(self._rounds + 1, rounds + 1, self._fixed_rate or 0.0, self._log_n, stepped)
 
     def strategy(self) -> Strategy:
         if self._steps:
@@ -86,6 +84,19 @@ class Hedge(Learner):
         p = np.empty(len(self._totals))
         softmax(_log_sizes(self._support), self._totals, self._rates(0)[0], p)
         return Strategy(self._space, self._support, p)
+
+    def update(self, loss: Loss) -> None:
+        """As ``_replay``, without the record of the play."""
+        if isinstance(self._space, Finite):
+            self._totals += self._range.read_table(one_row(self._space, loss))[0]
+            self._count(self._rates(0))
+        elif self._steps and isinstance(loss, Piecewise) and not np.count_nonzero(loss.slopes):
+            losses, rates = PiecewiseBatch._of([loss]), self._rates(1)
+            self._range.check_pieces(self._space, losses)
+            self._steps.play(losses, self._range.width, rates)
+            self._count(rates[:-1])
+        else:
+            super().update(loss)
 
     def bound(self) -> Bound:
         """ln n / (last rate) + (sum of the rates) / 8, times the width of the loss range.
@@ -113,8 +124,8 @@ class Hedge(Learner):
 
     def _count(self, rates: Floats) -> None:
         self._rounds += len(rates)
-        self._rate_sum += float(rates.sum())
-        self._last_rate = float(rates[-1])
+        self._rate_sum += sum(rates.tolist())
+        self._last_rate = rates.item(-1)
 
     def _play_steps(self, steps: StepDensity, losses: PiecewiseBatch) -> Block:
         rates, before, width = self._rates(len(losses)), steps.past(), self._range.width
@@ -159,6 +170,17 @@ class Hedge(Learner):
             log_sums,
             expected,
         )
+
+
+@kernel
+def _rates(first: int, count: int, fixed: float, log_n: float, stepped: bool) -> Floats:
+    rates = np.empty(count)
+    for k in range(count):
+        t = float(first + k)
+        if stepped and not fixed:
+            t = _EPOCH_GROWTH ** np.ceil(math.log(t) / math.log(_EPOCH_GROWTH))
+        rates[k] = fixed if fixed else math.sqrt(4 * log_n / t)
+    return rates
 
 
 def _log_sizes(support: Support) -> Floats:

@@ -6,6 +6,7 @@ from regretless._core.batches import Batch, PiecewiseBatch
 from regretless._core.spaces import Space
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.scans import outer_ends, rescaled
 from regretless._types import Floats
 from regretless._validation import numbers
 
@@ -31,15 +32,18 @@ class LossRange:
     def check_pieces(self, space: Space, losses: Batch) -> None:
         """Check piecewise losses on the whole space. Others are checked where they are read."""
         if isinstance(losses, PiecewiseBatch):
-            least, most = losses._extremes(space)
-            self.check(least.min(), most.max())
+            self.check(*outer_ends(*losses._extremes(space)))
 
     def read(self, space: Space, losses: Batch, support: Support) -> Floats:
         """The checked mean losses on ``support``, mapped to [0, 1]."""
         self.check_pieces(space, losses)
-        table = losses._over(support)
-        self.check(table.min(), table.max())
-        return self.scaled(table)
+        return self.read_table(losses._over(support))
+
+    def read_table(self, table: Floats) -> Floats:
+        """The checked losses, mapped to [0, 1]."""
+        scaled, least, most = rescaled(table, self.low, self.width)
+        self.check(least, most)
+        return scaled
 
     def scaled(self, losses: Floats) -> Floats:
         """Losses in the user's units, mapped to [0, 1]."""

@@ -5,13 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from regretless._core.spaces import Interval
-from regretless._kernels.sweep import first_lowest
 from regretless._learners.matcher import Spread
-from regretless._learners.sketch import LossSketch
+from regretless._learners.sketch import TIE, LossSketch
+from regretless._learners.sketch_loops import first_lowest, with_total
 from regretless._types import Floats, Ints
-
-TIE = 1e-8
-"""Relative differences below this are rounding."""
 
 _MOST_AT_ONCE = 3
 _RECENTLY_PLAYED = 1e-3  # share of recent play that a source needs for its regret to count
@@ -27,12 +24,14 @@ def propose(sketch: LossSketch, spread: Spread) -> tuple[Floats, Ints]:
     slack = TIE * spread.largest * sketch.played
     # The last column is all play together, whose best target is the best fixed action.
     active = np.flatnonzero(sketch.recent > _RECENTLY_PLAYED * sketch.recent.sum())
-    curves = np.column_stack([sketch.table.take(active, axis=1), sketch.table.sum(axis=1)])
+    curves = with_total(sketch.table, active)
     played = np.append(sketch.played[active], sketch.played.sum())
     slack, columns = np.append(slack[active], slack.sum()), np.arange(len(played))
     best, rivals = first_lowest(curves, slack), first_lowest(curves[sketch.sources], slack)
     gains = curves[sketch.sources[rivals], columns] - curves[best, columns]
 
+    if (gains <= spread.mean * _LEAST_GAIN).all():
+        return sketch.targets[:0], best[:0]
     noise = np.sqrt(played) * _noise_a_round(sketch, best, sketch.sources[rivals])
     # A jump that many rounds share is no accident of the sample, and neither is its place.
     noise[_jumps_at(sketch, best, curves) > np.sqrt(played) * spread.largest + slack] = 0.0

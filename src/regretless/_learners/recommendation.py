@@ -16,7 +16,7 @@ from regretless._core.spaces import Interval
 from regretless._core.support import Support
 from regretless._kernels.change import strongest_change
 from regretless._learners.history import Sample
-from regretless._learners.proposals import TIE
+from regretless._learners.sketch import TIE
 from regretless._types import Floats
 
 # Both in standard errors. The first is high because every round and probe is tried.

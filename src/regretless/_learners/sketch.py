@@ -9,11 +9,22 @@ from __future__ import annotations
 import numpy as np
 
 from regretless._core.batches import Batch, PiecewiseBatch
+from regretless._core.plays import end_to_end
 from regretless._core.spaces import Continuum, Interval, dimensions, grid, grid_side, neighbours
 from regretless._core.support import Support
-from regretless._kernels.sweep import accumulate, add_rows, first_lowest, interpolate, sweep
+from regretless._kernels.sweep import Changes
 from regretless._learners.history import History, Sample
+from regretless._learners.sketch_loops import (
+    accumulate,
+    add_plays,
+    extend,
+    first_lowest,
+    with_total,
+)
 from regretless._types import Floats, Ints
+
+TIE = 1e-8
+"""Relative differences below this are rounding."""
 
 _BASE_POINTS = {1: 51, 2: 25}  # always in play
 _LARGE_BASE = 27
@@ -21,10 +32,22 @@ _GRID_TARGETS = {1: 401, 2: 33**2}  # always in the table
 _LARGE_GRID = 13**3
 _MOST_TARGETS = 4096
 _NEARBY = 1024  # targets kept around the best ones, shared out by how much each source was played
+_OVERALL_SHARE = 0.1  # as many again, around the best fixed action
 _JUMPS = 256  # the largest jumps are kept, so that a common price can still be hit exactly
 _MOST_WAITING = 8192  # pieces
 _POINTS_A_STEP = 208
 _SHORTEST_STEP = 2.0**-30
+_NONE, _NO_ROWS = np.empty(0), np.empty(0, np.int64)
+
+Reading = PiecewiseBatch | Floats
+"""Piecewise losses, or else a row of losses a round, at every target."""
+
+
+def first_grid(space: Continuum) -> tuple[int, int]:
+    """The base points a side, and how many times finer the grid of targets is."""
+    d = dimensions(space)
+    side = grid_side(space, _BASE_POINTS.get(d, _LARGE_BASE))
+    return side, max(1, (grid_side(space, _GRID_TARGETS.get(d, _LARGE_GRID)) - 1) // (side - 1))
 
 
 class LossSketch:
@@ -38,8 +61,7 @@ class LossSketch:
     def __init__(self, space: Continuum) -> None:
         self.space = space
         d = dimensions(space)
-        side = grid_side(space, _BASE_POINTS.get(d, _LARGE_BASE))
-        finer = max(1, (grid_side(space, _GRID_TARGETS.get(d, _LARGE_GRID)) - 1) // (side - 1))
+        side, finer = first_grid(space)
         points = grid(space, (side - 1) * finer + 1)
         # On a very narrow space, neighbouring grid points can be one and the same double.
         self.targets, distinct = np.unique(points, axis=0, return_index=True)
@@ -51,11 +73,12 @@ class LossSketch:
         self.recent = np.zeros(len(self.sources))
         self.recent_losses = np.zeros((len(self.targets), 1))
         self.jumpy = False
+        self._spread = 0.0
         self.untried: Ints = np.empty(0, np.int64)  # targets whose past is all inherited
         self._grid = self.targets
         self._base = self.targets[self.sources]
         self._steps = np.full(len(self.targets), 0.5 / ((side - 1) * finer))
-        self._waiting: list[tuple[PiecewiseBatch, Floats]] = []
+        self._waiting: list[tuple[PiecewiseBatch, Floats, Ints]] = []
         self._waiting_pieces = 0
         self._called = False
         self._history: History | None = History()
@@ -72,33 +95,53 @@ class LossSketch:
         """How many of these rounds can be read and recorded at once."""
         if not isinstance(losses, PiecewiseBatch):
             return 64
+        if self._waiting_pieces + losses._size() < _MOST_WAITING:
+            return len(losses)
         offsets = losses._offsets[1 : _MOST_WAITING + 1]
         pieces = self._waiting_pieces + offsets + np.arange(1, len(offsets) + 1)
         return int(np.searchsorted(pieces, _MOST_WAITING)) + 1
 
-    def read(self, losses: Batch) -> tuple[Floats, PiecewiseBatch | Floats]:
-        """The losses at the sources, and what ``record`` will need. Nothing changes."""
+    def read(self, losses: Batch) -> Reading:
+        """The losses in the form that ``at`` and ``record`` take. Nothing changes."""
         if isinstance(losses, PiecewiseBatch):
-            return losses._over(self.support()), losses
-        everywhere = losses._over(Support.atoms(self.targets))
-        return everywhere.take(self.sources, axis=1), everywhere
+            return losses
+        return losses._over(Support.atoms(self.targets))
 
-    def record(self, losses: PiecewiseBatch | Floats, plays: Floats) -> None:
-        self.untried = self.untried[:0]
-        add_rows(self.played, plays)
-        add_rows(self.recent, plays)
+    def at(self, reading: Reading, targets: Support) -> Floats:
+        """The losses at some of the targets."""
+        if isinstance(reading, PiecewiseBatch):
+            return reading._over(targets)
+        return reading.take(self.find(targets.lows), axis=1)
+
+    def find(self, targets: Floats) -> Ints:
+        """Their rows of the table."""
+        return np.searchsorted(_keys(self.targets), _keys(targets))
+
+    def record(self, losses: Reading, plays: Floats, rows: Ints) -> None:
+        """``plays[rows[t]]`` was played in round t."""
+        self.untried = _NO_ROWS
+        add_plays(self.played, self.recent, plays, rows)
         if isinstance(losses, PiecewiseBatch):
-            # A slice would keep the whole of a long batch alive.
-            self._waiting.append((losses._detached(), plays))
+            self._waiting.append((losses._detached(), plays, rows))
             self._waiting_pieces += losses._size()
         else:
-            accumulate(self.table, losses, plays)
-            accumulate(self.recent_losses, losses, np.ones((len(losses), 1)))
-            self._called, self._history = True, None
+            accumulate(self.table, losses, plays.take(rows, axis=0))
+            spread = accumulate(self.recent_losses, losses, np.ones((len(losses), 1)))
+            self._called, self._history, self._spread = True, None, max(self._spread, spread)
+
+    def spread(self) -> float:
+        """The largest spread of a round's losses: on the whole space, or if called, the targets."""
+        if not self._waiting:
+            return self._spread
+        return self._spread_with(PiecewiseBatch._joined([each[0] for each in self._waiting]))
+
+    def _spread_with(self, losses: PiecewiseBatch) -> float:
+        least, most = losses._extremes(self.space)
+        return max(self._spread, float((most - least).max()))
 
     def sample(self) -> Sample | None:
         """Past rounds, if all were piecewise and any are kept."""
-        waiting = [losses for losses, _ in self._waiting]
+        waiting = [each[0] for each in self._waiting]
         return self._history.sample(waiting) if self._history else None
 
     def settle(self) -> None:
@@ -106,26 +149,67 @@ class LossSketch:
         if not self._waiting:
             return
         assert isinstance(self.space, Interval)
-        batches, plays = zip(*self._waiting, strict=True)
-        losses = PiecewiseBatch._joined(batches)
+        losses = PiecewiseBatch._joined([each[0] for each in self._waiting])
+        plays, rows = end_to_end([each[1:] for each in self._waiting])
         if self._history:
             self._history.add(losses, self.space)
-        changes = losses._changes(self.space).ascending()
-        knots = changes.knots(self.targets[:, 0])
-        self._move_to(knots)
-        sweep(knots, changes, np.concatenate(plays), 0, self.table)
-        sweep(knots, changes, np.ones((len(changes.first_slopes), 1)), 0, self.recent_losses)
-        self.jumpy |= bool(changes.jumps.any())
+        changes = losses._changes(self.space).ascending().summed(rows)
+        self._spread, self.jumpy = self._spread_with(losses), self.jumpy or changes.jumps.any()
         self._waiting, self._waiting_pieces = [], 0
+        self._extend(changes.knots(self.targets[:, 0]), changes, plays)
 
-    def _move_to(self, knots: Floats) -> None:
-        """Read the table at ``knots``, which include every present target."""
-        old = self.targets.flatten()
-        self.table = interpolate(old, self.table, knots)
-        self.recent_losses = interpolate(old, self.recent_losses, knots)
-        self.sources = np.searchsorted(knots, old[self.sources])
-        self._steps = self._steps[np.searchsorted(old, knots)]
+    def _extend(self, knots: Floats, changes: Changes, plays: Floats) -> None:
+        """Add losses, and make ``knots``, which include every present target, the targets."""
+        old, wanted = self.targets.flatten(), np.arange(len(knots))
+        ones = np.ones((len(plays), 1))
+        if len(knots) > _MOST_TARGETS and len(plays):
+            slack = TIE * self._spread * self.played
+            _, best = extend(old, self.table, knots, changes, plays, _NO_ROWS, slack)
+            before = with_total(self.table, _NO_ROWS)
+            total, overall = extend(old, before, knots, changes, ones, wanted, slack.sum()[None])
+            wanted = self._worth_keeping(knots, np.append(best, overall), total[:, 0])
+        self.table, _ = extend(old, self.table, knots, changes, plays, wanted, _NONE)
+        self.recent_losses, _ = extend(old, self.recent_losses, knots, changes, ones, wanted, _NONE)
+        knots = knots[wanted]
+        self.sources = knots.searchsorted(old[self.sources])
+        self._steps = self._steps[old.searchsorted(knots)]
         self.targets = knots[:, None]
+
+    def _worth_keeping(self, knots: Floats, best: Ints, total: Floats) -> Ints:
+        """The grid, the sources, the largest jumps, and the knots near each source's ``best``.
+
+        Those are shared out by how much each was played lately. The last of ``best`` is for all.
+        """
+        shares = np.append(self.recent / (self.recent.sum() or 1.0), _OVERALL_SHARE)
+        reach, ends = 2 + (_NEARBY / 2 * shares).astype(np.int64), len(knots) + 1
+        opened = np.bincount(np.maximum(best - reach, 0), minlength=ends)
+        closed = np.bincount(np.minimum(best + reach + 1, len(knots)), minlength=ends)
+        keep = (opened - closed).cumsum()[:-1] > 0
+        places = np.flatnonzero(np.nextafter(knots[:-1], np.inf) == knots[1:])
+        jumps = np.abs(total[places + 1] - total[places])
+        # Rounding the sizes keeps the units from deciding between equal jumps; the first wins.
+        sizes = np.round(jumps / (jumps.max(initial=0) or 1.0) * 1e6) * ends - places
+        if len(places) > _JUMPS:
+            places = places[np.argpartition(-sizes, _JUMPS)[:_JUMPS]]
+        keep[places] = keep[places + 1] = True
+        keep[knots.searchsorted(np.append(self._grid, self.targets[self.sources]))] = True
+        return np.flatnonzero(keep)
+
+    def add_to_grid(self, points: Floats) -> None:
+        """Keep these targets from now on. Only what they lose from now on is exact."""
+        self._add_targets(points)
+        self._grid = np.unique(np.concatenate([self._grid, points]), axis=0)
+
+    def _add_targets(self, points: Floats) -> None:
+        if isinstance(self.space, Interval):
+            nothing = Changes(_NONE, _NO_ROWS, _NONE, _NONE, _NONE)
+            self._extend(np.union1d(self.targets, points), nothing, self.table[:0])
+        elif not np.isin(_keys(points), _keys(self.targets)).all():
+            from scipy.spatial import KDTree
+
+            low, high = self.space._corners()
+            parents = KDTree(self.targets / (high - low)).query(points / (high - low))[1]
+            self._inherit(points, np.asarray(parents), self._steps[parents])
 
     def fade(self) -> None:
         self.recent /= 2
@@ -142,9 +226,8 @@ class LossSketch:
     def replace_sources(self, kept: Ints, added: Floats) -> Ints:
         """Keep some sources and add others, with no past; return the order that they now have."""
         self.table, self.sources = self.table.take(kept, axis=1), self.sources[kept]
-        if isinstance(self.space, Interval):
-            self._move_to(np.union1d(self.targets, added))
-        rows = np.append(self.sources, np.searchsorted(_keys(self.targets), _keys(added)))
+        self._add_targets(added)
+        rows = np.append(self.sources, self.find(added))
         order = np.argsort(rows)
         self.sources = rows[order]
         fresh = np.zeros(len(added))
@@ -155,62 +238,47 @@ class LossSketch:
         self.recent = np.append(self.recent[kept], fresh)[order]
         return order
 
-    def reshape(self, slack: Floats) -> None:
-        """Spend the targets near each source's best one, by how much it was played lately."""
-        if not self._called and len(self.targets) <= _MOST_TARGETS:
-            return
-        best, played = first_lowest(self.table, slack), self.recent
+    def refine(self) -> None:
+        """For callables, spend targets near each source's best one, by how much it was played."""
         if self._called:
+            best, played = first_lowest(self.table, TIE * self._spread * self.played), self.recent
             tried = _keys(self.targets)
-            self._refine(best[np.argsort(-played, kind="stable")[: np.count_nonzero(played)]])
+            self._surround(best[np.argsort(-played, kind="stable")[: np.count_nonzero(played)]])
             self.untried = np.flatnonzero(~np.isin(_keys(self.targets), tried))
             self._called = False
-        else:
-            keep = np.zeros(len(self.targets), bool)
-            reach = 2 + (_NEARBY / 2 * played / played.sum()).astype(np.int64)
-            for centre, each in zip(best.tolist(), reach.tolist(), strict=True):
-                keep[max(0, centre - each) : centre + each + 1] = True
-            knots = self.targets[:, 0]
-            jumps = np.abs(np.diff(self.table.sum(axis=1)))
-            jumps *= np.nextafter(knots[:-1], np.inf) == knots[1:]
-            # Rounding the sizes keeps the units from deciding between equal jumps.
-            sizes = np.round(jumps / (jumps.max() or 1.0), 6)
-            largest = np.argsort(-sizes, kind="stable")[:_JUMPS]
-            keep[largest] = keep[largest + 1] = True
-            self._keep(np.flatnonzero(keep))
 
     def _keep(self, wanted: Ints) -> None:
         """Drop every target but these, the sources and the grid."""
-        on_grid = np.searchsorted(_keys(self.targets), _keys(self._grid))
-        rows = np.unique(np.concatenate([wanted, self.sources, on_grid]))
+        rows = np.unique(np.concatenate([wanted, self.sources, self.find(self._grid)]))
         self.sources = np.searchsorted(rows, self.sources)
         self.targets, self._steps = self.targets[rows], self._steps[rows]
         self.table, self.recent_losses = self.table[rows], self.recent_losses[rows]
 
-    def _refine(self, best: Ints) -> None:
+    def _surround(self, best: Ints) -> None:
         """Surround the first few of ``best`` with new targets, each heir to its centre's past."""
         count = max(1, _POINTS_A_STEP // (3 ** dimensions(self.space) - 1))
         centres = np.array(list(dict.fromkeys(best.tolist()))[: min(count, 16)], np.int64)
         steps = self._steps[centres]
         around = neighbours(self.space, self.targets[centres], steps)
         self._steps[centres] = np.maximum(steps / 2, _SHORTEST_STEP)
-        old = len(self.targets)
-        parents = np.append(np.arange(old), centres.repeat(around.shape[1]))
-        points = np.concatenate([self.targets, *around])
-        age = np.append(np.zeros(old), steps.repeat(around.shape[1]))
-        self.targets, first = np.unique(points, axis=0, return_index=True)
-        self.table, self.recent_losses = (
-            self.table[parents[first]],
-            self.recent_losses[parents[first]],
-        )
-        self._steps = np.where(first < old, self._steps[parents[first]], age[first])
-        moved = np.argsort(first)[:old]
-        self.sources = moved[self.sources]
+        each = around.shape[1]
+        moved = self._inherit(np.concatenate(around), centres.repeat(each), steps.repeat(each))
         if len(self.targets) > len(self._grid) + _NEARBY:
             low, high = self.space._corners()
             gaps = np.abs(self.targets[:, None] - self.targets[moved[centres]]) / (high - low)
             nearest = np.argsort(gaps.max(axis=2).min(axis=1), kind="stable")[: _NEARBY // 2]
             self._keep(np.append(nearest, moved[best]))
+
+    def _inherit(self, points: Floats, parents: Ints, steps: Floats) -> Ints:
+        """Add targets with their parents' past, and return the rows that the old ones now have."""
+        old = len(self.targets)
+        points, steps = np.concatenate([self.targets, points]), np.append(self._steps, steps)
+        self.targets, first = np.unique(points, axis=0, return_index=True)
+        rows = np.append(np.arange(old), parents)[first]
+        self.table, self.recent_losses = self.table[rows], self.recent_losses[rows]
+        self._steps, moved = steps[first], np.argsort(first)[:old]
+        self.sources = moved[self.sources]
+        return moved
 
 
 def _keys(points: Floats) -> Floats:

@@ -51,16 +51,14 @@ class StepDensity:
 
     def play(self, losses: PiecewiseBatch, scale: float, rates: Floats) -> tuple[Floats, Floats]:
         """As ``interval_tree.play_steps``, for the losses divided by ``scale``."""
-        changes = losses._changes(self.space)
-        real = (changes.jumps != 0) & (changes.at < self.space.hi)
-        at, jumps = changes.at[real], changes.jumps[real] / scale
-        offsets = np.searchsorted(changes.rounds[real], np.arange(len(losses) + 1))
+        at, rounds, jumps, *_ = losses._changes(self.space)
         self.nodes = _with_room(self.nodes, self.pieces + 1 + len(at))
         self._log = _with_room(self._log, self._logged + len(at))
-        self._log[self._logged : self._logged + len(at)] = np.array([at, jumps]).T
-        self._logged += len(at)
-        self.rate = float(rates[-1])
-        return tree.play_steps(self.nodes, rates, offsets, at, jumps)
+        expected, log_sums, logged = tree.play_steps(
+            self.nodes, rates, rounds, at, jumps / scale, self.space.hi, self._log[self._logged :]
+        )
+        self._logged, self.rate = self._logged + logged, rates.item(-1)
+        return expected, log_sums
 
 
 def _with_room(array: Floats, rows: int) -> Floats:
@@ -84,7 +82,7 @@ class StepStrategy(Strategy):
 
     def _current(self) -> bool:
         density = self._density
-        return len(density.past().jumps) == len(self._past.jumps) and density.rate == self._rate
+        return density._logged == len(self._past.jumps) and density.rate == self._rate
 
     def _explicit(self) -> tuple[Support, Floats]:
         if self._listed is None:
@@ -101,6 +99,11 @@ class StepStrategy(Strategy):
         if not self._current():
             return super()._cdf(xs)
         return np.array([self._descend(x, math.inf)[1] for x in xs.tolist()])
+
+    def _quantile(self, share: float) -> Floats:
+        if not self._current():
+            return np.asarray(self._quantiles(np.array([share]))[0])
+        return np.array(self._descend(math.inf, share)[:1])
 
     def _quantiles(self, shares: Floats) -> Floats:
         if not self._current():

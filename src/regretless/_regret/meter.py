@@ -173,14 +173,20 @@ def measure_batch(plays: Plays, losses: Batch, lipschitz: float | None) -> Run:
         ceiling = float((expected - losses._extremes(space)[0]).sum())
         error = ceiling + losses._error(space, math.inf, lipschitz)
         regret = Regret(external, 0.0, max(external, 0.0), error, None)
-    fixed = Fixed(space._action(best[0]), math.fsum(fixed_losses))
-    return Run(math.fsum(expected), regret, fixed, frozen(expected), plays, losses, lipschitz)
+    fixed = Fixed(space._action(best[0]), math.fsum(fixed_losses.data))
+    total = math.fsum(expected.data)
+    return Run(total, regret, fixed, frozen(expected), plays, losses, lipschitz)
 
 
 def _source_by_source(
     plays: Plays, losses: Batch, best_fixed: Floats, external: float, lipschitz: float | None
 ) -> Regret:
     space = plays.space
+    # Rounds with the same play are measured as one, whose loss is their sum.
+    distinct, rows = plays._distinct(len(losses))
+    lengths = np.ones(len(losses))
+    if 2 * (rows[-1] + 1) <= len(rows) and (summed := losses._summed(space, rows)):
+        plays, losses, lengths = distinct, summed, np.bincount(rows).astype(np.float64)
     baseline = losses._baseline(space)
     fixed = losses._over(Support.atoms(best_fixed))[:, 0] - baseline
     swap, widest, costliest = 0.0, 0.0, None
@@ -199,7 +205,8 @@ def _source_by_source(
         k = int(gains.argmax())
         if gains[k] > (costliest.gain if costliest else 0.0):
             source, target = space._action(support.centres[k]), space._action(targets[k])
-            costliest = Deviation(source, target, float(gains[k]), float(masses[:, k].sum()))
+            rounds = float((masses[:, k] * lengths[played]).sum())
+            costliest = Deviation(source, target, float(gains[k]), rounds)
     internal = costliest.gain if costliest else 0.0
     error = losses._error(space, widest, lipschitz)
     return Regret(external, internal, max(swap, external), error, costliest)

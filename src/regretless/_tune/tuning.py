@@ -238,7 +238,7 @@ def tune(
         return 0.0 - loss if problem.terms.maximize else loss
 
     def total_on(support: Support) -> float:
-        return payoff(math.fsum(problem._over(support)[:, 0]))
+        return payoff(math.fsum(problem._over(support)[:, 0].data))
 
     def total_at(action: float) -> float:
         return total_on(Support.atoms(np.array([[action]])))

@@ -11,6 +11,8 @@ from regretless._core.batches.table import TableBatch
 from regretless._core.piecewise import Piecewise
 from regretless._core.spaces import Continuum, Finite, Interval, Region, Space
 from regretless._errors import InputError
+from regretless._kernels.scans import all_within
+from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Floats
 from regretless._validation import numbers
 
@@ -23,12 +25,14 @@ __all__ = [
     "TableBatch",
     "as_batch",
     "one_round",
+    "one_row",
 ]
 
 Losses = Batch | Iterable[Loss]
 """A (rounds, n) array, an iterable of losses, or a problem's batch."""
 
 
+_DOUBLE = np.dtype(np.float64)
 _NEAR_ZERO = np.geomspace(1e-9, 0.02, 16)
 _PROBES = np.concatenate([_NEAR_ZERO, np.linspace(0, 1, 48), 1 - _NEAR_ZERO])[:, None]
 
@@ -36,10 +40,19 @@ _PROBES = np.concatenate([_NEAR_ZERO, np.linspace(0, 1, 48), 1 - _NEAR_ZERO])[:,
 def one_round(space: Space, loss: Loss) -> Batch:
     """Check one round's loss."""
     if isinstance(space, Finite):
-        return TableBatch(_row(space, loss)[None])
+        return TableBatch(one_row(space, loss))
     if isinstance(loss, Piecewise) and isinstance(space, Interval):
         return PiecewiseBatch._of([loss])
     return CallableBatch(space, [_function(space, loss)])
+
+
+def one_row(space: Finite, loss: Loss) -> Floats:
+    """Check one round's loss, and return it as a new (1, n) table."""
+    if type(loss) is np.ndarray and loss.dtype == _DOUBLE and loss.shape == (space.n,):
+        table = loss[None].copy()
+        if all_within(table, MAX_MAGNITUDE):
+            return table
+    return _row(space, loss)[None]
 
 
 def as_batch(space: Space, losses: Losses) -> Batch:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from regretless._core.spaces import Space
 from regretless._core.support import Support
-from regretless._types import Floats
+from regretless._types import Floats, Ints
 
 Loss = ArrayLike | Callable[[Floats], ArrayLike]
 """One round's loss: an array on a ``Finite``, a vectorised callable, or a ``Piecewise``."""
@@ -92,8 +92,15 @@ class Batch(ABC):
         """The batch as runs of one kind of loss, each as a learner would see it alone."""
         yield self
 
-    def _strips(self, columns: int) -> Iterator[tuple[int, Self]]:
+    def _summed(self, space: Space, rows: Ints) -> Batch | None:
+        """A batch whose round k is the sum of the rounds with ``rows`` k, which ascends from 0.
+
+        None if that would save no work.
+        """
+        return None
+
+    def _strips(self, columns: int, most: int = WORKING_SET) -> Iterator[tuple[int, Self]]:
         """Consecutive slices, with their first rounds, that keep ``columns`` a round in bounds."""
-        length = max(1, WORKING_SET // columns)
+        length = max(1, most // columns)
         for start in range(0, len(self), length):
             yield start, self[start : start + length]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from typing import Self
 
@@ -36,6 +35,12 @@ class PiecewiseBatch(Batch):
     @staticmethod
     def _of(losses: Sequence[Piecewise]) -> PiecewiseBatch:
         """The batch of one or more losses."""
+        if len(losses) == 1:  # a call a round, so every microsecond counts
+            [loss] = losses
+            closed = loss.closed == "right"
+            starts = np.nextafter(loss.breaks, np.inf) if closed else loss.breaks.copy()
+            offsets, values = np.array((0, len(starts)), np.int64), loss.values.copy()
+            return PiecewiseBatch(offsets, starts, values, loss.slopes.copy(), np.array((closed,)))
         counts = [len(loss.breaks) for loss in losses]
         right = np.array([loss.closed == "right" for loss in losses])
         starts = np.concatenate([loss.breaks for loss in losses])
@@ -67,7 +72,8 @@ class PiecewiseBatch(Batch):
         if len(batches) == 1:
             return batches[0]
         offsets, *rest = zip(*(batch._arrays for batch in batches), strict=True)
-        counts = np.concatenate([[0], *(each[1:] - each[:-1] for each in offsets)])
+        counts = np.diff(np.concatenate(offsets), prepend=0)
+        counts = np.delete(counts, np.cumsum(list(map(len, offsets[:-1]))))  # each batch's 0
         starts, values, slopes = map(np.concatenate, rest)
         right = np.concatenate([batch._right for batch in batches])
         return PiecewiseBatch(counts.cumsum(), starts, values, slopes, right)
@@ -89,7 +95,8 @@ class PiecewiseBatch(Batch):
         offsets, starts, values, slopes = self._arrays
         first, last = offsets[start], offsets[stop]
         own = slice(first + start, last + stop)
-        part = copy.copy(self)
+        part = object.__new__(type(self))
+        vars(part).update(vars(self))
         part._arrays = (
             offsets[start : stop + 1] - first,
             starts[first:last],
@@ -113,13 +120,16 @@ class PiecewiseBatch(Batch):
         )
 
     def _detached(self) -> PiecewiseBatch:
+        """The same rounds, which keep no longer batch alive."""
         offsets, starts, values, slopes = self._arrays
+        if values.base is None and type(self) is PiecewiseBatch and self._swept is None:
+            return self
         return PiecewiseBatch(
             offsets, starts.copy(), values.copy(), slopes.copy(), self._right.copy()
         )
 
     def _over(self, support: Support) -> Floats:
-        return pieces.averages(*self._arrays, support.lows.flatten(), support.highs.flatten())
+        return pieces.averages(*self._arrays, *support.line)
 
     def _extremes(self, space: Space) -> tuple[Floats, Floats]:
         assert isinstance(space, Interval)
@@ -139,17 +149,7 @@ class PiecewiseBatch(Batch):
 
     def _changes(self, space: Interval) -> Changes:
         """The jumps and bends inside ``space``, in the order of the rounds."""
-        offsets, starts, values, slopes = self._arrays
-        every = np.arange(len(self))
-        rounds = every.repeat(offsets[1:] - offsets[:-1])
-        passed = np.bincount(rounds[starts <= space.lo], minlength=len(self))
-        first_slopes = slopes[offsets[:-1] + every + passed]
-        inside = np.flatnonzero((starts > space.lo) & (starts <= space.hi))
-        at, rounds = starts[inside], rounds[inside]
-        before = inside + rounds
-        bends = slopes[before + 1] - slopes[before]
-        jumps = values[before + 1] - values[before] + bends * at
-        return Changes(at, rounds, jumps, bends, first_slopes)
+        return Changes(*pieces.changes(*self._arrays, space.lo, space.hi))
 
     def _sorted(self, space: Interval) -> tuple[Changes, Floats]:
         """The changes in ascending order, and the knots among which every optimum lies."""
@@ -158,6 +158,16 @@ class PiecewiseBatch(Batch):
             changes = self._changes(space).ascending()
             swept = self._swept = space, changes, changes.knots(np.array([space.lo, space.hi]))
         return swept[1:]
+
+    def _summed(self, space: Space, rows: Ints) -> Batch:
+        """Counted from the low end, as a large common offset would cost precision."""
+        assert isinstance(space, Interval)
+        changes, knots = self._sorted(space)
+        changes = changes.summed(rows)
+        arrays = pieces.from_changes(*changes, space.lo)
+        summed = PiecewiseBatch(*arrays, np.full(len(changes.first_slopes), self._right.all()))
+        summed._rounded_breaks, summed._swept = self._rounded_breaks, (space, changes, knots)
+        return summed
 
     def _best(self, space: Space, weights: Floats, first: int = 0) -> Best:
         assert isinstance(space, Interval)

@@ -9,7 +9,8 @@ import numpy as np
 from regretless._core.batches.base import Batch, Best
 from regretless._core.spaces import Space
 from regretless._core.support import Support
-from regretless._types import Floats
+from regretless._kernels.scans import sum_rows
+from regretless._types import Floats, Ints
 
 _CACHED = 16_384  # numbers in a strip that stays in the processor's cache
 
@@ -28,8 +29,10 @@ class TableBatch(Batch):
         return type(self)(self._table[start:stop])
 
     def _over(self, support: Support) -> Floats:
+        if support.consecutive and len(support) == self._table.shape[1]:
+            return self._table
         actions = support.lows[:, 0].astype(np.int64)
-        if (actions[1:] - actions[:-1] == 1).all():
+        if support.consecutive:
             return self._table[:, actions[0] : actions[-1] + 1]
         return self._table.take(actions, axis=1)
 
@@ -48,6 +51,10 @@ class TableBatch(Batch):
             strip = table[start : start + rows]
             totals += weights[start : start + rows].T @ (strip - strip[:, :1])
         return Best(totals.argmin(axis=1).astype(np.float64)[:, None], totals.min(axis=1))
+
+    def _summed(self, space: Space, rows: Ints) -> Batch:
+        """Counted from the first action, as a large common offset would cost precision."""
+        return TableBatch(sum_rows(self._table, rows))
 
     def _size(self) -> int:
         return self._table.size

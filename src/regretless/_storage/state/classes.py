@@ -38,7 +38,7 @@ _LEARNER_FIELDS = {
                     "_sign _range _lipschitz _atoms _schedule _state _cells _asks",
     "QuantileHedge": _learner("_rule _range _regrets"),
     "StoltzLugosi": _learner("_range _bases _p _swaps"),
-    "Swap": _learner("_sketch _matcher _next_review"),
+    "Swap": _learner("_sketch _guard _matcher _next_review"),
     "TreeSwap": _learner("_range _branching _base _levels"),
     "TwoExperts": _learner("_rule _range _regrets"),
     "Uniform": _learner("_masses"),
@@ -61,15 +61,20 @@ CLASSES = {
     "Changes": Saved("_kernels.sweep:Changes"),
     "Copies": Saved("_learners.copies:Copies", "_learners"),
     "Distribution": Saved("_decisions.records:Distribution"),
+    "Epoch": Saved("_learners.guard:Epoch"),
+    "Fallback": Saved("_learners.fallback:Fallback", "p rounds _totals _gaps"),
     "Finite": Saved("_core.spaces:Finite"),
+    "Guard": Saved("_learners.guard:Guard", "_space in_charge _fallback _past _start _sources "
+                   "_added _gains _seen _retired"),
     "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
     "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
     "Interval": Saved("_core.spaces:Interval"),
     "Ledger": Saved("_learners.sketch:LossSketch", "space targets sources table played recent "
                     "recent_losses jumpy untried _grid _base _steps _waiting _waiting_pieces "
-                    "_called _history"),
+                    "_called _history _spread"),
     "LossRange": Saved("_learners.loss_range:LossRange", "low high width"),
-    "Matcher": Saved("_learners.matcher:Matcher", "p trend _rates _outflow _spreads _foresight"),
+    "Matcher": Saved("_learners.matcher:Matcher", "p trend _rates _outflow _spreads _foresight "
+                     "_block"),
     "MixBlendState": Saved("_forecast.mixing.blending:BlendState"),
     "MixClock": Saved("_forecast.mixing.times:Timeline"),
     "MixEngine": Saved("_forecast.mixing.engine:Engine", "experts loss learner gradient members "

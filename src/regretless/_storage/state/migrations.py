@@ -29,6 +29,22 @@ def _name_sketch(fields: dict[str, Any]) -> None:
     fields["_sketch"] = fields.pop("_ledger")
 
 
+def _add_guard(fields: dict[str, Any]) -> None:
+    """It starts at the next review, and the bound charges every earlier round in full."""
+    fields["_guard"] = fields["_sketch"] and layout("Guard").cls(fields["_space"])
+    if fields["_sketch"]:
+        fields["_sketch"]._spread = fields["_matcher"].spread(1).largest
+
+
+def _add_rows_of_plays(fields: dict[str, Any]) -> None:
+    fields["_waiting"] = [(*each, np.arange(len(each[1]))) for each in fields["_waiting"]]
+    fields["_spread"] = 0.0
+
+
+def _add_block(fields: dict[str, Any]) -> None:
+    fields["_block"] = np.zeros(len(fields["p"]) + 3)
+
+
 def _add_mix_screen(fields: dict[str, Any]) -> None:
     """The screen warms up on the rows to come."""
     n, screen = fields["experts"], None
@@ -72,8 +88,9 @@ def _add_skipped(fields: dict[str, Any]) -> None:
 
 MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
     "Ask": [_add_request, _add_skipped],
-    "Swap": [_name_sketch],
-    "Ledger": [_start_history],
+    "Swap": [_name_sketch, _add_guard],
+    "Ledger": [_start_history, _add_rows_of_plays],
+    "Matcher": [_add_block],
     "MixEngine": [_add_mix_screen, _name_mix_state],
     "Mixer": [_name_mixer_rows, _add_mixer_clock],
 }
