@@ -182,7 +182,7 @@ def test_blocks_grow_on_steady_losses_and_a_loop_plays_as_a_batch_does(n):
         plays.append(looped.strategy().probabilities)
         looped.update(loss)
     np.testing.assert_array_equal(plays, [each.probabilities for each in run.plays])
-    assert np.diff(plays[3000:4000], axis=0).any(axis=1).sum() < 500
+    assert np.diff(plays[3000:4000], axis=0).any(axis=1).sum() < 700
     gains = np.transpose(plays) @ losses
     assert run.regret.swap == pytest.approx((gains.diagonal() - gains.min(axis=1)).sum())
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from storage.samples import thaw
 
 import regretless as rl
 from regretless._learners.fallback import Fallback, fallback_regret
@@ -49,7 +50,7 @@ def hunt(learner, rounds, depth=1.0):
 def lulled(rounds=6000):
     """After many ties, reviews are far apart."""
     learner = rl.Swap(UNIT)
-    rl.replay(learner, posted_price(np.zeros(rounds)))
+    rl.replay(learner, [rl.Piecewise([0.5], [0, 0])] * rounds)
     return learner
 
 
@@ -174,3 +175,11 @@ def test_rounds_from_before_there_was_a_guard_are_charged_in_full():
     learner._guard = type(learner._guard)(UNIT)  # as the migration of saved state does
     rl.replay(learner, posted_price(np.ones(40_000)))
     assert 40_000 < learner.bound(lipschitz=1).value < 60_000
+
+
+def test_a_frozen_learner_whose_fallback_is_playing_goes_on(tmp_path):
+    learner = rl.load(thaw("Swap-fallback", tmp_path / "swap.state"))
+    before = learner.fallback_rounds
+    rl.replay(learner, [needle(0.5)] * 100)
+    assert (learner.rounds, learner.fallback_rounds) == (9100, before + 100)
+    assert learner.bound(lipschitz=0).value < 3000
