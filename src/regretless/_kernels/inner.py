@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 
 from regretless._kernels.jit import borrowing_kernel
 

@@ -154,7 +154,8 @@ class LossSketch:
         if self._history:
             self._history.add(losses, self.space)
         changes = losses._changes(self.space).ascending().summed(rows)
-        self._spread, self.jumpy = self._spread_with(losses), self.jumpy or changes.jumps.any()
+        self._spread = self._spread_with(losses)
+        self.jumpy = self.jumpy or bool(changes.jumps.any())
         self._waiting, self._waiting_pieces = [], 0
         self._extend(changes.knots(self.targets[:, 0]), changes, plays)
 
