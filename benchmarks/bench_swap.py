@@ -7,7 +7,7 @@ draws an action and then updates. The goals beyond its two targets are 50 and 80
 batch" is `replay` on a whole log, meter included. OpenSpiel has no batch, so that row sets it
 against a Python loop of updates, and much of the ratio is the cost of Python's calls.
 
-A bare pass reads and writes each entry of the N x N matrix once, which no dense round can beat."""
+A bare pass reads and writes each entry of the N x N matrix once; the goal is 1.3."""
 
 from functools import partial
 
@@ -21,6 +21,7 @@ import regretless as rl
 from regretless._kernels.jit import scratch
 
 CALL_TARGETS = {"16 actions": 20, "64 actions": 35}
+PASS_TARGETS = {256: 2.5, 1024: 2}
 
 
 def compare(name, space, make_losses, rounds, peer_actions, target):
@@ -43,9 +44,10 @@ def passes_a_round(n, losses):
     matrix = scratch(n * n)
     matrix[:] = 0
     bare = seconds(lambda: bare_passes(matrix, len(losses)))
-    ours = seconds(lambda: rl.Swap(rl.Finite(n))._matcher.play(losses))
-    detail = f"{ours / len(losses) * 1e6:.2f} against {bare / len(losses) * 1e6:.2f} microseconds"
-    return Row(f"{n:,} actions: the step alone, in bare passes", ours / bare, detail=detail)
+    ours = seconds(lambda: rl.replay(rl.Swap(rl.Finite(n)), losses))
+    detail = f"{ours / len(losses) * 1e6:.1f} against {bare / len(losses) * 1e6:.1f} microseconds"
+    name = f"{n:,} actions: `replay`, in bare passes a round"
+    return Row(name, ours / bare, at_most=PASS_TARGETS[n], detail=detail)
 
 
 def rows():
@@ -58,7 +60,8 @@ def rows():
     ]:
         name, losses = f"{n:,} actions", rng.random((rounds, n))
         yield from compare(name, rl.Finite(n), losses.view, rounds, n, target)
-        yield passes_a_round(n, losses)
+        if n in PASS_TARGETS:
+            yield passes_a_round(n, losses)
     prices = partial(rl.problems.posted_price, streams.price(rng, 100_000))
     name = "Interval, posted price (OpenSpiel at 64 actions)"
     yield from compare(name, rl.Interval(0, 1), prices, 100_000, 64, 20)

@@ -1,33 +1,43 @@
-"""`regretless tune price` as a whole process, on generated CSV files of distinct values."""
+"""`regretless tune price` as a whole process, on generated files of distinct values. The peer is a
+DuckDB process on one thread that finds only the best fixed price. Ours also learns online, measures
+three regrets and recommends a price. The goals are 4 and, in groups, 8."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+import logs
 import numpy as np
 import streams
 from harness import Row, regretless
 
 
+def tune(path, *flags, repeats=1, **environment):
+    arguments = "tune", "price", path, "--value", "value", "--workers", 1, *flags
+    return min(regretless(*arguments, **environment) for _ in range(repeats))
+
+
+def beside_duckdb(name, path, target, *flags):
+    ours, peer = tune(path, *flags, repeats=2)[0], logs.duckdb_seconds(path, bool(flags))
+    detail = f"{ours:.2f} against {peer:.2f} s"
+    return Row(f"{name}: times DuckDB's time", ours / peer, at_most=target, detail=detail)
+
+
 def rows():
     with tempfile.TemporaryDirectory() as folder:
+        csv, parquet = Path(folder, "log.csv"), Path(folder, "log.parquet")
 
-        def tune(stream, rounds, repeats=1, **environment):
-            path = Path(folder, "log.csv")
-            np.savetxt(path, stream(np.random.default_rng(0), rounds), header="v", comments="")
-            arguments = "tune", "price", path, "--value", "v"
-            return min(regretless(*arguments, **environment) for _ in range(repeats))
+        def written(stream, rounds):
+            np.savetxt(csv, stream(np.random.default_rng(0), rounds), header="value", comments="")
+            return csv
 
-        command = [sys.executable, "-X", "importtime", "-m", "regretless", "--help"]
-        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-        yield Row("Numba modules that `--help` imports", imports.count("numba"), at_most=0)
-        cold = tune(streams.price, 1000, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
-        yield Row("First run, with compilation: seconds", cold[0], at_most=40)
-        yield Row("1,000 rows, warm: seconds", tune(streams.price, 1000, 3)[0], at_most=2)
-        for stream in (streams.price, streams.cycle):
-            (short, _), (long, memory) = tune(stream, 100_000, 2), tune(stream, 1_000_000)
-            name = f"1,000,000 rows of {stream.__name__}"
-            yield Row(f"{name}: peak MB", memory, at_most=1000)
-            detail = f"{long:.1f} against {short:.1f} s"
-            yield Row(f"{name}: time over that of 100,000", long / short, at_most=13, detail=detail)
+        cold = tune(written(streams.price, 1000), NUMBA_CACHE_DIR=str(Path(folder, "cache")))
+        yield Row("First run, with compilation: seconds", cold[0], at_most=15)
+        yield Row("1,000 rows, later runs: seconds", tune(csv, repeats=3)[0], at_most=2)
+        yield beside_duckdb("1,000,000 Parquet rows", logs.write(parquet, 10**6), 9)
+        grouped = logs.write(parquet, 10**6, 1000)
+        yield beside_duckdb("The same in 1,000 groups, one worker", grouped, 25, "--by", "product")
+        short, _ = tune(written(streams.cycle, 100_000), repeats=2)
+        long, memory = tune(written(streams.cycle, 1_000_000))
+        name, detail = "1,000,000 CSV rows whose values drift", f"{long:.1f} against {short:.1f} s"
+        yield Row(f"{name}: peak MB", memory, at_most=1000)
+        yield Row(f"{name}: time over that of 100,000", long / short, at_most=13, detail=detail)

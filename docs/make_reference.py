@@ -18,7 +18,7 @@ TOPICS = {
     "replay measure Run dispersion adversaries",
     "[Learners](learners.md)": "Swap Hedge FixedShare QuantileHedge TwoExperts DEPoM CEPoM "
     "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
-    "[Tuning from a log](tune.md)": "tune Tuning tune_groups Tunings problems",
+    "[Tuning from a log](tune.md)": "tune Tuning tune_groups tune_parquet Tunings problems",
     "[Price lists](price.md)": "price_list PriceList PricedProduct",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision WarmStart Status "
     "audit Audit",

@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from regretless._storage.saved import load as load
     from regretless._storage.saved import save as save
     from regretless._tune.groups import tune_groups as tune_groups
+    from regretless._tune.parts import tune_parquet as tune_parquet
     from regretless._tune.tuning import Tuning as Tuning
     from regretless._tune.tuning import tune as tune
     from regretless._tune.tunings import Tunings as Tunings
@@ -145,6 +146,7 @@ _HOMES = {
     "solve": "_games.solver",
     "tune": "_tune.tuning",
     "tune_groups": "_tune.groups",
+    "tune_parquet": "_tune.parts",
     "value_range": "_games.solver",
     "write_nfg": "_games.model.nfg",
 }

@@ -20,7 +20,7 @@ class CheckedRows:
         self.frame = frame
         self.request = request
         self._notices = list(frame.notices)
-        self._example: tuple[int, str] | None = None
+        self.first_skipped: tuple[int, str] | None = None
         self._positions = {col: i for i, col in self._unique_names().items()}
         self.reject(self.mask(list(frame.broken)), None, frame.broken.__getitem__)
 
@@ -41,9 +41,8 @@ class CheckedRows:
     def notices(self) -> list[str]:
         """What the user should be told. Ask after reading the columns."""
         notices = list(dict.fromkeys(self._notices))
-        if self._example:
-            count = f"{self.skipped:,} bad row{'s' * (self.skipped > 1)} of {len(self):,}"
-            notices.append(f"skipped {count}; the first is {self._example[1]}")
+        if self.first_skipped and self.request.part is None:  # parts are counted together
+            notices.append(skipped_notice(self.skipped, len(self), self.first_skipped[1]))
         return [f"{self.name}: {notice}" for notice in notices]
 
     def position(self, col: str) -> int:
@@ -101,7 +100,8 @@ class CheckedRows:
         if hopeless:
             raise InputError(f"{self.name}, {message}; no good row is left")
         self.good &= ~bad
-        self._example = min(self._example or (row, message), (row, message))
+        found = self.line(row), message
+        self.first_skipped = min(self.first_skipped or found, found)
 
     def mask(self, rows: list[int]) -> Bools:
         mask = np.zeros(len(self), dtype=bool)
@@ -119,6 +119,10 @@ class CheckedRows:
             return where
         name = self.frame.header[self.position(col)]
         return f"{where}, column {quoted(name) if name else self.position(col) + 1}"
+
+
+def skipped_notice(skipped: int, rows: int, first: str) -> str:
+    return f"skipped {skipped:,} bad row{'s' * (skipped > 1)} of {rows:,}; the first is {first}"
 
 
 def complaint(text: str, wanted: str) -> str:

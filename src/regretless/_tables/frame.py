@@ -15,6 +15,26 @@ _LISTED = 20
 
 
 @dataclass(frozen=True)
+class Part:
+    """Whole groups of a Parquet file: the ``rows`` in ``span`` whose ``by`` cell has a listed hash.
+
+    ``size`` is the file's, in bytes, and ``groups`` has each group's number of rows.
+    """
+
+    path: str
+    size: int
+    by: str
+    hashes: list[int]
+    span: tuple[int, int]
+    rows: int
+    groups: dict[str, int]
+
+
+class OtherFileError(OSError):
+    """A part's path leads to no file or to another, as it may on another machine."""
+
+
+@dataclass(frozen=True)
 class Request:
     """What the caller asked for. ``name`` stands for the file in messages."""
 
@@ -23,6 +43,7 @@ class Request:
     options: ReadOptions
     keep_all: bool
     hints: Sequence[str] = ()  # names that help to find the header, but need not be in it
+    part: Part | None = None  # of the file, in place of all
 
     def error(self, cause: str, row: int | None = None) -> InputError:
         where = self.name if row is None else f"{self.name}, row {row}"

@@ -26,12 +26,18 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 def read_frame(path: str | Path, request: Request) -> Frame:
     """Read the requested columns. The heavy readers are imported only when they are needed."""
+    if request.part is not None or is_parquet(path):
+        return _read_parquet(Path(request.part.path if request.part else path), request)
+    return parse_frame(read_bytes(path, request), request)
+
+
+def is_parquet(path: str | Path) -> bool:
+    """Whether it is a plain file, which can be read more than once, and holds Parquet."""
     with suppress(OSError):  # read_bytes names the cause
         if str(path) != "-" and Path(path).is_file():
             with open(path, "rb") as file:
-                if file.read(len(_PARQUET)) == _PARQUET:
-                    return _read_parquet(Path(path), request)
-    return parse_frame(read_bytes(path, request), request)
+                return file.read(len(_PARQUET)) == _PARQUET
+    return False
 
 
 def read_bytes(path: str | Path, request: Request) -> bytes:

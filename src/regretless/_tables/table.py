@@ -9,7 +9,7 @@ from regretless._tables import cells
 from regretless._tables.amounts import read_numbers
 from regretless._tables.checked import CheckedRows, complaint
 from regretless._tables.distinct import factorize
-from regretless._tables.frame import Request
+from regretless._tables.frame import Part, Request
 from regretless._tables.keys import read_keys
 from regretless._tables.options import ReadOptions
 from regretless._tables.source import read_frame
@@ -26,13 +26,14 @@ def read_table(
     *,
     keep_all: bool = False,
     hints: Sequence[str] = (),
+    part: Part | None = None,
 ) -> "Table":
     """Read ``columns`` (names or 1-based positions) from a file, or from standard input ("-").
 
     With ``keep_all`` the other columns can be read too; ``Table.columns`` lists them.
     """
     name = "standard input" if str(path) == "-" else str(path)
-    request = Request(name, columns, options, keep_all or not columns, hints)
+    request = Request(name, columns, options, keep_all or not columns, hints, part)
     return Table(read_frame(path, request), request)
 
 

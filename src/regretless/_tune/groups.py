@@ -22,12 +22,9 @@ from regretless._types import Progress
 from regretless._validation import boolean, is_missing, number
 from regretless.problems import Problem, posted_price
 
-# Rough costs, used only to share out the work.
-_SECONDS_A_GROUP, _SECONDS_A_PIECE, _SECONDS_A_CHART = 0.012, 2e-6, 0.3
-
 
 @dataclass(frozen=True)
-class _Group:
+class Group:
     problem: Problem
     low: float | None
     high: float | None
@@ -81,7 +78,7 @@ def tune_groups(
     low = None if low is None else number(low, "low")
     high = None if high is None else number(high, "high")
     save, today = boolean(save, "save"), _current_values(current, named)
-    drawn = charted(named) if boolean(draw, "draw") else []
+    drawn = charted({k: len(v) for k, v in named.items()}) if boolean(draw, "draw") else []
     if by is None and list(named) != [""]:
         by = ""
     kept = None if state is None else TuneFile(os.fspath(state), named, by, low, high)
@@ -90,27 +87,37 @@ def tune_groups(
         low = kept.state.low if low is None else low
         high = kept.state.high if high is None else high
     groups = [
-        _Group(problem, low, high, today.get(name), learners.get(name), bool(kept), name in drawn)
+        Group(problem, low, high, today.get(name), learners.get(name), bool(kept), name in drawn)
         for name, problem in named.items()
     ]
     outcomes = dict(_outcomes(groups, where, progress))
-    tunings, failures = {}, {}
+    found: dict[Key, Tuning | Failure] = {}
     for k, (key, name, group) in enumerate(zip(problems, named, groups, strict=True)):
-        if isinstance(outcome := outcomes.pop(k), Failure):
-            failures[key] = outcome.cause
-            continue
-        tunings[key] = replace(outcome, problem=group.problem, _earlier=group.learner)
-        if kept is not None:
-            learners[name] = outcome.learner
-    if not tunings:
-        group_named = None if by is None else f"group {quoted(next(iter(named)))}"
-        place = ", ".join(filter(None, [groups[0].problem._file, group_named]))
-        raise InputError(f"{place}: " * bool(place) + next(iter(failures.values())))
+        found[key] = outcome = outcomes.pop(k)
+        if isinstance(outcome, Tuning):
+            found[key] = replace(outcome, problem=group.problem, _earlier=group.learner)
+            if kept is not None:
+                learners[name] = outcome.learner
+    tunings, failures = gather(found, groups[0].problem._file, by)
     if kept is not None:
         kept.check_unchanged()
         if save:
             kept.commit()
     return Tunings(tunings, failures, by, kept)
+
+
+def gather(
+    outcomes: Mapping[Key, Tuning | Failure], file: str | None, by: str | None
+) -> tuple[dict[Key, Tuning], dict[Key, str]]:
+    """The tunings, of which there must be one, and the causes of the failures."""
+    tunings = {key: each for key, each in outcomes.items() if isinstance(each, Tuning)}
+    failures = {key: each.cause for key, each in outcomes.items() if isinstance(each, Failure)}
+    if not tunings:
+        key, cause = next(iter(failures.items()))
+        group_named = None if by is None else f"group {quoted(group_name(key))}"
+        place = ", ".join(filter(None, [file, group_named]))
+        raise InputError(f"{place}: " * bool(place) + cause)
+    return tunings, failures
 
 
 def _by_name(problems: Mapping[Key, Problem]) -> dict[str, Problem]:
@@ -138,23 +145,28 @@ def _current_values(current: Any, named: Mapping[str, Problem]) -> dict[str, flo
 
 
 def _outcomes(
-    groups: list[_Group], workers: Workers, progress: Progress | None
+    groups: list[Group], workers: Workers, progress: Progress | None
 ) -> Iterator[tuple[int, Tuning | Failure]]:
-    seconds = [
-        _SECONDS_A_GROUP + _SECONDS_A_PIECE * each.problem._size() + _SECONDS_A_CHART * each.chart
-        for each in groups
-    ]
     return workers.run(
-        _tune,
+        tune_group,
         groups,
-        seconds,
-        compile_first=lambda: tune(posted_price([1, 2])),
-        here=partial(_tune, progress=progress),
+        [seconds(each.problem._size(), each.chart) for each in groups],
+        compile_first=compile_first,
+        here=partial(tune_group, progress=progress),
         returned=lambda group: progress and progress(len(group.problem)),
     )
 
 
-def _tune(group: _Group, progress: Progress | None = None) -> Tuning:
+def seconds(pieces: int, chart: bool) -> float:
+    """A group's rough cost, used only to share out the work."""
+    return 0.008 + 1e-6 * pieces + 0.3 * chart
+
+
+def compile_first() -> None:
+    tune(posted_price([1, 2]))
+
+
+def tune_group(group: Group, progress: Progress | None = None) -> Tuning:
     """Return a tuning without its plays and rounds, so that thousands can be sent and kept."""
     problem = group.problem._rounds(0, len(group.problem))  # a view, whose caches die with it
     low = problem.low if group.low is None else group.low
@@ -173,7 +185,7 @@ def _tune(group: _Group, progress: Progress | None = None) -> Tuning:
     no_rounds._lines = no_rounds._cases = None
     return replace(
         tuning,
-        problem=no_rounds,
+        problem=copy.deepcopy(no_rounds),  # a view would keep all rounds alive
         _run=None,
         _learner=tuning.learner if group.keep_learner else None,
         _charts=tuning._figures() if group.chart else None,

@@ -11,7 +11,7 @@ from regretless import problems
 from regretless._errors import InputError
 from regretless._limits import MAX_GROUPS
 from regretless._pages.text import counted
-from regretless._tables.frame import listing
+from regretless._tables.frame import Part, listing
 from regretless._tables.options import ReadOptions
 from regretless._tables.table import Table, read_table
 from regretless._tune.current import read_current
@@ -31,6 +31,7 @@ class Log:
     skipped_rows: int
     notices: list[str]
     current: dict[str, float]
+    first_skipped: tuple[int, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,18 @@ class LogFormat:
     by: str | None
     current: str | None
     reading: ReadOptions
+    part: Part | None = None
 
 
-def price(file: str, value: str, form: LogFormat, cost: float | str = 0) -> Log:
+def numbers(
+    file: str, problem: Callable[..., Problem], columns: Sequence[str], form: LogFormat
+) -> Log:
+    table = _read(file, columns, form)
+    values = [table.numbers(col) for col in columns]
+    return _split(table, form, lambda rows: problem(*(each[rows] for each in values)))
+
+
+def price(file: str, value: str, cost: float | str, form: LogFormat) -> Log:
     table = _read(file, [value, cost], form)
     values, costs = table.numbers(value), _costs(table, cost)
     log = _split(table, form, lambda rows: problems.posted_price(values[rows], costs(rows)))
@@ -147,7 +157,7 @@ def _costs(table: Table, cost: float | str) -> Callable[[Ints], Floats | float]:
 
 def _read(file: str, columns: Sequence[str | float | None], form: LogFormat) -> Table:
     wanted = [col for col in (*columns, form.by, form.current) if isinstance(col, str)]
-    return read_table(file, wanted, form.reading)
+    return read_table(file, wanted, form.reading, part=form.part)
 
 
 def _split(
@@ -173,4 +183,4 @@ def _split(
     notices = table.notices
     if lost := [name for name in names if name not in groups]:
         notices.append(f"{table.name}: groups with no good row are left out: {listing(lost)}")
-    return Log(table.name, groups, table.skipped, notices, current)
+    return Log(table.name, groups, table.skipped, notices, current, table.first_skipped)

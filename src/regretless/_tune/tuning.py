@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -103,6 +103,7 @@ class Tuning(Result):
     _learner: Swap | None = field(repr=False)
     _run: Run | None = field(repr=False)
     _earlier: Swap | None = field(default=None, repr=False)  # where a replay starts
+    _reread: Callable[[], Problem] | None = field(default=None, repr=False)  # if it has no rounds
     _summary: Summary | None = field(default=None, repr=False)
     _charts: Sequence[Section] | None = field(default=None, repr=False)
 
@@ -116,15 +117,19 @@ class Tuning(Result):
         """The plays, and how they did."""
         return self._replayed[1] if self._run is None else self._run
 
+    @property
+    def _rows(self) -> Problem:
+        return self._reread() if self._reread else self.problem
+
     @cached_property
     def _replayed(self) -> tuple[Swap, Run]:
         learner = Swap(self.space) if self._earlier is None else copy.deepcopy(self._earlier)
-        return learner, _replay(learner, self.problem)
+        return learner, _replay(learner, self._rows)
 
     @cached_property
     def dispersion(self) -> Dispersion:
         """How evenly the payoffs' jumps are spread."""
-        return dispersion(self.problem, self.space)
+        return dispersion(self._rows, self.space)
 
     @property
     def uniform_regret(self) -> float:
@@ -141,7 +146,7 @@ class Tuning(Result):
 
     def curve(self) -> tuple[Floats, Floats]:
         """Ascending values of the parameter, and each one's total. Between them it is straight."""
-        knots, losses = self.problem._curve(self.space)
+        knots, losses = self._rows._curve(self.space)
         return knots.copy(), -losses if self.problem.terms.maximize else losses
 
     def to_dict(self) -> dict[str, Any]:
@@ -181,7 +186,9 @@ class Tuning(Result):
         from regretless._tune.charts import charts
 
         # On a copy, so that plays which are replayed for the figures are dropped again.
-        return self._charts or charts(replace(self), self._words())
+        return self._charts or charts(
+            replace(self, problem=self._rows, _reread=None), self._words()
+        )
 
     def _html(self, source: str | None, notes: Sequence[str]) -> str:
         from regretless._tune.report import single_page

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from regretless._errors import InputError
@@ -18,9 +18,9 @@ Key = TypeVar("Key", bound=Hashable)
 CHARTED_GROUPS = 8
 
 
-def charted(problems: Mapping[Key, Sized]) -> list[Key]:
+def charted(rounds: Mapping[Key, int]) -> list[Key]:
     """The groups that get figures: those with the most rounds."""
-    return sorted(problems, key=lambda key: -len(problems[key]))[:CHARTED_GROUPS]
+    return sorted(rounds, key=lambda key: -rounds[key])[:CHARTED_GROUPS]
 
 
 class Tunings(Result, Mapping[Key, Tuning]):
@@ -90,7 +90,7 @@ class Tunings(Result, Mapping[Key, Tuning]):
         notes = [*notes, *self._state_notices()]
         if self._by is None:
             return next(iter(self.values()))._html(source, notes)
-        largest = charted({key: each.problem for key, each in self.items()})
+        largest = charted({key: each.rounds for key, each in self.items()})
         charts = {group_name(key): self[key]._figures() for key in self if key in largest}
         by, comparison = self._by or "group", group_comparison(self.values())
         return grouped_page(

@@ -1,6 +1,7 @@
 """The five problems and their own flags."""
 
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
@@ -28,7 +29,7 @@ def price(
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    job.run([file], flags, lambda form: logs.price(file, value, form, each))
+    job.run([file], flags, partial(logs.price, file, value, each))
 
 
 @app.command()
@@ -47,7 +48,7 @@ def reserve(
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    job.run([file], flags, lambda form: logs.reserve(file, auction, bid, bidder, form))
+    job.run([file], flags, partial(logs.reserve, file, auction, bid, bidder))
 
 
 @app.command()
@@ -74,7 +75,7 @@ def bid(
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    job.run([file], flags, lambda form: logs.bid(file, market, worth, form))
+    job.run([file], flags, partial(logs.bid, file, market, worth))
 
 
 @app.command()
@@ -116,11 +117,8 @@ def threshold(
     from regretless._cli.tune import job
     from regretless._tune import logs
 
-    job.run(
-        [file],
-        flags,
-        lambda form: logs.threshold(file, score, label, costs, form, delay=delay, **limits),
-    )
+    options: dict[str, Any] = {"delay": delay, **limits}
+    job.run([file], flags, partial(logs.threshold, file, score, label, costs, **options))
 
 
 @app.command()
@@ -155,7 +153,7 @@ def knapsack(
     from regretless._tune import logs
 
     columns = value, weight, capacity, instance
-    job.run(files, flags, lambda form: logs.knapsack(files, *columns, form))
+    job.run(files, flags, partial(logs.knapsack, files, *columns), in_parts=False)
 
 
 def _worth(value: str | None, value_column: str | None) -> float | str:
