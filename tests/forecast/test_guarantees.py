@@ -57,9 +57,12 @@ def test_an_opponent_cannot_overdraw_the_budget(loss):
 def test_exposure_covers_every_outcome_up_to_the_extreme(name):
     loss, rng = Loss.named(name, options_for(name)["quantile"]), np.random.default_rng(0)
     for base, forecast, outcome in rng.random((300, 3)) ** 4:
-        extreme = scoring.severity(loss.code[0], base, outcome)
+        extreme = scoring.severity.py_func(loss.code[0], base, outcome)
         extra = np.diff(loss.value([base, forecast], outcome))[0]
-        assert extra <= scoring.exposure(*loss.code, base, forecast, extreme) * (1 + 1e-6) + 1e-12
+        assert (
+            extra
+            <= scoring.exposure.py_func(*loss.code, base, forecast, extreme) * (1 + 1e-6) + 1e-12
+        )
 
 
 def test_rows_that_never_get_an_outcome_give_their_stake_back():

@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regretless._forecast.mixing.packing import Shape, matrix, vector
 from regretless._forecast.mixing.rows import (
+    CODE,
+    LEARNER,
+    SETTINGS,
     Feedback,
     Rows,
-    Tally,
-    record_of,
+    feedback_in,
+    rows_in,
     slot_of,
     unsigned,
-    zeroed,
 )
 from regretless._forecast.mixing.scoring import (
     LOG,
@@ -29,15 +32,16 @@ from regretless._forecast.mixing.scoring import (
     slope,
     value,
 )
-from regretless._kernels.jit import borrowing_kernel, kernel
+from regretless._forecast.mixing.screening import admit
+from regretless._forecast.records import Record, record, record_at
+from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats, Ints
 
 TOP = 2
 """The lines of ``regrets`` and ``squares``: MLpol, the forgetful MLpol, and MLpol over members."""
 
-TALLY = np.dtype(
-    [*record_of("unit rows recent_rows typical budget extreme").descr, ("peaks", "f8", 3)]
-)
+TALLY = record(unit=1, rows=1, recent_rows=1, typical=1, budget=1, extreme=1, peaks=3)
 """``typical`` is the proposal's absolute error; ``peaks`` each line's largest squared regret."""
 
 FORECAST, STAKE, EXTRAS = 0, 1, 2
@@ -68,17 +72,16 @@ class BlendState(NamedTuple):
     pulls: Floats
 
 
-def start(n: int, members: int, fitted: int) -> BlendState:
-    """The state before any row, for ``n`` experts of which all or none are ``fitted``."""
-    lines = (TOP + 1, max(n, members))
-    return BlendState(
-        regrets=np.zeros(lines),
-        squares=np.zeros(lines),
-        tallies=zeroed(TALLY),
-        grams=np.zeros((fitted, 2 * fitted)),
-        fits=np.full((2, fitted), 1 / n),
-        pulls=np.zeros((2, fitted)),
-    )
+def shapes(n: int, members: int, fitted: int) -> tuple[Shape, ...]:
+    """Those of the state and then of ``_Work``, for ``n`` experts, all or none ``fitted``."""
+    lines, fits = (TOP + 1, max(n, members)), (2, fitted)
+    state = lines, lines, (TALLY.itemsize // 8,), (fitted, 2 * fitted), fits, fits
+    return *state, (n,), (n,), (max(n, 4),), (4,)
+
+
+def start(state: BlendState, n: int) -> None:
+    """Make zeros the state before any row."""
+    state.fits[:] = 1 / n
 
 
 class _Work(NamedTuple):
@@ -88,7 +91,7 @@ class _Work(NamedTuple):
     awake: Floats
     new: Floats
     shares: Floats
-    members: tuple[int, ...]
+    members: int
 
 
 class _Row(NamedTuple):
@@ -100,24 +103,33 @@ class _Row(NamedTuple):
     high: float
 
 
-@kernel
-def blend(
-    state: BlendState, feedback: Feedback, rows: Rows, steps: Ints, members: tuple[int, ...]
-) -> None:
-    """Run the steps. With one member this is MLpol; with two, the fits are left out.
-
-    Only the length of ``members`` counts. It is known when compiling, so loops over them unroll.
-    """
-    n = rows.forecasts.shape[1]
-    work = _Work(np.empty(n), np.empty(n), np.empty(max(n, 4)), np.zeros(4), members)
-    _run(state, state.tallies.view(TALLY)[0], feedback, rows, steps, work)
-
-
 @borrowing_kernel
-def _run(
-    state: BlendState, tally: Tally, feedback: Feedback, rows: Rows, steps: Ints, work: _Work
-) -> None:
-    row = _Row(unsigned(len(rows.forecasts)), unsigned(0), 0.0, 0.0)
+def blend(memory: Floats, block: Floats, forecasts: Floats, steps: Ints, unseen: bool) -> float:
+    """Run the steps, and return the first row's prediction. With one member this is MLpol.
+
+    An ``unseen`` step has been neither checked nor screened, and comes alone. If it needs a closer
+    look, nothing is done and NaN is returned.
+    """
+    rows, feedback = rows_in(block, forecasts), feedback_in(memory)
+    if unseen and not admit(memory, feedback.kind, rows, steps[0]):
+        return math.nan
+    state = BlendState(
+        matrix(memory, LEARNER),
+        matrix(memory, LEARNER + 1),
+        vector(memory, LEARNER + 2),
+        matrix(memory, LEARNER + 3),
+        matrix(memory, LEARNER + 4),
+        matrix(memory, LEARNER + 5),
+    )
+    work = _Work(
+        vector(memory, LEARNER + 6),
+        vector(memory, LEARNER + 7),
+        vector(memory, LEARNER + 8),
+        vector(memory, LEARNER + 9),
+        int(vector(memory, SETTINGS)[CODE]),
+    )
+    tally = record_at(state.tallies, 0, TALLY)
+    row = _Row(unsigned(len(forecasts)), unsigned(0), 0.0, 0.0)
     for step in steps:
         t = unsigned(step if step >= 0 else ~step)
         if t != row.t:
@@ -126,11 +138,16 @@ def _run(
             _weigh_experts(state, tally, rows.notes, row, work)
             move = _propose(state, tally, rows.notes, row, work)
             _predict(feedback, tally, rows, row, work, move)
-        elif not rows.skipped[t]:  # else its stake covers what it may have cost, and is kept
-            _learn(state, tally, feedback, rows, row, work)
+        elif rows.skipped[t]:  # its stake covers what it may have cost, and is kept
+            continue
+        elif _learn(state, tally, feedback, rows, row, work) and work.members > TOP:
+            base = rows.notes[row.slot, 0, len(work.cells) + FORECAST]
+            proposal = base + _move(rows.notes, row.slot, work)
+            _refit(state, tally, feedback, work, proposal, rows.outcomes[t])
+    return float(rows.predictions[0])
 
 
-@borrowing_kernel
+@inner_kernel
 def _read(rows: Rows, t: int, work: _Work) -> _Row:
     low, high = math.inf, -math.inf
     for i in range(len(work.cells)):
@@ -140,11 +157,11 @@ def _read(rows: Rows, t: int, work: _Work) -> _Row:
     return _Row(t, slot_of(t, len(rows.notes)), low, high)
 
 
-@borrowing_kernel
-def _weigh_experts(state: BlendState, tally: Tally, notes: Floats, row: _Row, work: _Work) -> None:
+@inner_kernel
+def _weigh_experts(state: BlendState, tally: Record, notes: Floats, row: _Row, work: _Work) -> None:
     """Note each member's weights and forecast."""
     n, slot, awake = len(work.cells), row.slot, work.awake
-    for k in range(len(work.members)):
+    for k in range(work.members):
         total, peak = 0.0, tally.peaks[min(k, TOP)] + 1e-300
         for i in range(n):
             if k < TOP:
@@ -160,7 +177,7 @@ def _weigh_experts(state: BlendState, tally: Tally, notes: Floats, row: _Row, wo
         _note_forecast(notes, row, k, work.cells, 1 / total)
 
 
-@borrowing_kernel
+@inner_kernel
 def _note_forecast(notes: Floats, row: _Row, k: int, cells: Floats, scale: float) -> None:
     """Scale member k's weights, and note the mean of ``cells`` under them."""
     mean = 0.0
@@ -170,10 +187,10 @@ def _note_forecast(notes: Floats, row: _Row, k: int, cells: Floats, scale: float
     notes[row.slot, k, len(cells) + FORECAST] = min(max(mean, row.low), row.high)
 
 
-@borrowing_kernel
-def _propose(state: BlendState, tally: Tally, notes: Floats, row: _Row, work: _Work) -> float:
+@inner_kernel
+def _propose(state: BlendState, tally: Record, notes: Floats, row: _Row, work: _Work) -> float:
     """Share the proposal among the members, and return how far it is from MLpol's forecast."""
-    n, members, shares = len(work.cells), len(work.members), work.shares
+    n, members, shares = len(work.cells), work.members, work.shares
     peak, total = tally.peaks[TOP] + 1e-300, 0.0
     for k in range(members):
         lead = state.regrets[TOP, k] + (0.0 if k else _HEAD_START * math.sqrt(peak))
@@ -184,22 +201,22 @@ def _propose(state: BlendState, tally: Tally, notes: Floats, row: _Row, work: _W
     return _move(notes, row.slot, work)
 
 
-@borrowing_kernel
+@inner_kernel
 def _move(notes: Floats, slot: int, work: _Work) -> float:
     n = len(work.cells)
     base, move = notes[slot, 0, n + FORECAST], 0.0
-    for k in range(1, len(work.members)):
+    for k in range(1, work.members):
         move += notes[slot, k, n + STAKE] * (notes[slot, k, n + FORECAST] - base)
     return float(move)
 
 
-@borrowing_kernel
+@inner_kernel
 def _predict(
-    feedback: Feedback, tally: Tally, rows: Rows, row: _Row, work: _Work, move: float
+    feedback: Feedback, tally: Record, rows: Rows, row: _Row, work: _Work, move: float
 ) -> None:
     """Go as much of ``move`` as the budget covers, and write the prediction and its weights."""
     notes, slot, shares = rows.notes, row.slot, work.shares
-    n, members = len(work.cells), len(work.members)
+    n, members = len(work.cells), work.members
     base, trust, rest = notes[slot, 0, n + FORECAST], 1.0, 1.0
     if members > 1 and feedback.kind < LOSSES:
         # The loss is convex, so a part of the move risks at most that part.
@@ -220,15 +237,17 @@ def _predict(
         rows.weights[row.t, i] = weight
 
 
-@borrowing_kernel
+@inner_kernel
 def _learn(
-    state: BlendState, tally: Tally, feedback: Feedback, rows: Rows, row: _Row, work: _Work
-) -> None:
+    state: BlendState, tally: Record, feedback: Feedback, rows: Rows, row: _Row, work: _Work
+) -> bool:
+    """Teach all but the fits, and say whether the row has anything for those."""
     notes, outcome = rows.notes, rows.outcomes[row.t]
-    n, members = len(work.cells), len(work.members)
+    n, members = len(work.cells), work.members
     tally.budget += notes[row.slot, members, n + STAKE]
+    notes[row.slot, members, n + STAKE] = 0.0  # an overdue row comes again with its outcome
     if math.isnan(outcome):
-        return
+        return False
     if feedback.kind >= LOSSES:  # a Mixer is told these cells only now
         for k in range(members):
             _note_forecast(notes, row, k, work.cells, 1.0)
@@ -236,7 +255,7 @@ def _learn(
         _expert_regrets(feedback, row, work, notes[row.slot, k, n + FORECAST], outcome)
         _add_regrets(state, tally, k, _KEEP if k else 1.0, work.new, n)
     if members == 1:
-        return
+        return False
     base, move = notes[row.slot, 0, n + FORECAST], _move(notes, row.slot, work)
     if feedback.kind < LOSSES:
         _settle(feedback, tally, base, rows.predictions[row.t], outcome)
@@ -246,17 +265,16 @@ def _learn(
         gap = notes[row.slot, k, n + FORECAST] - base - move
         work.new[k] = -rise * gap if abs(gap) > tie else 0.0
     _add_regrets(state, tally, TOP, 1.0, work.new, members)
-    if members > TOP and row.high != row.low:
-        _refit(state, tally, feedback, work, base + move, outcome)
+    return row.high != row.low
 
 
-@borrowing_kernel
+@inner_kernel
 def _tangent(feedback: Feedback, row: _Row, forecast: float, outcome: float) -> float:
     rise = slope(feedback.kind, feedback.level, forecast, outcome)
     return eased(rise, row.high - row.low, feedback.widest) if feedback.kind == LOG else rise
 
 
-@borrowing_kernel
+@inner_kernel
 def _expert_regrets(
     feedback: Feedback, row: _Row, work: _Work, forecast: float, outcome: float
 ) -> None:
@@ -272,8 +290,10 @@ def _expert_regrets(
             work.new[i] = work.awake[i] * (own - value(kind, level, cells[i], outcome))
 
 
-@borrowing_kernel
-def _add_regrets(state: BlendState, tally: Tally, k: int, keep: float, new: Floats, n: int) -> None:
+@inner_kernel
+def _add_regrets(
+    state: BlendState, tally: Record, k: int, keep: float, new: Floats, n: int
+) -> None:
     if tally.unit == 0:  # the first regret seen is the unit, so that squares fit a double
         for i in range(n):
             tally.unit = max(tally.unit, abs(new[i]))
@@ -286,8 +306,8 @@ def _add_regrets(state: BlendState, tally: Tally, k: int, keep: float, new: Floa
     tally.peaks[k] = peak
 
 
-@borrowing_kernel
-def _settle(feedback: Feedback, tally: Tally, base: float, played: float, outcome: float) -> None:
+@inner_kernel
+def _settle(feedback: Feedback, tally: Record, base: float, played: float, outcome: float) -> None:
     """Credit the budget with MLpol's loss and the allowance, and charge it the mix's own."""
     kind, level = feedback.kind, feedback.level
     allowed = (1 + _ALLOWANCE) * value(kind, level, base, outcome)
@@ -295,10 +315,10 @@ def _settle(feedback: Feedback, tally: Tally, base: float, played: float, outcom
     tally.extreme = max(tally.extreme, severity(kind, base, outcome))
 
 
-@borrowing_kernel
+@inner_kernel
 def _refit(
     state: BlendState,
-    tally: Tally,
+    tally: Record,
     feedback: Feedback,
     work: _Work,
     proposal: float,
@@ -319,7 +339,7 @@ def _refit(
         _descend(state, 1, ridge)
 
 
-@borrowing_kernel
+@inner_kernel
 def _descend(state: BlendState, k: int, ridge: float) -> None:
     """Lower w'(G + ridge)w by moving weight within the steepest pair. ``pulls`` is G w."""
     grams, fits, pulls = state.grams, state.fits, state.pulls
@@ -344,14 +364,14 @@ def _descend(state: BlendState, k: int, ridge: float) -> None:
         pulls[k, i] += moved * (_gram(grams, taker, i, k) - _gram(grams, giver, i, k))
 
 
-@borrowing_kernel
+@inner_kernel
 def _gram(grams: Floats, i: int, j: int, k: int) -> float:
     width, two = unsigned(grams.shape[1]), unsigned(2)
     place = max(i * width + two * j, j * width + two * i)  # the later is in the lower triangle
     return float(grams.flat[place + unsigned(k)])
 
 
-@borrowing_kernel
+@inner_kernel
 def _add_errors(state: BlendState, errors: Floats, curvature: float) -> tuple[float, float]:
     """Add a row to both fits, and return the residual w'G w of each."""
     grams, fits, pulls = state.grams, state.fits, state.pulls

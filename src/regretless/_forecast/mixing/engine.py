@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.mixing import blending, rules, screening, wild
 from regretless._forecast.mixing.losses import Loss
-from regretless._forecast.mixing.rows import Feedback, Rows
+from regretless._forecast.mixing.packing import pack
+from regretless._forecast.mixing.rows import LEARNER, SCREEN, SETTINGS, Sheet
 from regretless._forecast.mixing.scoring import WORST_SURPRISE
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE
 from regretless._kernels.turns import in_turns
 from regretless._learners.base import Bound
 from regretless._learners.quantile import quantile_constant
-from regretless._limits import MAX_SWAP_ACTIONS
+from regretless._limits import MAX_MAGNITUDE, MAX_SWAP_ACTIONS
 from regretless._regret.comparators import quantile_rank
 from regretless._types import Floats, Ints
 from regretless._validation import boolean, within_limit
@@ -31,6 +33,7 @@ _RULES = {
 }
 LEARNERS = ("default", *_RULES, "mlpol")
 MOST_FITTED = 100  # experts; the default's least-squares members take quadratic time
+_SAVED = "experts loss learner gradient members state screen found forgotten"
 
 
 class Engine:
@@ -51,70 +54,94 @@ class Engine:
         self.members = 0 if learner in _RULES else 1 if learner == "mlpol" else 2
         if learner == "default" and self._fitted:
             self.members = 4
-        self.state = self._new_state()
-        self.screen: screening.Screen | None = None
-        if screen and loss.name != "brier":  # under which no row can weigh much
-            self.screen = screening.start(experts)
         self.found: wild.Found = {}
         self.forgotten = 0
+        self._lay_out(screen and loss.name != "brier")  # under which no row can weigh much
+
+    def _lay_out(self, screened: bool) -> None:
+        """Make the memory, with the state before any row."""
+        n, loss, code = self.experts, self.loss, self.members or _RULES[self.learner]
+        own = (
+            blending.shapes(n, self.members, self._fitted)
+            if self.members
+            else rules.shapes(code, n)
+        )
+        # The log loss's tangent can be far steeper than the loss. The bounds need it whole.
+        whole = not screened or self.learner in ("hedge", "quantile")
+        widest = math.inf if whole or loss.name != "log" else WORST_SURPRISE
+        allowed = (0, 1) if loss.of_probabilities else (-MAX_MAGNITUDE, MAX_MAGNITUDE)
+        settings = [*loss.code, self.gradient, widest, code, screened, *allowed]
+        shapes = (len(settings) + screening.FACTS,), *screening.shapes(n * screened), *own
+        self.memory, arrays = pack(shapes, flags=(SCREEN + 1,))
+        arrays[SETTINGS][: len(settings)] = settings
+        self.screen = screening.Screen(*arrays[SCREEN : SCREEN + 3]) if screened else None
+        kind = blending.BlendState if self.members else rules.RuleState
+        self.state = kind(*arrays[LEARNER : LEARNER + len(kind._fields)])
+        self._start()
+
+    def _start(self) -> None:
+        if isinstance(self.state, blending.BlendState):
+            blending.start(self.state, self.experts)
+        else:
+            rules.start(self.state, _RULES[self.learner], self.experts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The arrays by name, so that what is saved does not depend on the memory's layout."""
+        return {name: getattr(self, name) for name in _SAVED.split()}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self._lay_out(saved["screen"] is not None)
+        given = *saved["state"], *(saved["screen"] or ())
+        for own, array in zip((*self.state, *(self.screen or ())), given, strict=True):
+            own[...] = array
 
     @property
     def _fitted(self) -> int:
         return self.experts if self.loss.needs_outcomes and self.experts <= MOST_FITTED else 0
 
-    def _new_state(self) -> blending.BlendState | rules.RuleState:
-        if self.members:
-            return blending.start(self.experts, self.members, self._fitted)
-        return rules.start(_RULES[self.learner], self.experts)
+    @property
+    def kernel(self) -> Callable[[Floats, Floats, Floats, Ints, bool], float]:
+        """The compiled steps, for ``run`` and for a ``Mixer``'s single ones."""
+        return blending.blend if self.members else rules.follow
 
-    def rows(self, forecasts: Floats, outcomes: Floats, elapsed: Floats, most_open: int) -> Rows:
-        """These, with room for what the screen and the learner write."""
-        length, width = len(forecasts), self.experts + blending.EXTRAS if self.members else 0
-        return Rows(
-            forecasts,
-            outcomes,
-            elapsed,
-            spans=np.empty((most_open, 3)),
-            aside=np.zeros(forecasts.shape, bool),
-            skipped=np.zeros(length, bool),
-            notes=np.zeros((most_open, self.members + 1, width)),
-            weights=np.empty(forecasts.shape),
-            predictions=np.empty(length),
-        )
+    def sheet(self, forecasts: Floats, most_open: int) -> Sheet:
+        """These forecasts, with room for the rest of their rows."""
+        width = self.experts + blending.EXTRAS if self.members else 0
+        return Sheet.blank(forecasts, most_open, (self.members + 1, width))
 
-    def run(self, rows: Rows, steps: Ints, first: int = 0) -> None:
+    def run(self, sheet: Sheet, steps: Ints, first: int = 0) -> None:
         """Take the steps of ``rows.py``. The rows are numbered from ``first``."""
-        forget = 0
+        forget, shown = 0, sheet.rows.forecasts
         if self.screen is not None:
-            for start, part in in_turns(steps, self.experts):
-                findings, spoilt = screening.sift(
-                    self.screen, self._feedback.kind, rows, part, first
-                )
-                wild.record(self.found, findings)
-                forget = start + spoilt if spoilt else forget
-            if np.count_nonzero(rows.aside):
-                rows = rows._replace(forecasts=np.where(rows.aside, np.nan, rows.forecasts))
+            forget = self._sift(sheet, steps, first)
+            if np.count_nonzero(sheet.rows.aside):
+                shown = np.where(sheet.rows.aside, np.nan, shown)
         if forget:
-            self._teach(rows, steps[:forget])
-            self.state, self.forgotten = self._new_state(), first + ~int(steps[forget - 1]) + 1
-            steps = steps[forget:]
-        self._teach(rows, steps)
+            self._teach(sheet, shown, steps[:forget])
+            for array in self.state:
+                array[...] = 0
+            self._start()
+            self.forgotten, steps = first + ~int(steps[forget - 1]) + 1, steps[forget:]
+        self._teach(sheet, shown, steps)
 
-    def _teach(self, rows: Rows, steps: Ints) -> None:
+    def _sift(self, sheet: Sheet, steps: Ints, first: int) -> int:
+        """Screen the steps, and return how many of them the learner must forget."""
+        findings, done, forget = screening.room_for_findings(self.experts), 0, 0
+        while done < len(steps):
+            _, part = next(in_turns(steps[done:], self.experts))
+            taken, spoilt = screening.sift(
+                self.memory, sheet.block, sheet.rows.forecasts, part, first, findings
+            )
+            wild.record(self.found, findings)
+            forget, done = done + spoilt if spoilt else forget, done + taken
+        return forget
+
+    def _teach(self, sheet: Sheet, shown: Floats, steps: Ints) -> None:
         for _, part in in_turns(steps, self._work):
-            if isinstance(self.state, blending.BlendState):
-                blending.blend(self.state, self._feedback, rows, part, (0,) * self.members)
-            else:
-                rules.follow(_RULES[self.learner], self.state, self._feedback, rows, part)
+            self.kernel(self.memory, sheet.block, shown, part, False)
 
-    @cached_property
-    def _feedback(self) -> Feedback:
-        # The log loss's tangent can be far steeper than the loss. The bounds need it whole.
-        whole = self.screen is None or self.learner in ("hedge", "quantile")
-        widest = math.inf if whole or self.loss.name != "log" else WORST_SURPRISE
-        return Feedback(*self.loss.code, self.gradient, widest)
-
-    @cached_property
+    @property
     def _work(self) -> int:
         """About how many operations a step takes."""
         return self.experts * (20 + (self.experts if self.learner == "swap" else self._fitted))

@@ -10,11 +10,8 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.mixing.losses import Loss
-from regretless._kernels.jit import kernel
 from regretless._limits import MAX_MAGNITUDE
 from regretless._types import Bools, Floats
-
-_FEW = 100  # cells, which Python checks sooner than NumPy starts
 
 
 class RowError(InputError):
@@ -68,18 +65,10 @@ def doubles(array: Any, names: tuple[str | None, ...], first: int, chances: bool
     cause = f"a number must be finite, and at most {MAX_MAGNITUDE:g} in size"
     rules = [(-MAX_MAGNITUDE, MAX_MAGNITUDE, cause), (0.0, 1.0, "a probability must lie in [0, 1]")]
     for low, high, cause in rules[: 1 + chances]:
-        if _count_outside(table.ravel(), low, high):
+        if table.size and (np.fmin.reduce(table, None) < low or np.fmax.reduce(table, None) > high):
             t, i = np.argwhere((table < low) | (table > high))[0].tolist()
             raise RowError(first + t, f"{cause}, not {table[t, i]:g}", names[i])
     return table
-
-
-@kernel
-def _count_outside(cells: Floats, low: float, high: float) -> int:
-    count = 0
-    for i in range(len(cells)):
-        count += (cells[i] < low) | (cells[i] > high)
-    return count
 
 
 def refuse(faulty: Bools, cause: str, first: int) -> None:
@@ -152,19 +141,6 @@ def read_outcomes(outcomes: Any, loss: Loss, rows: int, first: int = 0) -> Float
 
 
 def read_row(cells: Any, loss: Loss, names: tuple[str, ...], row: int) -> Floats:
-    """One row of forecasts, as a table. Floats that are all in range are spared the full checks."""
-    plain = cells.tolist() if type(cells) is np.ndarray and cells.size <= _FEW else cells
-    if isinstance(plain, list | tuple) and len(plain) == len(names) <= _FEW:
-        low, high = (0.0, 1.0) if loss.of_probabilities else (-MAX_MAGNITUDE, MAX_MAGNITUDE)
-        if all(type(cell) is float and low <= cell <= high for cell in plain):
-            return np.array([plain])
+    """One row of forecasts, as a table."""
     table = cells[None] if isinstance(cells, np.ndarray) else [cells]
     return read_forecasts(table, loss, names, row)[0]
-
-
-def read_outcome(outcome: Any, loss: Loss, row: int) -> float:
-    """One outcome. A float that every loss accepts is spared the work of an array."""
-    highest = 1 if loss.of_probabilities else MAX_MAGNITUDE
-    if isinstance(outcome, float) and 1 / MAX_MAGNITUDE <= outcome <= highest:
-        return outcome
-    return float(read_outcomes([outcome], loss, 1, row)[0])

@@ -3,24 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from math import isnan
+from operator import itemgetter
+from struct import Struct
+from struct import error as unpackable
 from typing import Any
 
 import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.mixing.engine import Engine
-from regretless._forecast.mixing.inputs import read_forecasts, read_names, read_outcome, read_row
+from regretless._forecast.mixing.inputs import read_forecasts, read_names, read_outcomes, read_row
 from regretless._forecast.mixing.losses import Loss
 from regretless._forecast.mixing.rows import Rows
 from regretless._forecast.mixing.scoring import combine
 from regretless._forecast.mixing.times import Timeline, tick
 from regretless._forecast.mixing.wild import WildCell, describe, wild_cells
-from regretless._limits import MAX_ACTIONS
+from regretless._limits import MAX_ACTIONS, MAX_MAGNITUDE
 from regretless._types import Floats, Ints
 from regretless._validation import count, within_limit
 
 _PREDICT, _LEARN = np.array([0]), np.array([~0])
+_PLAIN = float, int
 _REMEMBERED = 1000  # wild cells
+
+
+class _Slot:
+    """A sheet of one row, with its parts at hand. It is used again once the row is learned."""
+
+    __slots__ = "block", "forecasts", "outcome", "sheet", "time", "weights"
+
+    def __init__(self, engine: Engine) -> None:
+        self.sheet = self.block, rows = engine.sheet(np.zeros((1, engine.experts)), 1)
+        self.forecasts, self.weights = rows.forecasts, rows.weights
+        self.outcome: Any = rows.outcomes.data  # quicker to set than an array
+        self.time: Any = rows.times.data
 
 
 class Mixer:
@@ -63,10 +80,51 @@ class Mixer:
         self.names = read_names(names, size)
         self._engine = Engine(size, Loss.named(loss, quantile), learner, gradient, screen)
         self._rows = 0
-        self._open: dict[int, Rows] = {}
-        self._held: dict[int, Rows] | None = None  # closed rows of the latest time, if it was given
-        self._weights = np.full(size, 1 / size)
+        self._open: dict[int, _Slot] = {}
+        self._held: dict[int, _Slot] | None = None  # closed rows of the latest time, if given
+        self._weights = np.full((1, size), 1 / size)
         self._clock = Timeline()
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """Look up once what every call needs."""
+        loss = self._engine.loss
+        self._spare: list[_Slot] = []
+        self._step, self._memory = self._engine.kernel, self._engine.memory
+        self._write = Struct(f"{len(self.names)}d").pack_into
+        self._by_name = itemgetter(*self.names)
+        self._least = 0.0 if loss.of_probabilities else -MAX_MAGNITUDE
+        self._greatest = 1.0 if loss.of_probabilities else MAX_MAGNITUDE
+        if loss.name == "percentage":  # the full check takes the other outcomes
+            self._least = 1 / MAX_MAGNITUDE
+        self._forecasting = loss.needs_outcomes
+        self._counting = False  # while True, a row's time is its number, and _clock is left behind
+
+    def __getstate__(self) -> dict[str, Any]:
+        def plain(slots: dict[int, _Slot]) -> dict[int, Rows]:
+            return {row: slot.sheet.rows for row, slot in slots.items()}
+
+        return {
+            "names": self.names,
+            "_engine": self._engine,
+            "_rows": self._rows,
+            "_open": plain(self._open),
+            "_held": None if self._held is None else plain(self._held),
+            "_weights": self.weights,
+            "_clock": self._now(),
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        def slots(plain: dict[int, Rows]) -> dict[int, _Slot]:
+            made = {row: _Slot(self._engine) for row in plain}
+            for row, slot in made.items():
+                slot.sheet.restore(plain[row])
+            return made
+
+        vars(self).update(saved)
+        self._prepare()
+        self._open, self._weights = slots(saved["_open"]), saved["_weights"][None]
+        self._held = None if saved["_held"] is None else slots(saved["_held"])
 
     @property
     def rows(self) -> int:
@@ -81,7 +139,7 @@ class Mixer:
     @property
     def weights(self) -> Floats:
         """The weights of the latest row."""
-        return self._weights.copy()
+        return np.array(self._weights[0])
 
     @property
     def wild(self) -> tuple[WildCell, ...]:
@@ -100,9 +158,17 @@ class Mixer:
             forecasts: A list; or, by name, a mapping or one row of a frame. Those missing sleep.
             time: A number or a date, no earlier than the last.
         """
-        if not self._engine.loss.needs_outcomes:
+        if not self._forecasting:
             raise InputError("gains and losses are not known in advance: call allocate")
-        return self._begin(self._read(forecasts, self._rows), time)
+        row, spare = self._rows, self._spare
+        slot = spare.pop() if spare else _Slot(self._engine)
+        if time is None and self._counting and self._copy(forecasts, slot):
+            slot.time[0] = row
+            prediction = self._step(self._memory, slot.block, slot.forecasts, _PREDICT, True)
+            if prediction == prediction:
+                self._open[row], self._weights, self._rows = slot, slot.weights, row + 1
+                return prediction
+        return self._begin(slot, self._read(forecasts, row), time)
 
     def allocate(self, awake: Any = None, time: Any = None) -> Floats:
         """The weights for the next row of gains or losses.
@@ -116,7 +182,8 @@ class Mixer:
         flags = np.ones(len(self.names), bool) if awake is None else np.asarray(awake)
         if flags.dtype != bool:
             raise InputError("awake must hold True or False for each expert")
-        self._begin(self._read(np.where(flags, 0.0, np.nan), self._rows), time)
+        cells = self._read(np.where(flags, 0.0, np.nan), self._rows)
+        self._begin(_Slot(self._engine), cells, time)
         return self.weights
 
     def update(self, outcome: Any, row: int | None = None) -> None:
@@ -130,26 +197,52 @@ class Mixer:
         row = next(iter(self._open), None) if row is None else count(row, "row", least=0)
         if row is None or row not in self._open:
             raise InputError("no row is open" if row is None else f"row {row} is not open")
-        rows, loss = self._open[row], self._engine.loss
-        if loss.needs_outcomes:
-            rows.outcomes[0] = read_outcome(outcome, loss, row)
-        elif outcome is not None:
-            cells = self._read(outcome, row)
-            if (np.isnan(cells) != np.isnan(rows.forecasts)).any():
-                raise InputError(f"row {row} needs a number for just those experts that were awake")
-            rows.forecasts[:], rows.outcomes[0] = cells, 0.0
-            rows.predictions[0] = combine(rows.weights, rows.forecasts, 0)
-        if self._held is not None and rows.times[0] == self._clock.elapsed:
-            self._held[row] = rows
+        slot = self._open[row]
+        if not self._forecasting:
+            self._take_gains(slot.sheet.rows, outcome, row)
+        elif isinstance(outcome, _PLAIN) and self._least <= outcome <= self._greatest:
+            slot.outcome[0] = outcome
         else:
-            self._run(rows, _LEARN, row)
+            slot.outcome[0] = read_outcomes([outcome], self._engine.loss, 1, row)[0]
         del self._open[row]
+        if self._held is not None and slot.time[0] == self._clock.elapsed:
+            self._held[row] = slot
+        elif isnan(self._step(self._memory, slot.block, slot.forecasts, _LEARN, True)):
+            self._look_closer(slot, _LEARN, row)
+        elif self._forecasting:  # the screen has left no mark on it
+            self._spare.append(slot)
 
-    def _run(self, rows: Rows, step: Ints, row: int) -> None:
-        self._engine.run(rows, step, row)
+    def _take_gains(self, rows: Rows, gains: Any, row: int) -> None:
+        if gains is None:
+            rows.outcomes[0] = np.nan
+            return
+        cells = self._read(gains, row)
+        if (np.isnan(cells) != np.isnan(rows.forecasts)).any():
+            raise InputError(f"row {row} needs a number for just those experts that were awake")
+        rows.forecasts[:], rows.outcomes[0] = cells, 0.0
+        rows.predictions[0] = combine(rows.weights, rows.forecasts, 0)
+
+    def _look_closer(self, slot: _Slot, step: Ints, row: int) -> None:
+        self._engine.run(slot.sheet, step, row)
         found = self._engine.found
         while len(found) > _REMEMBERED:
             del found[next(iter(found))]
+
+    def _copy(self, cells: Any, slot: _Slot) -> bool:
+        """Copy a row of plain numbers into the slot, unchecked; say whether it was one."""
+        kind = type(cells)
+        try:
+            if kind is list or kind is tuple:
+                self._write(slot.forecasts, 0, *cells)
+            elif kind is dict and len(cells) == len(self.names):
+                self._write(slot.forecasts, 0, *self._by_name(cells))
+            elif kind is np.ndarray and cells.dtype == float and cells.shape == (len(self.names),):
+                slot.forecasts[0] = cells
+            else:
+                return False
+        except (unpackable, KeyError, TypeError, OverflowError):
+            return False
+        return True
 
     def _read(self, cells: Any, row: int) -> Floats:
         if hasattr(type(cells), "columns") and len(cells) == 1:  # one row of a data frame
@@ -165,19 +258,26 @@ class Mixer:
             cells = [given.get(name) for name in self.names]
         return read_row(cells, self._engine.loss, self.names, row)
 
-    def _begin(self, forecasts: Floats, time: Any) -> float:
-        clock = tick(self._clock, time, self._rows)
-        if clock.elapsed > self._clock.elapsed:
+    def _now(self) -> Timeline:
+        behind = self._counting and self._clock.latest < self._rows - 1
+        return tick(self._clock, None, self._rows - 1) if behind else self._clock
+
+    def _begin(self, slot: _Slot, forecasts: Floats, time: Any) -> float:
+        """Predict a row that has been checked, at any time."""
+        before = self._now()
+        clock = tick(before, time, self._rows)
+        if clock.elapsed > before.elapsed:
             for row, held in (self._held or {}).items():
-                self._run(held, _LEARN, row)
+                self._look_closer(held, _LEARN, row)
             self._held = None
         if time is not None and self._held is None:
             self._held = {}
-        rows = self._engine.rows(forecasts, np.array([np.nan]), np.array([clock.elapsed]), 1)
-        self._run(rows, _PREDICT, self._rows)
-        self._open[self._rows], self._weights = rows, rows.weights[0].copy()
+        slot.forecasts[:], slot.time[0] = forecasts, clock.elapsed
+        self._look_closer(slot, _PREDICT, self._rows)
+        self._open[self._rows], self._weights = slot, slot.weights
+        self._counting = self._held is None and clock.first == 0 and clock.latest == self._rows
         self._rows, self._clock = self._rows + 1, clock
-        return float(rows.predictions[0])
+        return float(slot.sheet.rows.predictions[0])
 
     def __repr__(self) -> str:
         return f"<Mixer of {len(self.names):,} experts after {self._rows:,} rows>"

@@ -213,8 +213,10 @@ def mix(
         given, elapsed, _ = read_times(times, 0, Timeline())
     engine = Engine(len(labels), measure, learner, gradient, screen)
     steps = schedule(elapsed, min(delay, len(table)))
-    rows = engine.rows(table, truth, elapsed, most_open(steps))
-    engine.run(rows, steps)
+    sheet = engine.sheet(table, most_open(steps))
+    rows = sheet.rows
+    rows.outcomes[:], rows.times[:] = truth, elapsed
+    engine.run(sheet, steps)
     name = getattr(outcomes, "name", None)
     origin = Origin(name if isinstance(name, str) and name else "outcome", range(len(table)), times)
     settings = measure, learner, engine.gradient, delay, current, switches, engine, rows, origin

@@ -1,36 +1,36 @@
 """What the mixing kernels share: the rows of a table, and the order in which they are met.
 
-A *step* t >= 0 predicts row t, and a step ~t, which is negative, learns it.
+A *step* t >= 0 predicts row t, and a step ~t, which is negative, learns it. A kernel takes an
+engine's *memory* and a sheet's *block*, which are laid out as ``packing.py`` says.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from regretless._kernels.jit import kernel
+from regretless._forecast.mixing.packing import cube, flag_matrix, flag_vector, matrix, pack, vector
+from regretless._kernels.inner import inner_kernel
 from regretless._types import Bools, Floats, Ints
 
-Tally = Any
-"""A record that names the doubles in a state's ``tallies``: ``tallies.view(TALLY)[0]``."""
-
-
-def record_of(names: str) -> np.dtype[np.void]:
-    return np.dtype([(name, np.float64) for name in names.split()])
-
-
-def zeroed(record: np.dtype[np.void]) -> Floats:
-    """Room for one record, as plain doubles, which can be saved."""
-    return np.zeros(1, record).view(np.float64)
+SETTINGS, SCREEN, LEARNER = 0, 1, 5
+"""Where each part's arrays start in an engine's memory."""
 
 
 class Feedback(NamedTuple):
-    """What a learner takes from a row. The loss's tangent may rise by ``widest`` across it."""
+    """What a learner takes from a row. The loss's tangent may rise by ``widest`` across it.
+
+    The settings in an engine's memory are these four, then the learner's number, whether there is
+    a screen, and the least and the greatest forecast allowed. Room for a row's facts follows.
+    """
 
     kind: int
     level: float
     gradient: bool
     widest: float
+
+
+CODE, SCREENED, LEAST, GREATEST = range(4, 8)
 
 
 class Rows(NamedTuple):
@@ -47,35 +47,82 @@ class Rows(NamedTuple):
     predictions: Floats
 
 
+class Sheet(NamedTuple):
+    """Rows, and the block that holds all their arrays but the forecasts."""
+
+    block: Floats
+    rows: Rows
+
+    @classmethod
+    def blank(cls, forecasts: Floats, ring: int, note: tuple[int, int]) -> "Sheet":
+        """With room for ``ring`` open rows, and a note of this shape for each."""
+        table, each = forecasts.shape, (len(forecasts),)
+        shapes = each, each, (ring, 3), table, each, (ring, *note), table, each
+        block, arrays = pack(shapes, flags=(3, 4))
+        return cls(block, Rows(forecasts, *arrays))
+
+    def restore(self, rows: Rows) -> None:
+        """Begin with these rows, which are all open and have a place each in their rings."""
+        for own, given in zip(self.rows, rows, strict=True):
+            own[: len(given)] = given
+
+
+@inner_kernel
+def rows_in(block: Floats, forecasts: Floats) -> Rows:
+    """Only for kernels that count no references: another would release ``forecasts`` twice."""
+    return Rows(
+        forecasts,
+        vector(block, 0),
+        vector(block, 1),
+        matrix(block, 2),
+        flag_matrix(block, 3),
+        flag_vector(block, 4),
+        cube(block, 5),
+        matrix(block, 6),
+        vector(block, 7),
+    )
+
+
+@inner_kernel
+def feedback_in(memory: Floats) -> Feedback:
+    given = vector(memory, SETTINGS)
+    return Feedback(int(given[0]), given[1], given[2] > 0, given[3])
+
+
 unsigned = cast(Callable[[int], int], np.uint64)  # an index with no check for wrapping round
 
 
-@kernel
+@inner_kernel
 def slot_of(t: int, ring: int) -> int:
     """Row t's place in a ring of open rows."""
     return unsigned(t) % unsigned(ring) if ring > 1 else unsigned(0)
 
 
-@kernel
-def schedule(times: Floats, delay: int) -> Ints:
-    """A table's steps. A row is learned once ``delay`` more are predicted and time has moved on."""
-    steps, learned, earlier = np.empty(2 * len(times), np.int64), 0, 0
-    for t in range(len(times)):
-        earlier = t if times[t] > times[earlier] else earlier
-        while learned < min(earlier, t - delay):
-            steps[t + learned] = ~learned
-            learned += 1
-        steps[t + learned] = t
-    for t in range(learned, len(times)):
-        steps[len(times) + t] = ~t
+def known_before(times: Floats, delay: int) -> Ints:
+    """How many rows are learned before each is predicted.
+
+    A row is learned once ``delay`` more are predicted and time has moved on.
+    """
+    rows = np.arange(len(times))
+    earlier = rows.copy()
+    earlier[1:] *= times[1:] > times[:-1]
+    return np.maximum(np.minimum(np.maximum.accumulate(earlier), rows - delay), 0)
+
+
+def steps_for(known: Ints) -> Ints:
+    """A table's steps, if ``known`` never falls and no row is known before it is predicted."""
+    rows, steps = np.arange(len(known)), np.empty(2 * len(known), np.int64)
+    learning = np.ones(len(steps), bool)
+    learning[rows + known] = False
+    steps[rows + known], steps[learning] = rows, ~rows
     return steps
 
 
-@kernel
+def schedule(times: Floats, delay: int) -> Ints:
+    """The steps of a table with these times and this delay."""
+    return steps_for(known_before(times, delay))
+
+
 def most_open(steps: Ints) -> int:
     """The most rows that are predicted and not yet learned at any one moment."""
-    most = now = 0
-    for step in steps:
-        now += 1 if step >= 0 else -1
-        most = max(most, now)
-    return most
+    return int(np.where(steps >= 0, 1, -1).cumsum().max(initial=0))

@@ -8,10 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._forecast.mixing.rows import Feedback, Rows, Tally, record_of, unsigned, zeroed
+from regretless._forecast.mixing.packing import Shape, matrix, vector
+from regretless._forecast.mixing.rows import (
+    CODE,
+    LEARNER,
+    SETTINGS,
+    Feedback,
+    Rows,
+    feedback_in,
+    rows_in,
+    unsigned,
+)
 from regretless._forecast.mixing.scoring import combine, eased, slope, value
+from regretless._forecast.mixing.screening import admit
+from regretless._forecast.records import Record, record, record_at
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE, weigh
-from regretless._kernels.jit import borrowing_kernel, kernel, scratch
+from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._kernels.matching import MatchState, match_regrets
 from regretless._kernels.sharing import ShareRounds, share_weights
 from regretless._types import Floats, Ints
@@ -19,7 +32,7 @@ from regretless._types import Floats, Ints
 TIMED_HEDGE, SHARE, SWAP = range(4, 7)
 """Rules beyond those of ``expert_weights``."""
 
-TALLY = record_of("unit rows largest variance elapsed rate cost")
+TALLY = record(unit=1, rows=1, largest=1, variance=1, elapsed=1, rate=1, cost=1)
 """Losses count in units of the first spread above 0."""
 
 WIDEST = 1e100
@@ -37,20 +50,20 @@ class RuleState(NamedTuple):
     spreads: Floats
 
 
-def start(rule: int, n: int) -> RuleState:
+def shapes(rule: int, n: int) -> tuple[Shape, ...]:
+    """Those of the state and then of ``_Work``."""
     pairs = n if rule == SWAP else 0
-    return RuleState(
-        scores=np.full(n, {SWAP: 1 / n, SHARE: -math.log(n)}.get(rule, 0.0)),
-        tallies=zeroed(TALLY),
-        rates=np.zeros((pairs, pairs)),
-        outflow=np.zeros(pairs),
-        trend=np.zeros(pairs),
-        spreads=np.zeros(4),
-    )
+    state = (n,), (TALLY.itemsize // 8,), (pairs, pairs), (pairs,), (pairs,), (4,)
+    return *state, (n,), (n,), (1, n), (1, n)
 
 
-@borrowing_kernel
-def _weigh_awake(rule: int, scores: Floats, tally: Tally, now: float, p: Floats) -> None:
+def start(state: RuleState, rule: int, n: int) -> None:
+    """Make zeros the state before any row."""
+    state.scores[:] = {SWAP: 1 / n, SHARE: -math.log(n)}.get(rule, 0.0)
+
+
+@inner_kernel
+def _weigh_awake(rule: int, scores: Floats, tally: Record, now: float, p: Floats) -> None:
     """Weights from the ``scores`` of those awake."""
     if rule in (SHARE, SWAP):
         top, total = -math.inf, 0.0
@@ -73,7 +86,7 @@ def _weigh_awake(rule: int, scores: Floats, tally: Tally, now: float, p: Floats)
 
 
 @kernel
-def _share(log_p: Floats, tally: Tally, losses: Floats, plays: Floats) -> None:
+def _share(log_p: Floats, tally: Record, losses: Floats, plays: Floats) -> None:
     """``FixedShare``'s anytime schedule for one switch, with the summed squared spreads for t."""
     n, t = len(log_p), tally.rows
     cost = 2 * math.log(n) + math.log(t + 1) + t * math.log1p(1 / t)
@@ -94,24 +107,27 @@ class _Work(NamedTuple):
     plays: Floats
 
 
-@kernel
-def follow(rule: int, state: RuleState, feedback: Feedback, rows: Rows, steps: Ints) -> None:
-    """Run the steps under one rule."""
-    n = rows.forecasts.shape[1]
-    work = _Work(scratch(n), scratch(n), scratch(n).reshape(1, n), scratch(n).reshape(1, n))
-    _run(rule, state, state.tallies.view(TALLY)[0], feedback, rows, steps, work)
-
-
 @borrowing_kernel
-def _run(
-    rule: int,
-    state: RuleState,
-    tally: Tally,
-    feedback: Feedback,
-    rows: Rows,
-    steps: Ints,
-    work: _Work,
-) -> None:
+def follow(memory: Floats, block: Floats, forecasts: Floats, steps: Ints, unseen: bool) -> float:
+    """As ``blending.blend``, under one rule."""
+    rows, feedback = rows_in(block, forecasts), feedback_in(memory)
+    if unseen and not admit(memory, feedback.kind, rows, steps[0]):
+        return math.nan
+    state = RuleState(
+        vector(memory, LEARNER),
+        vector(memory, LEARNER + 1),
+        matrix(memory, LEARNER + 2),
+        vector(memory, LEARNER + 3),
+        vector(memory, LEARNER + 4),
+        vector(memory, LEARNER + 5),
+    )
+    work = _Work(
+        vector(memory, LEARNER + 6),
+        vector(memory, LEARNER + 7),
+        matrix(memory, LEARNER + 8),
+        matrix(memory, LEARNER + 9),
+    )
+    rule, tally = int(vector(memory, SETTINGS)[CODE]), record_at(state.tallies, 0, TALLY)
     for step in steps:
         t = unsigned(step if step >= 0 else ~step)
         if step >= 0:
@@ -121,10 +137,11 @@ def _run(
             spread = _scale_losses(tally, feedback, rows, t, work)
             if not math.isnan(spread):
                 _learn(rule, state, tally, work, spread)
+    return float(rows.predictions[0])
 
 
-@borrowing_kernel
-def _predict(rule: int, scores: Floats, tally: Tally, rows: Rows, t: int, work: _Work) -> None:
+@inner_kernel
+def _predict(rule: int, scores: Floats, tally: Record, rows: Rows, t: int, work: _Work) -> None:
     forecasts, awake, place = rows.forecasts, 0, 0
     for i in range(len(scores)):
         if not math.isnan(forecasts[t, i]):
@@ -138,8 +155,8 @@ def _predict(rule: int, scores: Floats, tally: Tally, rows: Rows, t: int, work: 
     rows.predictions[t] = combine(rows.weights, forecasts, t)
 
 
-@borrowing_kernel
-def _scale_losses(tally: Tally, feedback: Feedback, rows: Rows, t: int, work: _Work) -> float:
+@inner_kernel
+def _scale_losses(tally: Record, feedback: Feedback, rows: Rows, t: int, work: _Work) -> float:
     """Write row t's ``losses`` less the mix's, and return their spread; NaN if all are equal."""
     kind, level, gradient, widest = feedback
     forecasts, played, outcome, own = (
@@ -169,8 +186,8 @@ def _scale_losses(tally: Tally, feedback: Feedback, rows: Rows, t: int, work: _W
     return (high - low) / unit
 
 
-@borrowing_kernel
-def _learn(rule: int, state: RuleState, tally: Tally, work: _Work, spread: float) -> None:
+@inner_kernel
+def _learn(rule: int, state: RuleState, tally: Record, work: _Work, spread: float) -> None:
     scores, _, rates, outflow, trend, spreads = state
     rate = math.sqrt(math.log(len(scores)) / max(tally.variance, 1e-300))
     tally.cost += spread * min(1.0, rate * spread / 8)

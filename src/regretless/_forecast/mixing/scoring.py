@@ -2,7 +2,8 @@
 
 import math
 
-from regretless._kernels.jit import borrowing_kernel, kernel
+from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats
 
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG, LOSSES, GAINS = range(7)
@@ -12,7 +13,7 @@ WORST_SURPRISE = 1 - math.log(FLOOR)
 _TINY = 1e-100
 
 
-@kernel
+@inner_kernel
 def value(kind: int, level: float, forecast: float, outcome: float) -> float:
     """The loss. ``level`` is the pinball's quantile."""
     error = forecast - outcome
@@ -29,12 +30,12 @@ def value(kind: int, level: float, forecast: float, outcome: float) -> float:
     return forecast if kind == LOSSES else -forecast
 
 
-@kernel
+@inner_kernel
 def _surprise(chance: float) -> float:
     return 1 - chance / FLOOR - math.log(FLOOR) if chance < FLOOR else -math.log(chance)
 
 
-@kernel
+@inner_kernel
 def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     """The loss's derivative in the forecast; 0 at a kink."""
     error = forecast - outcome
@@ -51,13 +52,13 @@ def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     return math.copysign(1.0 if kind == ABSOLUTE else 1 / outcome, error)
 
 
-@kernel
+@inner_kernel
 def eased(rise: float, spread: float, widest: float) -> float:
     """The slope, lessened until its tangent rises at most ``widest`` over the forecasts' spread."""
     return math.copysign(widest / spread, rise) if abs(rise) * spread > widest else rise
 
 
-@kernel
+@inner_kernel
 def parabola(
     kind: int, level: float, forecast: float, outcome: float, typical: float
 ) -> tuple[float, float]:
@@ -75,7 +76,7 @@ def parabola(
     return curvature, slope(ABSOLUTE, level, forecast, outcome) * typical
 
 
-@kernel
+@inner_kernel
 def exposure(kind: int, level: float, base: float, forecast: float, extreme: float) -> float:
     """The most that ``forecast`` can lose beyond ``base``, whatever the outcome.
 
@@ -93,7 +94,7 @@ def exposure(kind: int, level: float, base: float, forecast: float, extreme: flo
     return move
 
 
-@kernel
+@inner_kernel
 def severity(kind: int, base: float, outcome: float) -> float:
     """How hard an outcome can punish a move away from ``base``: see ``exposure``."""
     if kind != PERCENTAGE:
@@ -102,7 +103,7 @@ def severity(kind: int, base: float, outcome: float) -> float:
     return min(ratio, 1 / _TINY) if ratio > 0 else 1 / _TINY
 
 
-@kernel
+@borrowing_kernel
 def score(
     kind: int, level: float, slopes: bool, forecasts: Floats, outcomes: Floats, out: Floats
 ) -> None:

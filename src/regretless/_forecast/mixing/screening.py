@@ -10,15 +10,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._forecast.mixing.rows import Rows, Tally, record_of, slot_of, unsigned, zeroed
+from regretless._forecast.mixing.packing import Shape, flag_vector, matrix, vector
+from regretless._forecast.mixing.rows import (
+    GREATEST,
+    LEAST,
+    SCREEN,
+    SCREENED,
+    SETTINGS,
+    Rows,
+    feedback_in,
+    rows_in,
+    slot_of,
+    unsigned,
+)
 from regretless._forecast.mixing.scoring import FLOOR, LOG, LOSSES, PERCENTAGE
-from regretless._kernels.jit import borrowing_kernel, kernel
+from regretless._forecast.records import Record, record, record_at
+from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Bools, Floats, Ints
 
 WARM_UP = 9
 """Rows whose median miss is the first scale. They are judged when the last of them is in."""
 
-TALLY = record_of("seen counted square record anchor run run_row run_time doubted")
+TALLY = record(
+    seen=1, counted=1, square=1, record=1, anchor=1, run=1, run_row=1, run_time=1, doubted=1
+)
 """A *run* is of successive times at which nothing could be believed.
 
 ``anchor`` is the last outcome believed, and ``doubted`` the run's last, if that was blamed.
@@ -32,8 +48,6 @@ The hint of the scale is the miss, or the least other error if the centre was ex
 
 WILD_OUTCOME, REAL = -1, -2
 """In place of a finding's column. REAL withdraws the findings from its row on."""
-
-Findings = list[tuple[int, int, float]]
 
 _FAR = 12.0  # root mean square misses
 _RECORD = 2.0  # times the largest error learned from: such a row does little new harm
@@ -52,16 +66,28 @@ class Screen(NamedTuple):
     early: Floats
 
 
-def start(n: int) -> Screen:
-    return Screen(zeroed(TALLY), np.zeros(n, bool), np.zeros((WARM_UP, FACTS + n)))
+def shapes(n: int) -> tuple[Shape, ...]:
+    """Those of a ``Screen``, and of room for a column of ``early``."""
+    return (TALLY.itemsize // 8,), (n,), (WARM_UP, FACTS + n), (WARM_UP, 1)
 
 
-@kernel
-def _limit(tally: Tally) -> float:
+def room_for_findings(n: int) -> Floats:
+    """A line for each finding, with its row, column and value. The first line counts the others."""
+    return np.empty((4 * WARM_UP * (n + 2), 3))
+
+
+@inner_kernel
+def _find(found: Floats, row: float, column: int, value: float) -> None:
+    found[0, 0] = line = int(found[0, 0]) + 1
+    found[line, 0], found[line, 1], found[line, 2] = row, column, value
+
+
+@inner_kernel
+def _limit(tally: Record) -> float:
     return max(_FAR * math.sqrt(tally.square), _RECORD * tally.record)
 
 
-@borrowing_kernel
+@inner_kernel
 def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float]:
     """Row t's forecast nearest the anchor, its least and its greatest."""
     centre, nearest, low, high = math.nan, math.inf, math.inf, -math.inf
@@ -73,30 +99,30 @@ def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float
     return centre, low, high
 
 
-@kernel
-def _count(tally: Tally, miss: float) -> None:
+@inner_kernel
+def _count(tally: Record, miss: float) -> None:
     if miss > 0:  # else a spell of exact forecasts would make any error wild
         tally.counted = min(tally.counted + 1, _MEMORY)
         tally.square += (miss * miss - tally.square) / tally.counted
 
 
-@kernel
-def _believe(tally: Tally, outcome: float, miss: float, worst: float) -> None:
+@inner_kernel
+def _believe(tally: Record, outcome: float, miss: float, worst: float) -> None:
     _count(tally, miss)
     tally.record, tally.anchor, tally.run = max(tally.record, worst), outcome, 0
 
 
-@kernel
+@inner_kernel
 def _near_zero(kind: int, outcome: float, low: float, high: float) -> bool:
     return kind == PERCENTAGE and _NEAR_ZERO * abs(outcome) < max(low, -high)
 
 
-@kernel
+@inner_kernel
 def _set_aside(
-    screen: Screen, cells: Floats, centre: float, aside: Bools, row: int, found: Findings
+    screen: Screen, cells: Floats, centre: float, aside: Bools, row: float, found: Floats
 ) -> None:
     """Hide the forecasts far from the centre. If most experts leap at once, they may be right."""
-    limit, lead = _limit(screen.tallies.view(TALLY)[0]), 0
+    limit, lead = _limit(record_at(screen.tallies, 0, TALLY)), 0
     for i in range(len(cells)):
         if not (screen.suspects[i] or math.isnan(cells[i])):
             lead += 1 if abs(cells[i] - centre) > limit else -1
@@ -104,31 +130,31 @@ def _set_aside(
     for i in range(len(cells)):
         if abs(cells[i] - centre) > (limit if screen.suspects[i] else doubt):
             aside[i] = True
-            found.append((row, i, cells[i]))
+            _find(found, row, i, cells[i])
 
 
-@kernel
+@inner_kernel
 def _accuse(
-    screen: Screen, cells: Floats, facts: Floats, aside: Bools, limit: float, found: Findings
+    screen: Screen, cells: Floats, facts: Floats, aside: Bools, limit: float, found: Floats
 ) -> tuple[bool, float]:
     """Name the cells beyond the limit. Return whether any was used, and the rest's worst error."""
     used, worst = False, 0.0
     for i in range(len(cells)):
         error = abs(cells[i] - facts[OUTCOME])
         if error > limit:
-            screen.suspects[i], used = True, used or not aside[i]
-            found.append((int(facts[ROW]), i, cells[i]))
+            screen.suspects[i], used = True, used or not (len(aside) and aside[i])
+            _find(found, facts[ROW], i, cells[i])
         elif error > worst:
             worst = error
     return used, worst
 
 
-@kernel
+@inner_kernel
 def _judge(
-    screen: Screen, kind: int, cells: Floats, facts: Floats, aside: Bools, found: Findings
+    screen: Screen, kind: int, cells: Floats, facts: Floats, aside: Bools, found: Floats
 ) -> bool:
     """Take in a row that may hold a wild cell, and say whether the learner must skip it."""
-    tally = screen.tallies.view(TALLY)[0]
+    tally = record_at(screen.tallies, 0, TALLY)
     outcome, centre, miss = facts[OUTCOME], facts[CENTRE], facts[MISS]
     limit, nearest, low, high = _limit(tally), math.inf, math.inf, -math.inf
     for cell in cells:
@@ -137,7 +163,7 @@ def _judge(
     near_zero = _near_zero(kind, outcome, low, high)
     if miss <= limit and not near_zero:
         if tally.run and 2 * abs(outcome - tally.doubted) < abs(outcome - tally.anchor):
-            found.append((int(tally.run_row), REAL, 0.0))  # the forecasts have caught up
+            _find(found, tally.run_row, REAL, 0.0)  # the forecasts have caught up
         used, worst = _accuse(screen, cells, facts, aside, limit, found)
         _believe(tally, outcome, miss, worst)
         return used
@@ -149,7 +175,7 @@ def _judge(
     tally.doubted = math.nan
     foreseen = kind < LOSSES and 2 * nearest < miss and not near_zero
     if foreseen or tally.run >= _LASTING:
-        found.append((int(tally.run_row), REAL, 0.0))
+        _find(found, tally.run_row, REAL, 0.0)
         used = _accuse(screen, cells, facts, aside, max(limit, _RECORD * miss), found)[0]
         run = tally.run
         _believe(tally, outcome, min(miss, limit), miss)
@@ -163,16 +189,16 @@ def _judge(
         _accuse(screen, cells, facts, aside, limit, found)  # it is the forecasts that leapt
         return True
     else:
-        found.append((int(facts[ROW]), WILD_OUTCOME, outcome))
+        _find(found, facts[ROW], WILD_OUTCOME, outcome)
         tally.doubted = outcome
     _count(tally, min(miss, limit))  # so that spikes which keep coming are soon believed
     return True
 
 
-@kernel
-def _warm_up(screen: Screen, kind: int, cells: Floats, facts: Floats, found: Findings) -> bool:
-    """Keep an early row. After the last, judge them all, and say whether any was wild."""
-    tally, early = screen.tallies.view(TALLY)[0], screen.early
+@inner_kernel
+def _warm_up(screen: Screen, cells: Floats, facts: Floats, errors: Floats) -> bool:
+    """Keep an early row. Say whether it is the last, which sets the scale to judge them all by."""
+    tally, early = record_at(screen.tallies, 0, TALLY), screen.early
     tally.anchor, least = facts[OUTCOME], math.inf
     for cell in cells:
         error = abs(cell - facts[OUTCOME])
@@ -187,18 +213,15 @@ def _warm_up(screen: Screen, kind: int, cells: Floats, facts: Floats, found: Fin
         return False
     usual = 2 * early[_median_row(early, HINT), HINT]  # a median of so few may well be low
     tally.square, tally.counted = usual * usual, WARM_UP
-    tally.record = _poorest(early, _POOR * usual)
+    tally.record = _poorest(early, _POOR * usual, errors)
     tally.anchor = early[_median_row(early, OUTCOME), OUTCOME]
-    spoilt, none = False, np.zeros(len(cells), np.bool_)
-    for k in range(WARM_UP):
-        spoilt |= _judge(screen, kind, early[k, FACTS:], early[k, :FACTS], none, found)
-    return spoilt
+    return True
 
 
-@kernel
-def _poorest(early: Floats, most: float) -> float:
+@inner_kernel
+def _poorest(early: Floats, most: float, errors: Floats) -> float:
     """A large error for the poorest expert that is not stuck and usually errs under ``most``."""
-    errors, poorest = np.empty((len(early), 1)), 0.0
+    poorest = 0.0
     for i in range(FACTS, early.shape[1]):
         low, high = math.inf, -math.inf
         for t in range(len(early)):
@@ -211,7 +234,7 @@ def _poorest(early: Floats, most: float) -> float:
     return poorest
 
 
-@kernel
+@inner_kernel
 def _median_row(table: Floats, column: int) -> int:
     median = 0
     for t in range(len(table)):
@@ -223,73 +246,85 @@ def _median_row(table: Floats, column: int) -> int:
     return median
 
 
-@kernel
-def sift(screen: Screen, kind: int, rows: Rows, steps: Ints, first: int) -> tuple[Findings, int]:
-    """Fill in ``aside`` and ``skipped``, for rows numbered from ``first``.
-
-    Returns each wild cell's row, column and value; and, if the warm-up ends and held a wild cell,
-    how many of the steps the learner must forget.
-    """
-    tally, forecasts = screen.tallies.view(TALLY)[0], rows.forecasts
-    found, facts, forget = [(0, 0, 0.0) for _ in range(0)], np.empty(FACTS), 0
-    done = 0
-    while True:
-        done = _pass_calm(tally, kind, rows, steps, done, facts) + 1
-        if done > len(steps):
-            return found, forget
-        step = steps[done - 1]
-        t = step if step >= 0 else ~step
-        if step >= 0:
-            _set_aside(screen, forecasts[t], facts[CENTRE], rows.aside[t], first + t, found)
-        elif kind == LOG:  # a rare event is no dirt: cells are only named, and the tangent is eased
-            for i in range(forecasts.shape[1]):
-                if abs(forecasts[t, i] - rows.outcomes[t]) > 1 - FLOOR:
-                    found.append((first + t, i, forecasts[t, i]))
-        else:
-            facts[ROW], facts[TIME] = first + t, rows.times[t]
-            if tally.seen == WARM_UP:
-                rows.skipped[t] = _judge(screen, kind, forecasts[t], facts, rows.aside[t], found)
-            elif _warm_up(screen, kind, forecasts[t], facts, found):
-                forget = done
-
-
 @borrowing_kernel
-def _pass_calm(tally: Tally, kind: int, rows: Rows, steps: Ints, done: int, facts: Floats) -> int:
-    """Take steps from ``done`` on, and return the first that needs a closer look, with facts."""
-    forecasts, spans = rows.forecasts, rows.spans
-    warm, limit = tally.seen == WARM_UP, _limit(tally)
-    for k in range(done, len(steps)):
-        t = unsigned(steps[k] if steps[k] >= 0 else ~steps[k])
-        slot = slot_of(t, len(spans))
-        if steps[k] >= 0:
-            spans[slot, 0] = math.nan
-            if kind < LOSSES and tally.seen > 0:
-                centre, low, high = _span(forecasts, t, tally.anchor)
-                spans[slot, 0], spans[slot, 1], spans[slot, 2] = centre, low, high
-                if warm and high - low > limit:
-                    facts[CENTRE] = centre
-                    return k
-            continue
+def sift(
+    memory: Floats, block: Floats, forecasts: Floats, steps: Ints, first: int, found: Floats
+) -> tuple[int, int]:
+    """Fill in ``aside``, ``skipped`` and ``found``, for rows numbered from ``first``.
 
-        outcome, centre, low, high = (
-            rows.outcomes[t],
-            spans[slot, 0],
-            spans[slot, 1],
-            spans[slot, 2],
-        )
-        if math.isnan(outcome):
+    Returns how many steps it took before ``found`` was near full; and, if the warm-up ends and held
+    a wild cell, how many of the steps the learner must forget.
+    """
+    rows, kind = rows_in(block, forecasts), feedback_in(memory).kind
+    early, errors = matrix(memory, SCREEN + 2), matrix(memory, SCREEN + 3)
+    screen = Screen(vector(memory, SCREEN), flag_vector(memory, SCREEN + 1), early)
+    tally, facts, forget = record_at(screen.tallies, 0, TALLY), vector(memory, SETTINGS)[-FACTS:], 0
+    found[0, 0] = 0
+    for k in range(len(steps)):
+        if 2 * found[0, 0] > len(found):
+            return k, forget
+        if _pass_calm(tally, kind, rows, steps[k], facts):
             continue
-        if math.isnan(centre):  # there was no outcome to go by, or the cells were not yet known
-            centre, low, high = _span(forecasts, t, outcome if kind < LOSSES else tally.anchor)
-        outcome = outcome if kind < LOSSES else centre
-        worst = max(high - outcome, outcome - low)
-        if kind == LOG and worst <= 1 - FLOOR:
-            continue
-        miss = abs(centre - outcome) if kind < LOSSES else worst
-        calm = warm and tally.run == 0 and kind != LOG
-        if not calm or worst > limit or _near_zero(kind, outcome, low, high):
-            facts[OUTCOME], facts[CENTRE], facts[MISS] = outcome, centre, miss
-            return k
-        _believe(tally, outcome, miss, worst)
-        limit = _limit(tally)
-    return len(steps)
+        t = steps[k] if steps[k] >= 0 else ~steps[k]
+        cells, aside, warm = forecasts[t], rows.aside[t], tally.seen == WARM_UP
+        facts[ROW], facts[TIME] = first + t, rows.times[t]
+        if steps[k] >= 0:
+            _set_aside(screen, cells, facts[CENTRE], aside, facts[ROW], found)
+        elif kind == LOG:  # a rare event is no dirt: cells are only named, and the tangent is eased
+            for i in range(len(cells)):
+                if abs(cells[i] - rows.outcomes[t]) > 1 - FLOOR:
+                    _find(found, facts[ROW], i, cells[i])
+        elif warm or _warm_up(screen, cells, facts, errors):
+            for j in range(1 if warm else WARM_UP):  # one call, so that one copy is compiled
+                row = (cells, facts) if warm else (early[j, FACTS:], early[j, :FACTS])
+                if _judge(screen, kind, row[0], row[1], aside if warm else aside[:0], found):
+                    rows.skipped[t], forget = warm, forget if warm else k + 1
+    return len(steps), forget
+
+
+@inner_kernel
+def admit(memory: Floats, kind: int, rows: Rows, step: int) -> bool:
+    """Check and screen a step of a table of one row, if that is a quick matter; say if it was."""
+    settings, awake = vector(memory, SETTINGS), False
+    for i in range(rows.forecasts.shape[1]):
+        cell = rows.forecasts[0, i]
+        if cell < settings[LEAST] or cell > settings[GREATEST] or rows.aside[0, i]:
+            return False
+        awake |= not math.isnan(cell)
+    if not (awake and settings[SCREENED]):
+        return awake
+    return _pass_calm(
+        record_at(vector(memory, SCREEN), 0, TALLY), kind, rows, step, settings[-FACTS:]
+    )
+
+
+@inner_kernel
+def _pass_calm(tally: Record, kind: int, rows: Rows, step: int, facts: Floats) -> bool:
+    """Take a step and return True; or, if it needs a closer look, only leave its facts."""
+    forecasts, spans, warm = rows.forecasts, rows.spans, tally.seen == WARM_UP
+    t = unsigned(step if step >= 0 else ~step)
+    slot = slot_of(t, len(spans))
+    if step >= 0:
+        spans[slot, 0] = math.nan
+        if kind >= LOSSES or tally.seen == 0:
+            return True
+        centre, low, high = _span(forecasts, t, tally.anchor)
+        spans[slot, 0], spans[slot, 1], spans[slot, 2], facts[CENTRE] = centre, low, high, centre
+        return not (warm and high - low > _limit(tally))
+
+    outcome, centre, low, high = rows.outcomes[t], spans[slot, 0], spans[slot, 1], spans[slot, 2]
+    if math.isnan(outcome):
+        return True
+    if math.isnan(centre):  # there was no outcome to go by, or the cells were not yet known
+        centre, low, high = _span(forecasts, t, outcome if kind < LOSSES else tally.anchor)
+    outcome = outcome if kind < LOSSES else centre
+    worst = max(high - outcome, outcome - low)
+    if kind == LOG and worst <= 1 - FLOOR:
+        return True
+    miss = abs(centre - outcome) if kind < LOSSES else worst
+    calm = warm and tally.run == 0 and kind != LOG
+    if not calm or worst > _limit(tally) or _near_zero(kind, outcome, low, high):
+        facts[OUTCOME], facts[CENTRE], facts[MISS] = outcome, centre, miss
+        return False
+    _believe(tally, outcome, miss, worst)
+    return True

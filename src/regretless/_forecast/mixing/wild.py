@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from regretless._forecast.mixing.losses import Loss
-from regretless._forecast.mixing.screening import REAL, WILD_OUTCOME, Findings
+from regretless._forecast.mixing.screening import REAL, WILD_OUTCOME
+from regretless._types import Floats
 
 Found = dict[tuple[int, int], float]
 """A value for each row and column."""
@@ -25,13 +26,14 @@ class WildCell:
     value: float
 
 
-def record(found: Found, findings: Findings) -> None:
-    for row, column, value in findings:
+def record(found: Found, findings: Floats) -> None:
+    """Take in what ``sift`` found."""
+    for row, column, value in findings[1 : 1 + int(findings[0, 0])].tolist():
         if column == REAL:
             while found and next(reversed(found))[0] >= row:
                 found.popitem()
         else:
-            found[row, column] = value
+            found[int(row), int(column)] = value
 
 
 def wild_cells(found: Found, names: Sequence[str]) -> tuple[WildCell, ...]:
