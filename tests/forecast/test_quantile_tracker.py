@@ -50,3 +50,8 @@ def test_steps_in_any_order_equal_single_calls():
 def test_bad_levels_are_refused(levels):
     with pytest.raises(InputError, match="between 0 and 1"):
         quantiles.start(levels)
+
+
+def test_rows_far_past_the_last_outcome_get_the_quantiles_of_recent_errors():
+    outcomes = np.r_[np.random.default_rng(0).normal(size=600), np.full(2000, np.nan)]
+    assert tracked(np.zeros(2600), outcomes)[-1] == pytest.approx(norm.ppf(LEVELS), abs=0.3)

@@ -109,6 +109,12 @@ def _level_note(note: Floats, j: int) -> Record:
 
 
 @inner_kernel
+def _held_gap(shared: Record, row: Record) -> float:
+    """How many rows this one lies past the latest outcome, up to twice the usual number."""
+    return min(row.gap, 2 * shared.usual_gap) if shared.usual_gap > 0 else row.gap  # type: ignore[no-any-return]
+
+
+@inner_kernel
 def _advise(shared: Record, level: Record, row: Record, relative: float, advice: Floats) -> None:
     """Each expert's quantile of the error."""
     slow, height, upper = shared.misses.mean, row.height, int(level.level >= 0.5)
@@ -160,7 +166,7 @@ def forecast(state: Floats, point: float, note: Floats, quantiles: Floats) -> fl
     # Further past the last outcome than usual, the latest errors say less.
     fresh = min(shared.usual_gap / row.gap, 1.0) if shared.usual_gap > 0 else 1.0
     # Early on, the outcomes known are few beside the rows that are open, and say less too.
-    doubt = min(row.gap / (head.learned + 1), 1.0)
+    doubt = min(_held_gap(shared, row) / (head.learned + 1), 1.0)
     for j in range(levels):
         level, own = _level(state, j), _level_note(note, j)
         _advise(shared, level, row, relative, own.advice)
@@ -213,9 +219,8 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
                 level.tilts[k] += step * row.height
                 level.bends[k] += step * bend
             _correct(level, own.given, outcome, _GAIN * pace)
-        gap = min(row.gap, 2 * shared.usual_gap) if shared.usual_gap > 0 else row.gap
         rate = max(0.02, 1 / centre.learned) if shared.usual_gap > 0 else 1.0
-        shared.usual_gap += rate * (gap - shared.usual_gap)
+        shared.usual_gap += rate * (_held_gap(shared, row) - shared.usual_gap)
 
     observe(centre, row, error)
     remember(shared.window, error)
