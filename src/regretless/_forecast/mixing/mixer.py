@@ -91,7 +91,7 @@ class Mixer:
         loss = self._engine.loss
         self._spare: list[_Slot] = []
         self._step, self._memory = self._engine.kernel, self._engine.memory
-        self._write = Struct(f"{len(self.names)}d").pack_into
+        self._write: Any = Struct(f"{len(self.names)}d").pack_into
         self._by_name = itemgetter(*self.names)
         self._least = 0.0 if loss.of_probabilities else -MAX_MAGNITUDE
         self._greatest = 1.0 if loss.of_probabilities else MAX_MAGNITUDE
