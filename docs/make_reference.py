@@ -23,6 +23,8 @@ TOPICS = {
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision WarmStart Status "
     "audit Audit",
     "[Features, stock and budgets](features.md)": "Pricer Bidder",
+    "[Looking after a store](live.md#looking-after-a-store)": "list_tuners Listing Pruning "
+    "copy_store",
     "[Evaluating a policy](evaluate.md)": "evaluate Evaluation",
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
     "write_nfg games",
@@ -44,6 +46,8 @@ RETURNED = {
     "Decision",
     "Status",
     "WarmStart",
+    "Listing",
+    "Pruning",
     "Audit",
     "Evaluation",
     "Equilibrium",

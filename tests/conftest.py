@@ -1,5 +1,7 @@
+import os
 from pathlib import Path
 
+import databases
 import pytest
 from hypothesis import settings
 
@@ -22,3 +24,20 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets in ../shared/data are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real server. Each of pytest's workers has its own, which a test may stop and resume."""
+    if not os.environ.get("POSTGRES_BIN"):
+        pytest.skip("no PostgreSQL: set POSTGRES_BIN to the folder of initdb, as .ci/run does")
+    with databases.running() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """A place for a new store, of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "store.db")
+    return request.getfixturevalue("postgres").new_store()

@@ -50,6 +50,9 @@ if TYPE_CHECKING:
     from regretless._learners.tree_swap import TreeSwap as TreeSwap
     from regretless._learners.uniform import Uniform as Uniform
     from regretless._live.base import WarmStart as WarmStart
+    from regretless._live.listing import Listing as Listing
+    from regretless._live.listing import list_tuners as list_tuners
+    from regretless._live.pruning import Pruning as Pruning
     from regretless._live.status import Status as Status
     from regretless._live.trading import Bidder as Bidder
     from regretless._live.trading import Pricer as Pricer
@@ -67,6 +70,7 @@ if TYPE_CHECKING:
     from regretless._research.simulate.comparison import compare_simulated as compare_simulated
     from regretless._research.simulate.simulation import Simulation as Simulation
     from regretless._research.simulate.simulation import simulate as simulate
+    from regretless._storage.copying import copy_store as copy_store
     from regretless._storage.saved import load as load
     from regretless._storage.saved import save as save
     from regretless._tune.groups import tune_groups as tune_groups
@@ -101,12 +105,14 @@ _HOMES = {
     "Interval": "_core.spaces",
     "Learner": "_learners.base",
     "LimitError": "_errors",
+    "Listing": "_live.listing",
     "Mixer": "_forecast.mixing.mixer",
     "Mixture": "_forecast.mixing.mixture",
     "Piecewise": "_core.piecewise",
     "PriceList": "_pricing.result",
     "PricedProduct": "_pricing.result",
     "Pricer": "_live.trading",
+    "Pruning": "_live.pruning",
     "QuantileHedge": "_learners.quantile",
     "Reproduction": "_research.reproduce.reproduction",
     "Run": "_regret.meter",
@@ -130,9 +136,11 @@ _HOMES = {
     "check": "_games.check.checker",
     "compare_observed": "_research.simulate.comparison",
     "compare_simulated": "_research.simulate.comparison",
+    "copy_store": "_storage.copying",
     "dispersion": "_regret.dispersion",
     "evaluate": "_evaluate.evaluate",
     "games": "games",
+    "list_tuners": "_live.listing",
     "load": "_storage.saved",
     "measure": "_regret.meter",
     "mix": "_forecast.mixing.mixture",

@@ -26,6 +26,7 @@ MAX_OPEN_ASKS = 1_000_000  # in memory; past it the oldest lapses
 MAX_REMEMBERED_TELLS = 100_000  # in memory, to tell a repeat from a contradiction
 MAX_BATCH = 1_000_000  # asks or tells in one call
 MAX_NAME_LENGTH = 200  # of a tuner in a store
+MAX_KEY_LENGTH = 200  # of the key that makes an ask safe to repeat
 MAX_FEATURES = 100  # of a tuner
 MAX_LEVEL_LENGTH = 200  # of a feature's name, and of its value if that is text
 MAX_CONTEXT_ACTIONS = 256  # of a Finite with features; each ask stores a probability for each

@@ -65,13 +65,13 @@ def start(job):
         (rl.Box([1, 1], [2, 9]), "default"),
     ],
 )
-def test_reopening_continues_as_an_unbroken_run(path, space, mode):
+def test_reopening_continues_as_an_unbroken_run(store, space, mode):
     options = {"seed": 7, "mode": mode, "log_scale": isinstance(space, rl.Box)}
-    both = [rl.Tuner(space, **options), rl.Tuner(space, store=path, **options)]
+    both = [rl.Tuner(space, **options), rl.Tuner(space, store=store, **options)]
     rng, waiting = np.random.default_rng(0), []
     for round in range(120):
         if round % 19 == 3:
-            both[1] = rl.Tuner.open(path)
+            both[1] = rl.Tuner.open(store)
         if round == 30 and mode == "default":
             for tuner in both:
                 tuner.warm_start([waiting[0].x], [0.3])
@@ -478,9 +478,9 @@ def test_a_fork_does_not_wait_for_a_call_that_waits_for_its_turn(path, monkeypat
     assert_complete(path, 4)
 
 
-def test_a_store_that_stays_locked_is_given_up_on(path, monkeypatch):
-    monkeypatch.setattr("regretless._storage.sqlite._WAIT_SECONDS", 0.05)
+def test_a_store_that_stays_locked_is_given_up_on(path):
     tuner = rl.Tuner(SPACE, store=path)
+    tuner._engine.storage.database._patience = 0.05
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(rl.StoreError, match="locked"):

@@ -5,7 +5,7 @@ import pytest
 
 import regretless as rl
 from regretless._decisions.log import DecisionLog
-from regretless._decisions.records import Ask, Distribution, OldLog, Outcome
+from regretless._decisions.records import Ask, Distribution, OldLog, Outcome, Receipt
 from regretless._decisions.settings import TunerSettings
 from regretless._storage.ask_index import BLOCK
 from regretless._storage.memory import MemoryStorage
@@ -17,15 +17,18 @@ HALVES = Distribution(
 )
 
 
-@pytest.fixture(params=["memory", "sqlite", "sqlite with no ask at hand"])
+@pytest.fixture(params=["memory", "sqlite", "sqlite, none at hand", "postgres", "postgres, none"])
 def storage(request, tmp_path, monkeypatch):
     if request.param == "memory":
         return MemoryStorage(SETTINGS)
-    if request.param != "sqlite":
+    if "none" in request.param:
         monkeypatch.setattr("regretless._storage.sql._RECENT", 0)
-    neighbour = open_storage(tmp_path / "t.db", "neighbour", {}, SETTINGS)
+    store = tmp_path / "t.db"
+    if "postgres" in request.param:
+        store = request.getfixturevalue("postgres").new_store()
+    neighbour = open_storage(store, "neighbour", {}, SETTINGS)
     add(neighbour, ask(0), Outcome(0, "tell", 99.0))
-    return open_storage(tmp_path / "t.db", "mine", {}, SETTINGS)
+    return open_storage(store, "mine", {}, SETTINGS)
 
 
 def ask(id, limits=None):
@@ -107,8 +110,17 @@ def test_the_events_make_the_same_log(storage):
     assert np.column_stack(log.old[:2]).tolist() == [[0.1, 0.2, 7]]
 
 
-def test_a_store_keeps_nothing_of_a_transaction_that_fails(tmp_path):
-    storage = open_storage(tmp_path / "t.db", None, {}, SETTINGS)
+def test_a_receipt_is_found_by_its_key(storage):
+    with storage.transaction(True):
+        storage.append(ask(0))
+        storage.keep_receipt("it's ?%s", receipt := Receipt(b"\\\0", [0, -1]))
+        assert storage.receipt("it's ?%s") == receipt
+    with storage.transaction(False):
+        assert (storage.receipt("it's ?%s"), storage.receipt("IT'S ?%s")) == (receipt, None)
+
+
+def test_a_store_keeps_nothing_of_a_transaction_that_fails(store):
+    storage = open_storage(store, None, {}, SETTINGS)
     with pytest.raises(TypeError):
         add(storage, ask(0), None)
     add(storage, ask(0))
@@ -117,8 +129,8 @@ def test_a_store_keeps_nothing_of_a_transaction_that_fails(tmp_path):
     assert only.distribution.probabilities.tolist() == [0.25, 0.75]
 
 
-def test_an_ask_at_hand_is_dropped_when_another_caller_settles_it(tmp_path):
-    mine, other = (open_storage(tmp_path / "t.db", None, {}, SETTINGS) for _ in range(2))
+def test_an_ask_at_hand_is_dropped_when_another_caller_settles_it(store):
+    mine, other = (open_storage(store, None, {}, SETTINGS) for _ in range(2))
     add(mine, ask(0))
     add(other, told := Outcome(0, "tell", 1.0))
     with mine.transaction(False):

@@ -1,12 +1,13 @@
 """The tree of commands, and the one place where bad input becomes a message."""
 
+import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
 from regretless import __version__
-from regretless._cli import live, output
+from regretless._cli import live, output, stores
 from regretless._cli.audit import audit
 from regretless._cli.evaluate import evaluate
 from regretless._cli.mix import mix
@@ -31,6 +32,9 @@ app.command(context_settings=live.NEGATIVE_NUMBERS)(live.correct)
 app.command()(live.warm)
 app.command(context_settings=live.NEGATIVE_NUMBERS)(live.top_up)
 app.command()(live.status)
+app.command("list")(stores.list_tuners)
+app.command()(stores.prune)
+app.command()(stores.copy)
 app.command()(solve)
 app.command()(mix)
 app.command()(audit)
@@ -61,10 +65,16 @@ def run(args: Sequence[str] | None) -> int:
     try:
         return int(app(args=args, prog_name="regretless", standalone_mode=False) or 0)
     except InputError as error:
-        output.error(str(error))
+        _refuse(str(error), args)
     except _UsageError as error:
         # A bare group has shown its help already, and has no message.
         if message := error.format_message():
             command = error.ctx.command_path if error.ctx else "regretless"
-            output.error(f"{message} (see '{command} --help')")
+            _refuse(f"{message} (see '{command} --help')", args)
     return _BAD_INPUT
+
+
+def _refuse(message: str, args: Sequence[str] | None) -> None:
+    from regretless._storage.locations import without_passwords
+
+    output.error(without_passwords(message, sys.argv[1:] if args is None else args))

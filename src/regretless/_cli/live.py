@@ -140,7 +140,13 @@ def _request(
 Request = Annotated[Any, FromFlags(_request)]
 Design = Annotated[dict[str, Any], FromFlags(_design)]
 Store = Annotated[
-    str, typer.Argument(metavar="STORE", help="The tuner's SQLite file.", show_default=False)
+    str,
+    typer.Argument(
+        metavar="STORE", help="An SQLite file, or a postgresql:// URL.", show_default=False
+    ),
+]
+Key = Annotated[
+    str | None, option("--key", "TEXT", "Makes a retry safe: with the same key, it is done once.")
 ]
 Id = Annotated[int, typer.Argument(metavar="ID", help="The id that ask printed.")]
 
@@ -156,6 +162,7 @@ def ask(
     at_most: Annotated[
         list[str] | None, option("--at-most", "X", "The greatest value for this ask.")
     ] = None,
+    key: Key = None,
     name: Name = None,
     as_json: Json = False,
 ) -> None:
@@ -171,7 +178,8 @@ def ask(
     low = stored.action_of(settings.choices, at_least, "--at-least")
     high = stored.action_of(settings.choices, at_most, "--at-most")
     with compile_notice():
-        decision, notices = stored.ask(store, name, settings, request, low, high)
+        options = {"low": low, "high": high, "key": key}
+        decision, notices = stored.ask(store, name, settings, request, options)
     for notice in notices:
         output.notice(notice)
     x = named(settings.choices, decision.x)
@@ -249,6 +257,7 @@ def top_up(
     asks: Annotated[
         int, typer.Option(metavar="N", help="Also lengthen the horizon by N asks.")
     ] = 0,
+    key: Key = None,
     name: Name = None,
 ) -> None:
     """Add to a pricer's stock or a bidder's budget, and show what is left."""
@@ -257,7 +266,7 @@ def top_up(
     from regretless._live.stored import top_up
 
     with compile_notice():
-        output.show(f"{shortest(top_up(store, name, amount, asks))} left.")
+        output.show(f"{shortest(top_up(store, name, amount, asks, key))} left.")
 
 
 @with_flags

@@ -67,9 +67,10 @@ def show(
     json: bool,
 ) -> None:
     if report is not None:
-        found.report(
-            report, source="standard input" if file == "-" else basename(file), notes=notices
-        )
+        from regretless._storage.locations import shown
+
+        source = "standard input" if file == "-" else basename(shown(file))
+        found.report(report, source=source, notes=notices)
         notices.append(f"wrote {report}")
     for notice in notices:
         output.notice(notice)

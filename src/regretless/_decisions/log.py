@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless._core.spaces import Box, Finite, Interval, dimensions
-from regretless._decisions.records import Ask, Distribution, Event, Limits, OldLog, Outcome, Request
+from regretless._decisions.records import (
+    Ask,
+    Distribution,
+    Event,
+    Limits,
+    OldLog,
+    Outcome,
+    Pruned,
+    Request,
+)
 from regretless._decisions.settings import TunerSettings
 from regretless._types import Bools, Floats, Ints
 
@@ -25,7 +34,8 @@ class DecisionLog:
     ``values`` are the latest outcomes. Those marked ``expired`` were assumed at a deadline, and
     those marked ``corrected`` were replaced by ``correct``. ``old`` has all warm starts' rows.
     ``requests`` is empty unless asks have them, and ``units`` is None unless outcomes have them.
-    Only a store counts the ``n_skipped`` asks that its budget could not cover.
+    Only a store counts the ``n_skipped`` asks that its budget could not cover, and the
+    ``n_pruned`` settled ones that it no longer has.
     """
 
     settings: TunerSettings
@@ -45,11 +55,12 @@ class DecisionLog:
     requests: list[Request]
     units: Floats | None
     n_skipped: int
+    n_pruned: int = 0
 
     @classmethod
     def of(cls, settings: TunerSettings, events: Iterable[Event]) -> DecisionLog:
         d = dimensions(settings.space)
-        rows, draws, requests, skipped = array("d"), [], [], 0
+        rows, draws, requests, skipped, pruned = array("d"), [], [], 0, 0
         outcomes: dict[int, Outcome] = {}
         old = [OldLog(np.empty((0, d)), np.empty(0), [], np.empty(0))]
         for event in events:
@@ -62,6 +73,8 @@ class DecisionLog:
                 outcomes[event.id] = event
             elif isinstance(event, OldLog):
                 old.append(event)
+            elif isinstance(event, Pruned):
+                pruned += event.asks
             else:
                 skipped += event.kind == "skip"
         table = np.array(rows).reshape(-1, 3 + 2 * d)
@@ -92,6 +105,7 @@ class DecisionLog:
             requests=[requests[row] for row in kept] if requests else [],
             units=np.array([each.units for each in told], np.float64) if settings.trade else None,
             n_skipped=skipped,
+            n_pruned=pruned,
         )
 
     @property

@@ -167,4 +167,17 @@ class BudgetEvent(NamedTuple):
     asks: int = 0
 
 
-Event = Ask | Outcome | OldLog | BudgetEvent
+class Pruned(NamedTuple):
+    """So many settled ``asks`` were taken out of a store. What they taught is in a snapshot."""
+
+    asks: int
+
+
+class Receipt(NamedTuple):
+    """What a call with a key did: the ``digest`` of its arguments, and the ``ids`` it returned."""
+
+    digest: bytes
+    ids: list[int]
+
+
+Event = Ask | Outcome | OldLog | BudgetEvent | Pruned

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from regretless._core.spaces import Box, Finite, Interval, dimensions
+from regretless._decisions.refusals import SettingsDiffer
 from regretless._decisions.scale import Scale
 from regretless._decisions.seeds import own_seed
-from regretless._errors import InputError, StoreError
+from regretless._errors import InputError
 from regretless._limits import (
     MAX_CONTEXT_ACTIONS,
     MAX_FEATURES,
@@ -207,14 +208,14 @@ class TunerSettings:
         A deadline may change because each expiry is in the log, so a replay does not depend on it.
         """
         if (trade := given.get("trade", self.trade)) != self.trade:
-            raise StoreError(f"{store} holds a {CLASSES[self.trade]}, not a {CLASSES[trade]}")
+            raise SettingsDiffer(f"{store} holds a {CLASSES[self.trade]}, not a {CLASSES[trade]}")
         differences = [
             f"{self.resource if name == 'budget' else name} {getattr(self, name)!r}, not {value!r}"
             for name, value in given.items()
             if getattr(self, name) != value and name not in DEADLINE
         ]
         if differences:
-            raise StoreError(f"{store} was made with {'; '.join(differences)}")
+            raise SettingsDiffer(f"{store} was made with {'; '.join(differences)}")
         if given.keys().isdisjoint(DEADLINE):
             return self
         deadline: dict[str, Any] = {name: given.get(name) for name in DEADLINE}

@@ -46,6 +46,8 @@ def read_store(path: str | os.PathLike[str], name: str | None) -> tuple[Decision
         notes.append(
             f"{expired:,} of the outcomes were never told, and count as the deadline's default."
         )
+    if log.n_pruned:
+        notes.append(f"{log.n_pruned:,} older asks were pruned from the store, and are left out.")
     if log.n_skipped:
         notes.append(
             f"{log.n_skipped:,} asks that the {log.settings.resource} could not cover are left out."

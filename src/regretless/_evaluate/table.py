@@ -24,6 +24,7 @@ from regretless._evaluate.decisions import (
 )
 from regretless._evaluate.findings import Audit
 from regretless._evaluate.segments import audit_by
+from regretless._storage.locations import scheme, shown
 from regretless._tables import cells
 from regretless._tables.frame import fold, listing, quoted
 from regretless._tables.options import ReadOptions
@@ -75,13 +76,15 @@ def audit_file(
 
 def is_store(file: str, name: str | None, table_flags: Mapping[str, object]) -> bool:
     """Say whether the file is a store, and refuse the flags that are for the other kind."""
-    if not _is_sqlite(file):
+    if not (scheme(file) or _is_sqlite(file)):
         if name is not None:
             raise InputError(f"--name picks a tuner in a store, but {file} is not a store")
         return False
     for flag, given in table_flags.items():
         if given is not None:
-            raise InputError(f"{file} is a store, which describes itself; leave out --{flag}")
+            raise InputError(
+                f"{shown(file)} is a store, which describes itself; leave out --{flag}"
+            )
     return True
 
 

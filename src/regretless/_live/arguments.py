@@ -12,11 +12,11 @@ from regretless._decisions.records import Line, Point
 from regretless._decisions.scale import Scale
 from regretless._decisions.settings import TunerSettings
 from regretless._errors import InputError
-from regretless._limits import MAX_MAGNITUDE
+from regretless._limits import MAX_KEY_LENGTH, MAX_MAGNITUDE
 from regretless._live.draws import Window
 from regretless._live.policies.protocol import Revealed
 from regretless._types import Floats
-from regretless._validation import number, numbers
+from regretless._validation import number, numbers, within_limit
 
 _CHORDS = 128  # a line is curved on a log scale, and is followed by this many straight pieces
 _NARROWEST = 1e-15  # share of an axis; limits closer than this fix the action
@@ -52,6 +52,14 @@ def used(settings: TunerSettings, scale: Scale, x: Any, name: str) -> Point:
     if not scale.holds(np.array([found]))[0]:
         raise InputError(f"{name} is {x}, which is not in {settings.space}")
     return found
+
+
+def key(given: Any) -> str:
+    if isinstance(given, str):
+        within_limit(len(given), MAX_KEY_LENGTH, "characters in a key")
+    if not (isinstance(given, str) and given and given.isprintable()):
+        raise InputError(f"a key must be printable text, and not empty: {given!r:.60}")
+    return str.__str__(given)
 
 
 def window(settings: TunerSettings, scale: Scale, low: Any, high: Any) -> Window:

@@ -23,16 +23,16 @@ from regretless._live.draws import Window
 from regretless._live.engine import Engine
 from regretless._live.policies.modes import new_policy
 from regretless._live.propensities import propensities_of
+from regretless._storage.locations import Location
 from regretless._storage.memory import MemoryStorage
 from regretless._storage.stores import open_storage, tuner_names
 from regretless._types import Action, Floats
 from regretless._validation import count, within_limit
 
 if TYPE_CHECKING:
+    from regretless._live.pruning import Pruning
     from regretless._live.status import Status
     from regretless._storage.sql import SqlStorage
-
-Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class BaseTuner:
         """Continue a stored tuner with the settings that it was made with.
 
         Args:
-            store: The file.
+            store: The file, or the URL.
             name: Which of its tuners.
         """
         return cls._of(open_storage(store, name, {"trade": cls._trade}), name)
@@ -68,7 +68,7 @@ class BaseTuner:
         """The names of the tuners in a store, sorted.
 
         Args:
-            store: The file.
+            store: The file, or the URL.
         """
         return tuner_names(store)
 
@@ -134,8 +134,30 @@ class BaseTuner:
         """
         return self._status(self._request(context))
 
+    def prune(
+        self,
+        keep: int | None = None,
+        *,
+        before: int | None = None,
+        older_than: float | None = None,
+        export: Location | None = None,
+    ) -> Pruning:
+        """Take old, settled asks out of the store. What they taught stays, and so do open asks.
+
+        Give at least one of the first three. An ask goes only if each that is given allows it.
+
+        Args:
+            keep: How many of the newest asks stay.
+            before: The least id that stays.
+            older_than: Asks stay until they are so many seconds old.
+            export: A new file, to which their outcomes are first written as ``Status.export`` does.
+        """
+        from regretless._live.pruning import prune
+
+        return prune(self, keep, before, older_than, export)
+
     def close(self) -> None:
-        """Release the store's file. Nothing is lost without this."""
+        """Release the store's file or connection. Nothing is lost without this."""
         self._engine.storage.close()
 
     def __enter__(self) -> Self:
@@ -221,14 +243,25 @@ class BaseTuner:
         return self._requests(None, n)
 
     def _ask(
-        self, requests: Sequence[Request], low: ArrayLike | None, high: ArrayLike | None
+        self,
+        requests: Sequence[Request],
+        low: ArrayLike | None,
+        high: ArrayLike | None,
+        key: str | None,
     ) -> list[Decision]:
         engine, window = self._engine, self._window(low, high)
+        key = None if key is None else arguments.key(key)
         with self._transaction(True):
-            if not self._contextual:
-                return [engine.ask(window) for _ in requests]
-            engine.kinds(requests)
-            return [engine.ask(window, each) for each in requests]
+            if key and (earlier := engine.repeated(key, (requests, window))) is not None:
+                return earlier
+            if self._contextual:
+                engine.kinds(requests)
+                made = [engine.ask(window, each) for each in requests]
+            else:
+                made = [engine.ask(window) for _ in requests]
+            if key and made:
+                engine.keep_key(key, (requests, window), made)
+            return made
 
     def _id(self, id: int, name: str = "id") -> int:
         return count(id, name, least=0)

@@ -20,9 +20,11 @@ from regretless._decisions.records import (
     Event,
     OldLog,
     Outcome,
+    Receipt,
     Request,
 )
-from regretless._errors import InputError
+from regretless._decisions.refusals import KeyReused, RowRefused
+from regretless._errors import InputError, StoreError
 from regretless._learners.base import Bound
 from regretless._limits import MAX_MAGNITUDE
 from regretless._live.arguments import below, reveal
@@ -104,6 +106,19 @@ class Engine:
             self.expire()
         return Decision(ask.id, self.scale.shown(ask.action), ask.propensity)
 
+    def repeated(self, key: str, arguments: object) -> list[Decision] | None:
+        """What the call with this key returned, if there was one."""
+        if (receipt := self.storage.receipt(key)) is None:
+            return None
+        if receipt.digest != _digest_of(arguments):
+            raise KeyReused(f"the key {key!r} was first used with other arguments")
+        self.storage.expect(receipt.ids)
+        return list(map(self._decided, receipt.ids))
+
+    def keep_key(self, key: str, arguments: object, decisions: Sequence[Decision]) -> None:
+        receipt = Receipt(_digest_of(arguments), [each.id for each in decisions])
+        self.storage.keep_receipt(key, receipt)
+
     def kinds(self, requests: Sequence[Request]) -> Kinds:
         """Those of the features after these requests, which must agree with the ones so far."""
         return kinds_after(self.settings.features, self.progress.kinds, requests)
@@ -134,14 +149,23 @@ class Engine:
     def report_many(self, outcomes: Iterable[Outcome]) -> None:
         """All are checked before any is appended."""
         accepted: dict[int, tuple[Ask, Outcome | None, Outcome]] = {}
-        for outcome in outcomes:
-            if outcome.id < 0:
-                self._check_skipped(outcome)
-                continue
-            known = accepted.get(outcome.id)
-            ask, earlier = (known[0], known[2]) if known else self.storage.find(outcome.id)
-            if news := self._checked(ask, earlier, outcome):
-                accepted[news.id] = ask, earlier, news
+        given, row = list(outcomes), 0
+        self.storage.expect(each.id for each in given)
+        try:
+            for row, outcome in enumerate(given):  # noqa: B007
+                if outcome.id < 0:
+                    self._check_skipped(outcome)
+                    continue
+                known = accepted.get(outcome.id)
+                ask, earlier = (known[0], known[2]) if known else self.storage.find(outcome.id)
+                if news := self._checked(ask, earlier, outcome):
+                    accepted[news.id] = ask, earlier, news
+        except StoreError:
+            raise
+        except InputError as error:
+            refusal = RowRefused(str(error))
+            refusal.row = row
+            raise refusal from None
         for ask, earlier, news in accepted.values():
             self.storage.append(news)
             self._learn(ask, earlier, news)
@@ -206,7 +230,7 @@ class Engine:
         elif isinstance(event, BudgetEvent):
             assert self.budget
             self.budget.apply(event, progress.asks)
-        else:
+        elif isinstance(event, OldLog):
             self.policy.warm(event.points, self._sign * event.values, *event[2:])
             progress.warmed += len(event.values)
             progress.old_logs[_digest(event)] = None
@@ -251,6 +275,12 @@ class Engine:
         if self.settings.deadline_asks is not None:
             self.expire()
         return decision
+
+    def _decided(self, id: int) -> Decision:
+        if id < 0:
+            return Decision(id, None, 1.0)  # type: ignore[arg-type]
+        ask = self.storage.find(id)[0]
+        return Decision(id, self.scale.shown(ask.action), ask.propensity)
 
     def _check_skipped(self, outcome: Outcome) -> None:
         if -outcome.id > self._skipped:
@@ -366,6 +396,10 @@ class Engine:
             return Observation(point, loss, None, units)
         revealed = reveal(self.scale, point[0], loss, line.low, line.high, self._sign * line.slope)
         return Observation(point, loss, revealed)
+
+
+def _digest_of(arguments: object) -> bytes:
+    return digest(json.dumps(arguments).encode())
 
 
 def _digest(log: OldLog) -> bytes:

@@ -85,6 +85,11 @@ def notices(log: DecisionLog, curve: Curve) -> list[str]:
             "An old log is read as one steady market. If its values followed the season or the "
             "customer, it misleads until new asks outweigh it."
         )
+    if log.n_pruned:
+        found.append(
+            f"The store has been pruned of {counted(log.n_pruned, 'old ask')}. The estimates and "
+            "the counts include them, but the history and the export do not."
+        )
     return found
 
 

@@ -134,13 +134,7 @@ class Status(Result):
         return self.total / self.n_told if self.n_told else None
 
     def to_dict(self) -> dict[str, Any]:
-        settings, space = self._log.settings, self._log.space
-        if isinstance(space, Finite):
-            extent: dict[str, Any] = {"choices": list(settings.choices or range(space.n))}
-        else:
-            low, high = (named(settings.choices, space._action(x)) for x in space._corners())
-            extent = {"low": low, "high": high, "log_scale": settings.log_scale}
-        best = self.recommendation
+        settings, best = self._log.settings, self.recommendation
         estimates = "confident", "expected", "expected_low", "expected_high"
         figures = "n_told", "n_expired", "n_open", "n_failed", "n_warm", "total", "mean"
         options = "maximize", "mode", "seed", "deadline", "deadline_asks", "default_outcome"
@@ -150,7 +144,7 @@ class Status(Result):
             "outliers": findings.outliers(self._log, self._curve),
             "changes": findings.changes(self._curve),
             "notices": self.notices,
-            "space": extent,
+            "space": extent(settings),
             **{name: getattr(settings, name) for name in options},
             **self._features(),
             **self._trade(),
@@ -223,6 +217,15 @@ class Status(Result):
 def named(choices: Sequence[str], action: Action) -> Any:
     """An action for JSON: a choice's name, a number or a list of numbers."""
     return choices[int(action)] if choices else np.asarray(action).tolist()
+
+
+def extent(settings: TunerSettings) -> dict[str, Any]:
+    """The space, for JSON."""
+    space = settings.space
+    if isinstance(space, Finite):
+        return {"choices": list(settings.choices or range(space.n))}
+    low, high = (named(settings.choices, space._action(x)) for x in space._corners())
+    return {"low": low, "high": high, "log_scale": settings.log_scale}
 
 
 def space(settings: TunerSettings) -> str:
@@ -303,7 +306,10 @@ def _budget_rows(found: Status) -> list[tuple[str, str]]:
 
 
 def _shown(found: Status) -> str:
-    settings, best = found._log.settings, found.recommendation
+    return in_words(found._log.settings, found.recommendation)
+
+
+def in_words(settings: TunerSettings, best: Action | None) -> str:
     if best is None:
         return "none yet"
     if isinstance(settings.space, Finite):

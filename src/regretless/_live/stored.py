@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -19,7 +18,8 @@ from regretless._live.contexts import check_names
 from regretless._live.trading import Bidder
 from regretless._live.tuner import AnyTuner, Tuner, tuner_on, tuner_with
 from regretless._pages.text import counted, printable
-from regretless._storage.stores import open_storage, stored_settings
+from regretless._storage.locations import shown
+from regretless._storage.stores import may_exist, open_storage, stored_settings
 from regretless._tables.cells import BOOLEANS, label
 from regretless._tables.options import ReadOptions
 from regretless._types import Floats
@@ -75,25 +75,25 @@ def space_of(lows: list[float], highs: list[float], choices: str | None) -> dict
 def settings_for(store: str, name: str | None, given: Mapping[str, Any]) -> TunerSettings:
     """Those of the stored tuner, which must agree with ``given``; or of a new one."""
     if stored := stored_settings(store, name):
-        return stored.reopened(given, store)
+        return stored.reopened(given, shown(store))
     if "space" in given:
         return TunerSettings(**given)
-    absent = f"there is no store at {store}"
-    if os.path.exists(store):
+    absent = f"there is no store at {shown(store)}"
+    if may_exist(store):
         names = ", ".join(map(repr, Tuner.names(store)[:8])) or "none"
-        absent = f"{store} has no tuner named {name or 'default'!r} (it has {names})"
+        absent = f"{shown(store)} has no tuner named {name or 'default'!r} (it has {names})"
     raise InputError(f"{absent}; to make one, give --low and --high, or --choices")
 
 
 def ask(
-    store: str, name: str | None, settings: TunerSettings, typed: Typed, low: Any, high: Any
+    store: str, name: str | None, settings: TunerSettings, typed: Typed, options: Mapping[str, Any]
 ) -> tuple[Decision, list[str]]:
-    """Also return a notice of each feature that this ask has made a number."""
+    """``options`` are the limits and the key. Also return a notice of features made numbers."""
 
     def work(tuner: AnyTuner) -> tuple[Decision, list[str]]:
         kinds = tuner._kinds()
         request = _request(tuner, kinds, typed)
-        decision = tuner.ask(**request, low=low, high=high)
+        decision = tuner.ask(**request, **options)
         return decision, _new_numbers(kinds, tuner._kinds())
 
     return _in_store(store, name, settings, work)
@@ -105,12 +105,14 @@ def checked_status(store: str, name: str | None, typed: Typed) -> status.Status:
         return tuner.status(**_request(tuner, tuner._kinds(), typed))
 
 
-def top_up(store: str, name: str | None, amount: float, asks: int) -> float:
+def top_up(store: str, name: str | None, amount: float, asks: int, key: str | None) -> float:
     """Return what is then left."""
     with tuner_on(open_storage(store, name, {}), name) as tuner:
         if isinstance(tuner, Tuner):
-            raise InputError(f"{store} holds a Tuner, which has no stock or budget to top up")
-        tuner.top_up(amount, asks)
+            raise InputError(
+                f"{shown(store)} holds a Tuner, which has no stock or budget to top up"
+            )
+        tuner.top_up(amount, asks, key=key)
         return tuner.left or 0.0
 
 

@@ -13,8 +13,9 @@ from regretless._decisions.records import BudgetEvent, Decision, Outcome, Reques
 from regretless._decisions.settings import TunerSettings
 from regretless._errors import InputError
 from regretless._live import arguments
-from regretless._live.base import BaseTuner, Location, WarmStart
+from regretless._live.base import BaseTuner, WarmStart
 from regretless._live.budget import Budget
+from regretless._storage.locations import Location
 from regretless._types import Action, Floats
 from regretless._validation import count, not_negative, numbers
 
@@ -54,19 +55,25 @@ class _Trader(BaseTuner):
         """What is neither spent nor reserved, or None if there is no stock or budget."""
         return self._budget().left
 
-    def top_up(self, amount: float, asks: int = 0) -> None:
+    def top_up(self, amount: float, asks: int = 0, *, key: str | None = None) -> None:
         """Add to the stock or the budget. If that is renewed, this is for the present period.
 
         Args:
             amount: The units, or the money.
             asks: How many asks to add to the horizon. Past its end, they count from now.
+            key: A call that repeats this text adds nothing.
         """
         event = BudgetEvent("top-up", not_negative(amount, "amount"), count(asks, "asks", least=0))
         if self._settings.budget is None:
             raise InputError(f"there is no {self._settings.resource} to top up: none was given")
+        key = None if key is None else arguments.key(key)
         with self._transaction(True):
+            if key and self._engine.repeated(key, event) is not None:
+                return
             self._engine.renew()
             self._engine.record(event)
+            if key:
+                self._engine.keep_key(key, event, [])
 
     def _make(self, space: Interval, keywords: Keywords, **own: Any) -> None:
         given: dict[str, Any] = dict(keywords)
@@ -140,7 +147,12 @@ class Pricer(_Trader):
         self._make(space, keywords, cost=cost, budget=stock, **pacing)
 
     def ask(
-        self, context: Any = None, low: float | None = None, high: float | None = None
+        self,
+        context: Any = None,
+        low: float | None = None,
+        high: float | None = None,
+        *,
+        key: str | None = None,
     ) -> Decision:
         """Draw a price. It is None if the stock has no unit left to reserve.
 
@@ -148,11 +160,17 @@ class Pricer(_Trader):
             context: A number, text or None for each feature, by name.
             low: The least price allowed this time.
             high: The greatest.
+            key: A call that repeats this text returns the same decision, and changes nothing.
         """
-        return self._ask([self._request(context)], low, high)[0]
+        return self._ask([self._request(context)], low, high, key)[0]
 
     def ask_many(
-        self, n_or_contexts: Any, *, low: float | None = None, high: float | None = None
+        self,
+        n_or_contexts: Any,
+        *,
+        low: float | None = None,
+        high: float | None = None,
+        key: str | None = None,
     ) -> list[Decision]:
         """Draw as that many calls of ``ask`` would, but in one transaction.
 
@@ -160,8 +178,9 @@ class Pricer(_Trader):
             n_or_contexts: How many prices; or a list of contexts, or a data frame of them.
             low: The least price allowed, for all of them.
             high: The greatest.
+            key: A call that repeats this text returns the same decisions, and changes nothing.
         """
-        return self._ask(self._batch(n_or_contexts), low, high)
+        return self._ask(self._batch(n_or_contexts), low, high, key)
 
     def tell(self, id: int, units: float, x: float | None = None) -> None:
         """Report the units sold, which may be 0. A sale past the stock is recorded too.
@@ -263,6 +282,8 @@ class Bidder(_Trader):
         value: float | None = None,
         low: float | None = None,
         high: float | None = None,
+        *,
+        key: str | None = None,
     ) -> Decision:
         """Draw a bid that the budget covers. It is None if there is no such bid.
 
@@ -271,10 +292,11 @@ class Bidder(_Trader):
             value: What winning is worth, in the bid's units. It must be given.
             low: The least bid allowed this time.
             high: The greatest.
+            key: A call that repeats this text returns the same decision, and changes nothing.
         """
         if value is None:
             raise InputError(_NEEDS_VALUE)
-        return self._ask([self._request(context, _worth(value))], low, high)[0]
+        return self._ask([self._request(context, _worth(value))], low, high, key)[0]
 
     def ask_many(
         self,
@@ -283,6 +305,7 @@ class Bidder(_Trader):
         *,
         low: float | None = None,
         high: float | None = None,
+        key: str | None = None,
     ) -> list[Decision]:
         """Draw as that many calls of ``ask`` would, but in one transaction.
 
@@ -291,8 +314,9 @@ class Bidder(_Trader):
             values: What winning each is worth, or one number for all. They must be given.
             low: The least bid allowed, for all of them.
             high: The greatest.
+            key: A call that repeats this text returns the same decisions, and changes nothing.
         """
-        return self._ask(_valued(self._batch(n_or_contexts), values), low, high)
+        return self._ask(_valued(self._batch(n_or_contexts), values), low, high, key)
 
     def tell(self, id: int, won: bool, x: float | None = None) -> None:
         """Report whether a bid won. One that did is paid in full.

@@ -13,8 +13,9 @@ from regretless._decisions.settings import TunerSettings
 from regretless._learners.base import Bound
 from regretless._limits import MAX_MAGNITUDE
 from regretless._live import arguments, old_pickles
-from regretless._live.base import BaseTuner, Location, WarmStart
+from regretless._live.base import BaseTuner, WarmStart
 from regretless._live.trading import Bidder, Pricer
+from regretless._storage.locations import Location
 from regretless._storage.stores import open_storage
 from regretless._types import Floats
 from regretless._validation import count, number, numbers
@@ -33,8 +34,8 @@ class Tuner(BaseTuner):
         space: The values that may be tried.
         maximize: Whether higher outcomes are better.
         seed: Fixes the draws. Without it a new tuner draws its own, and a stored one keeps its own.
-        store: An SQLite file. Each call is on disk before it returns, and opening the file again
-            continues the run.
+        store: An SQLite file, or a ``postgresql://`` URL. Each call is on disk before it returns,
+            and opening the store again continues the run.
         name: Which of the store's tuners this is. By default it is ``"default"``.
         features: The names of what is known about each request, on an ``Interval`` or a ``Finite``.
             The first value of each fixes it as a number or as text.
@@ -94,7 +95,7 @@ class Tuner(BaseTuner):
         """Continue a stored tuner with its own settings. A ``Pricer`` or ``Bidder`` opens as such.
 
         Args:
-            store: The file.
+            store: The file, or the URL.
             name: Which of its tuners.
         """
         storage = open_storage(store, name, {})
@@ -105,7 +106,12 @@ class Tuner(BaseTuner):
         )
 
     def ask(
-        self, context: Any = None, low: ArrayLike | None = None, high: ArrayLike | None = None
+        self,
+        context: Any = None,
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+        *,
+        key: str | None = None,
     ) -> Decision:
         """Draw a value. Many asks may be open; the seed and the id fix the random numbers.
 
@@ -114,14 +120,20 @@ class Tuner(BaseTuner):
                 is missing.
             low: The least value allowed this time. In a ``Box``, one for each axis, or None.
             high: The greatest. The propensity is that of the draw within these limits.
+            key: A call that repeats this text returns the same decision, and changes nothing.
         """
-        if self._contextual or context is not None:
-            return self._ask([self._request(context)], low, high)[0]
+        if self._contextual or context is not None or key is not None:
+            return self._ask([self._request(context)], low, high, key)[0]
         window = None if low is None and high is None else self._window(low, high)
         return self._call(self._engine.ask, window)
 
     def ask_many(
-        self, n_or_contexts: Any, *, low: ArrayLike | None = None, high: ArrayLike | None = None
+        self,
+        n_or_contexts: Any,
+        *,
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+        key: str | None = None,
     ) -> list[Decision]:
         """Draw as that many calls of ``ask`` would, but in one transaction.
 
@@ -129,8 +141,9 @@ class Tuner(BaseTuner):
             n_or_contexts: How many values; or a list of contexts, or a data frame of them.
             low: The least value allowed, as in ``ask``, for all of them.
             high: The greatest.
+            key: A call that repeats this text returns the same decisions, and changes nothing.
         """
-        return self._ask(self._batch(n_or_contexts), low, high)
+        return self._ask(self._batch(n_or_contexts), low, high, key)
 
     def tell(
         self,

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._decisions.records import Distribution
-from regretless._storage.tables import Database, damaged, insert, select
+from regretless._storage.tables import Database, checked, damaged, select
+from regretless._storage.writes import Writes
 from regretless._types import Floats
 
 
@@ -28,13 +29,15 @@ def digest(data: bytes) -> bytes:
 class Arrays:
     """It remembers what it last wrote and read, so it must not outlive a failed transaction."""
 
-    def __init__(self, database: Database, tuner: int, axes: int) -> None:
-        self._database, self._tuner = database, tuner
+    def __init__(self, database: Database, tuner: int, axes: int, writes: Writes) -> None:
+        self._database, self._tuner, self._writes = database, tuner, writes
         self._written: list[tuple[Floats, int]] = []
         self.newest: Distribution | None = None  # the last one kept
         self._ids: list[int] = []
-        self.fetch = partial(_fetch, database, tuner)
-        corners = lru_cache(8)(lambda id, fetch=self.fetch: fetch(id).reshape(-1, axes))
+        self.fetch = partial(_fetch, database, tuner, writes)
+        self.corners = corners = lru_cache(8)(
+            lambda id, fetch=self.fetch: fetch(id).reshape(-1, axes)
+        )
         self.distribution = lru_cache(8)(
             lambda lows, highs, shares, fetch=self.fetch: Distribution(
                 corners(lows), corners(highs), fetch(shares)
@@ -47,11 +50,17 @@ class Arrays:
             if known is array:
                 return id
         data, where = pack(array), "FROM rl_arrays WHERE tuner = ?"
-        key = digest(data)
+        key, unwritten = digest(data), self._writes.arrays
+        if key in unwritten:
+            return int(unwritten[key][1])
         for (id,) in self._database.execute(f"SELECT id {where} AND digest = ?", self._tuner, key):
             return int(id)
-        [(id,)] = self._database.execute(f"SELECT coalesce(max(id) + 1, 0) {where}", self._tuner)
-        insert(self._database, "rl_arrays", self._tuner, id, key, data)
+        if unwritten:
+            id = next(reversed(unwritten.values()))[1] + 1
+        else:
+            following = f"SELECT coalesce(max(id) + 1, 0) {where}"
+            [(id,)] = self._database.execute(following, self._tuner)
+        unwritten[key] = checked(self._tuner, id, key, data)
         return int(id)
 
     def keep_distribution(self, each: Distribution) -> list[int]:
@@ -61,8 +70,15 @@ class Arrays:
             self.newest, self._ids = each, [id for _, id in self._written]
         return self._ids
 
+    def keep_corners(self, each: Distribution) -> list[int]:
+        self._written = [(array, self.keep(array)) for array in (each.lows, each.highs)]
+        return [id for _, id in self._written]
 
-def _fetch(database: Database, tuner: int, id: int) -> Floats:
+
+def _fetch(database: Database, tuner: int, writes: Writes, id: int) -> Floats:
+    for row in writes.arrays.values():
+        if row[1] == id:
+            return unpack(row[3])
     for *_, data in select(database, "rl_arrays", "tuner = ? AND id = ?", tuner, id):
         return unpack(data)
     raise damaged(database, "rows of rl_arrays are missing")

@@ -27,6 +27,16 @@ def write_bytes(path: str | os.PathLike[str], data: bytes, is_state: bool = Fals
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
+def sync_folder(path: str | os.PathLike[str]) -> None:
+    """Have the file's name reach the disk too, where a folder can be synced."""
+    with suppress(OSError):
+        folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 @tidy_exit()
 def _replace(target: Path, data: bytes) -> None:
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
-from regretless._decisions.records import Ask, Event, Outcome
+from regretless._decisions.records import Ask, Event, Outcome, Receipt
 from regretless._decisions.settings import TunerSettings
 
 Given = TypeVar("Given")
@@ -26,7 +26,10 @@ class Replica(Protocol):
         """All that has been learnt."""
 
     def restore(self, snapshot: bytes | None) -> None:
-        """Go back to a snapshot of this ``version``, or with None to the start."""
+        """Go back to a snapshot, or with None to the start.
+
+        It is of this ``version``, unless events have been pruned.
+        """
 
 
 class Storage(Protocol):
@@ -53,14 +56,23 @@ class Storage(Protocol):
     def append(self, event: Event) -> None:
         """Add an event, which the caller then applies to the replica itself."""
 
+    def expect(self, ids: Iterable[int]) -> None:
+        """Say which asks ``find`` is about to be given, so that they can be read together."""
+
     def find(self, id: int) -> tuple[Ask, Outcome | None]:
         """An ask that was issued, and its latest outcome."""
 
     def next_open(self, start: int) -> Ask | None:
         """The open ask with the least id from ``start`` on."""
 
+    def receipt(self, key: str) -> Receipt | None:
+        """That of the call which was made with this key, if one was."""
+
+    def keep_receipt(self, key: str, receipt: Receipt) -> None:
+        """After the call's events, of which there is at least one."""
+
     def events(self) -> Iterator[Event]:
-        """A store's every event in order; or those that memory holds, each ask before its own."""
+        """All that a store has, in order; or those that memory holds, each ask before its own."""
 
     def close(self) -> None:
-        """Release any file."""
+        """Release any file or connection."""

@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from regretless._decisions.records import Ask, BudgetEvent, Event, Line, OldLog, Outcome, Request
-from regretless._storage.arrays import Arrays
+from regretless._decisions.records import (
+    Ask,
+    BudgetEvent,
+    Distribution,
+    Event,
+    Line,
+    OldLog,
+    Outcome,
+    Pruned,
+    Request,
+)
+from regretless._storage.arrays import Arrays, pack, unpack
 from regretless._storage.tables import Database, Row
+from regretless._storage.writes import Writes
 
 _BUDGET_KINDS = ("skip", "top-up", "renew")
+_INLINE = -1  # in place of the id of the probabilities, which then end the draw
 
 
 class EventRows:
@@ -22,8 +34,9 @@ class EventRows:
     Like its ``Arrays``, it must not outlive a failed transaction.
     """
 
-    def __init__(self, database: Database, tuner: int, axes: int) -> None:
-        self.arrays, self._axes = Arrays(database, tuner, axes), axes
+    def __init__(self, database: Database, tuner: int, axes: int, writes: Writes) -> None:
+        self.arrays, self._axes = Arrays(database, tuner, axes, writes), axes
+        self._last: Distribution | None = None  # that of the last request
         self._draw = struct.Struct(f"<4q{2 + 2 * axes}d")
 
     def row(self, event: Event) -> Row:
@@ -31,8 +44,12 @@ class EventRows:
         if isinstance(event, Ask):
             id, point, cell, probability, distribution, action, propensity, time = event[:8]
             limits, request, skipped = event[8:]
-            arrays = self.arrays.keep_distribution(distribution)
-            draw = self._draw.pack(*arrays, cell, probability, time, *point, *action)
+            if request is None or distribution is self._last:
+                arrays, own = self.arrays.keep_distribution(distribution), b""
+            else:  # most likely no other ask will have these probabilities
+                arrays = [*self.arrays.keep_corners(distribution), _INLINE]
+                self._last, own = distribution, pack(distribution.probabilities)
+            draw = self._draw.pack(*arrays, cell, probability, time, *point, *action) + own
             detail = (
                 _detail(limits=limits, request=request, skipped=skipped or None)
                 if limits or request
@@ -57,6 +74,8 @@ class EventRows:
                 None,
                 _detail(asks=event.asks) if event.asks else None,
             )
+        if isinstance(event, Pruned):
+            return "prune", None, None, None, _detail(asks=event.asks)
         rows = self.arrays.keep(np.column_stack(event[:2]))
         sold = None if event.units is None else self.arrays.keep(event.units)
         return "warm", None, None, None, _detail(rows=rows, requests=event.requests, units=sold)
@@ -64,21 +83,25 @@ class EventRows:
     def event(self, row: Row) -> Event:
         if row[2] == "warm":
             return self._old_log(_parts(row[-1]))
+        if row[2] == "prune":
+            return Pruned(_parts(row[-1])["asks"])
         if row[2] in _BUDGET_KINDS:
             return BudgetEvent(row[2], row[4], _parts(row[-1]).get("asks", 0))
         return self.ask(row) if row[2] == "ask" else self.outcome(row)
 
     def ask(self, row: Row) -> Ask:
         *_, id, propensity, draw, text = row
-        numbers = self._draw.unpack(draw)
-        distribution, (cell, probability, time) = (
-            self.arrays.distribution(*numbers[:3]),
-            numbers[3:6],
-        )
+        numbers = self._draw.unpack_from(draw)
+        lows, highs, shares, cell, probability, time = numbers[:6]
+        if shares == _INLINE:
+            own, corners = unpack(draw[self._draw.size :]), self.arrays.corners
+            distribution = Distribution(corners(lows), corners(highs), own)
+        else:
+            distribution = self.arrays.distribution(lows, highs, shares)
         point, action = numbers[6 : 6 + self._axes], numbers[6 + self._axes :]
         detail = _parts(text)
-        corners, request = detail.get("limits"), detail.get("request")
-        limits = corners and (tuple(corners[0]), tuple(corners[1]))
+        ends, request = detail.get("limits"), detail.get("request")
+        limits = ends and (tuple(ends[0]), tuple(ends[1]))
         rest = limits, request and _request(*request), detail.get("skipped", 0)
         return Ask(id, point, cell, probability, distribution, action, propensity, time, *rest)
 
@@ -89,6 +112,15 @@ class EventRows:
         return Outcome(
             id, kind, value, used and tuple(used), line and Line(*line), detail.get("units")
         )
+
+    def time_of(self, ask: Row) -> float:
+        return float(self._draw.unpack_from(ask[5])[5])
+
+    def arrays_of(self, row: Row) -> Sequence[int]:
+        """The ids of the arrays that an event refers to."""
+        if row[2] == "warm":
+            return [id for part, id in _parts(row[-1]).items() if part in ("rows", "units")]
+        return self._draw.unpack_from(row[5])[:3] if row[2] == "ask" else ()
 
     def _old_log(self, detail: Mapping[str, Any]) -> OldLog:
         rows = self.arrays.fetch(detail["rows"]).reshape(-1, self._axes + 1)

@@ -16,19 +16,21 @@ class Guarded(Protocol):
 
 
 _guarded: WeakSet[Guarded] = WeakSet()
+_guarded_last: WeakSet[Guarded] = WeakSet()
 _held: list[threading.Lock] = []
 _registry = threading.Lock()
 
 
-def guard(owner: Guarded) -> None:
+def guard(owner: Guarded, last: bool = False) -> None:
+    """An owner comes ``last`` if others take its lock while they hold their own."""
     with _registry:
-        _guarded.add(owner)
+        (_guarded_last if last else _guarded).add(owner)
 
 
 def _before() -> None:
     _registry.acquire()
     _held.append(_registry)
-    for owner in list(_guarded):
+    for owner in [*_guarded, *_guarded_last]:
         owner.lock.acquire()
         _held.append(owner.lock)
         owner.before_fork()

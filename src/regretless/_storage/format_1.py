@@ -30,6 +30,7 @@ def migrate(database: Database, name: str) -> None:
     storage = SqlStorage(database, register(database, name, settings), settings)
     for event in _events(database, settings):
         storage.append(event)
+    storage.flush()
     for table in _TABLES:
         database.execute(f"DROP TABLE {table}")
 

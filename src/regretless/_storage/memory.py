@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import threading
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from regretless._core.spaces import dimensions
 from regretless._decisions.open_asks import OpenAsks
-from regretless._decisions.records import FORGOTTEN, Ask, Event, OldLog, Outcome, Request
+from regretless._decisions.records import FORGOTTEN, Ask, Event, OldLog, Outcome, Receipt, Request
 from regretless._decisions.settings import TunerSettings
 from regretless._limits import MAX_REMEMBERED_TELLS
 from regretless._storage import forks
@@ -37,6 +37,7 @@ class MemoryStorage:
         self._requests: dict[int, Request] = kept.get("requests", {})  # of settled asks
         self._old = kept.get("old", array("d"))  # a point and a value for each row of the old logs
         self._old_requests: list[Request] = kept.get("old_requests", [])
+        self._receipts: dict[str, tuple[bytes, list[int]]] = kept.get("receipts", {})
         self.lock = threading.Lock()
         forks.guard(self)
 
@@ -46,6 +47,7 @@ class MemoryStorage:
             "old": self._old,
             "requests": self._requests,
             "old_requests": self._old_requests,
+            "receipts": self._receipts,
         }
 
     def follow(self, replica: Replica) -> None:
@@ -78,12 +80,23 @@ class MemoryStorage:
             self._old_requests += event.requests or ()
             del self._old_requests[:-MAX_REMEMBERED_TELLS]
 
+    def expect(self, ids: Iterable[int]) -> None:
+        """All are at hand."""
+
     def find(self, id: int) -> tuple[Ask, Outcome | None]:
         ask = self._asks.open.get(id)
         return self._records(self._asks.report(id)) if ask is None else (ask, None)
 
     def next_open(self, start: int) -> Ask | None:
         return next(filter(None, map(self._asks.open.get, range(start, self._asks.next_id))), None)
+
+    def receipt(self, key: str) -> Receipt | None:
+        return Receipt(*self._receipts[key]) if key in self._receipts else None
+
+    def keep_receipt(self, key: str, receipt: Receipt) -> None:
+        self._receipts[key] = receipt.digest, receipt.ids
+        if len(self._receipts) > 1.25 * MAX_REMEMBERED_TELLS:
+            self._receipts = dict(list(self._receipts.items())[-MAX_REMEMBERED_TELLS:])
 
     def events(self) -> Iterator[Event]:
         yield from self._asks.open.values()

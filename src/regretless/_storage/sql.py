@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
+import json
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from regretless._core.spaces import dimensions
-from regretless._decisions.open_asks import check_issued
-from regretless._decisions.records import Ask, Event, OldLog, Outcome
+from regretless._decisions.records import Ask, Event, OldLog, Outcome, Pruned, Receipt
 from regretless._decisions.settings import TunerSettings
 from regretless._storage import ask_index
+from regretless._storage.asks import Asks
 from regretless._storage.contract import Given, Replica, Result
 from regretless._storage.event_rows import EventRows
 from regretless._storage.tables import (
     Database,
     NeedsTransaction,
+    Row,
+    checked,
     checked_event,
     damaged,
     insert,
     select,
 )
+from regretless._storage.writes import Writes, write
 
-_STRIDE = 4096  # events read at once
+_STRIDE = 4096  # events read, or written, at once
 _RECENT = 128  # open asks kept at hand, as most tells come soon and from the same caller
-_LAST_ID = 2**63 - 1
-_APPEND = "INSERT INTO rl_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-# The key refuses this if another caller has appended. If the log has shrunk, the id is null.
+_DUE = -(2**63)
+# The id is null, and so refused, unless it is the next one.
 _APPEND_IF_NEXT = """INSERT INTO rl_events VALUES (
-    ?, (SELECT id + 1 FROM rl_events WHERE id = ? - 1 AND tuner = ?), ?, ?, ?, ?, ?, ?)"""
+    ?, (SELECT ? WHERE ? = (SELECT max(id) + 1 FROM rl_events WHERE tuner = ?)),
+    ?, ?, ?, ?, ?, ?)"""
+# Of each tuner: how many events it has, where it was last pruned, and the mark of its settings.
+HEADS = """SELECT id, coalesce((SELECT max(id) + 1 FROM rl_events WHERE tuner = t.id), 0),
+    coalesce((SELECT event FROM rl_pruned WHERE tuner = t.id), -1), checksum FROM rl_tuners t"""
+_HEAD = f"{HEADS} WHERE id = ?"
 
 
 def stored(database: Database, name: str) -> tuple[int, TunerSettings] | None:
@@ -42,18 +50,22 @@ def names(database: Database) -> list[str]:
     return sorted(name for _, name, _ in select(database, "rl_tuners", "id >= 0"))
 
 
+def count_tuners(database: Database) -> int:
+    """Their numbers count up from 0."""
+    return int(database.execute("SELECT coalesce(max(id) + 1, 0) FROM rl_tuners")[0][0])
+
+
 def register(database: Database, name: str, settings: TunerSettings) -> int:
     """Add a tuner or replace its settings, and return its number."""
-    [(tuner,)] = database.execute("SELECT id FROM rl_tuners WHERE name = ?", name) or (
-        database.execute("SELECT coalesce(max(id) + 1, 0) FROM rl_tuners")
-    )
+    found = database.execute("SELECT id FROM rl_tuners WHERE name = ?", name)
+    tuner = int(found[0][0]) if found else count_tuners(database)
     database.execute("DELETE FROM rl_tuners WHERE id = ?", tuner)
     insert(database, "rl_tuners", tuner, name, settings.to_json())
-    return int(tuner)
+    return tuner
 
 
 class SqlStorage:
-    """Each transaction first applies the events that others have added.
+    """Each transaction first applies the events that others have added, and writes its own last.
 
     So the replica is the same in every process. Open asks are looked up when told; those never
     told cost neither memory nor time.
@@ -63,15 +75,15 @@ class SqlStorage:
     """
 
     def __init__(self, database: Database, tuner: int, settings: TunerSettings) -> None:
-        self.database, self._tuner, self.settings = database, tuner, settings
-        self._axes = dimensions(settings.space)
-        self._rows = EventRows(database, tuner, self._axes)
+        self.database, self.tuner, self.settings = database, tuner, settings
         self._replica: Replica | None = None
-        self._recent: dict[int, Ask] = {}  # those that are still open
-        self._seen = self._saved = 0  # events in the replica, and in the last snapshot seen
+        self.seen = self._saved = 0  # events in the replica, and in the last snapshot seen
+        self.pruned_at = -1  # the event that marks the last pruning
+        self._mark = 0  # of the settings that the database has now
         self._unsure = True  # whether the replica and the arrays may hold what the database lacks
         self._alone_until = 0  # events; below this a call is tried without a transaction
         self._trying = False  # whether that is going on
+        self._forget()
 
     def follow(self, replica: Replica) -> None:
         # The replica holds this. A cycle would keep the file open after its tuner has gone.
@@ -81,24 +93,24 @@ class SqlStorage:
 
     @contextmanager
     def transaction(self, write: bool) -> Iterator[None]:
-        with self.database.transaction(write) as commit:
-            self._alone_until, known = 0, self._seen
+        with self.database.transaction(write, self.tuner) as commit:
+            self._alone_until, known = 0, self.seen
             self._catch_up()
-            alone = known == self._seen
+            alone = known == self.seen
             yield
-            replica = self._replica
-            if write and replica and self._seen - self._saved >= replica.snapshot_every:
-                self._save(replica)
+            if write:
+                self._save_if_due()
+                self.flush()
             commit()
-            self._unsure = False
+            self._unsure, replica = False, self._replica
             if alone and replica and self.database.writable and not self.settings.timed:
                 # The event that ends a block of the index, or brings a snapshot, is not alone.
-                block = self._seen - self._seen % ask_index.BLOCK + ask_index.BLOCK
+                block = self.seen - self.seen % ask_index.BLOCK + ask_index.BLOCK
                 self._alone_until = min(block, self._saved + replica.snapshot_every) - 1
 
     def call(self, work: Callable[[Given], Result], given: Given) -> Result:
         with self.database.lock:
-            if self._seen < self._alone_until and not self._unsure:
+            if self.seen < self._alone_until and not self._unsure:
                 try:
                     self._trying = True
                     result = work(given)
@@ -112,98 +124,146 @@ class SqlStorage:
             return work(given)
 
     def append(self, event: Event) -> None:
-        self._unsure, rows = True, self._rows
-        if self._trying and type(event) is Ask and event.distribution is not rows.arrays.newest:
-            raise NeedsTransaction
-        row = checked_event(self._tuner, self._seen, rows.row(event))
+        self._unsure, rows, tuner, id = True, self.rows, self.tuner, self.seen
         if self._trying:
-            self.database.commit_one(_APPEND_IF_NEXT, (*row[:2], self._tuner, *row[2:]))
+            if type(event) is Ask and event.distribution is not rows.arrays.newest:
+                raise NeedsTransaction
+            row = checked_event(tuner, id, rows.row(event))
+            self.database.commit_one(_APPEND_IF_NEXT, (tuner, id, id, tuner, *row[2:]))
         else:
-            self.database.execute(_APPEND, *row)
-        self._passed(event)
-        if not self._seen % ask_index.BLOCK:
-            ask_index.add_block(self.database, self._tuner, self._seen)
-        if isinstance(event, OldLog):  # it may be long, so a snapshot is due at once
-            self._saved = -_LAST_ID
+            if len(self._writes.events) >= _STRIDE:
+                self._make_room()
+            self._writes.events.append(row := checked_event(tuner, id, rows.row(event)))
+            if row[3] is not None:
+                self._asks.unwritten.setdefault(row[3], []).append(row[:-1])
+            elif isinstance(event, OldLog):  # it may be long
+                self.snapshot_now()
+        self.seen = id + 1
+        self._asks.passed(event)
+
+    def expect(self, ids: Iterable[int]) -> None:
+        self._asks.expect(ids, self._stored)
 
     def find(self, id: int) -> tuple[Ask, Outcome | None]:
-        if id in self._recent:
-            return self._recent[id], None
+        if ask := self._asks.recent.get(id):
+            return ask, None
         if self._trying:
             raise NeedsTransaction
-        rows = ask_index.rows_of(self.database, self._tuner, min(id, _LAST_ID), self._seen)
-        if not rows:
-            newest = "tuner = ? AND kind = 'ask' ORDER BY id DESC LIMIT 1"
-            found = select(self.database, "rl_events", newest, self._tuner)
-            check_issued(id, found[0][3] + 1 if found else 0)
-        if not rows or rows[0][2] != "ask":
-            raise damaged(self.database, "rows of rl_events are missing")
-        return self._rows.ask(rows[0]), self._rows.outcome(rows[-1]) if len(rows) > 1 else None
+        return self._asks.find(id, self._stored)
 
     def next_open(self, start: int) -> Ask | None:
-        if start in self._recent:
-            return self._recent[start]
-        id = ask_index.next_open(self.database, self._tuner, start, self._seen)
-        return None if id is None else self.find(id)[0]
+        return self._asks.next_open(start, self._stored)
+
+    def receipt(self, key: str) -> Receipt | None:
+        if row := self._writes.keys.get(key):
+            return Receipt(row[3], json.loads(row[4]))
+        found = select(self.database, "rl_keys", "tuner = ? AND key = ?", self.tuner, key)
+        return Receipt(found[0][3], json.loads(found[0][4])) if found else None
+
+    def keep_receipt(self, key: str, receipt: Receipt) -> None:
+        ids = json.dumps(receipt.ids, separators=(",", ":"))
+        self._writes.keys[key] = checked(self.tuner, key, self.seen, receipt.digest, ids)
 
     def events(self) -> Iterator[Event]:
-        return self._events(0, self._seen)
+        return (self.rows.event(row) for rows in self.strides(0, self._stored) for row in rows)
 
     def close(self) -> None:
         self.database.close()
 
-    def _catch_up(self) -> None:
-        stop, replica = ask_index.count_events(self.database, self._tuner), self._replica
-        if stop == self._seen and not self._unsure:
-            return
-        if self._unsure:
-            self._rows = EventRows(self.database, self._tuner, self._axes)
-        if replica is None:
-            self._recent.clear()
-            self._seen = stop
-        else:
-            lost = self._unsure or not 0 < stop - self._seen <= replica.snapshot_every
-            self._unsure = True
-            if lost:
-                self._restore(replica, stop)
-            for event in self._events(self._seen, stop):
-                replica.apply(event)
-                self._passed(event)
-        self._unsure = False
+    def snapshot_now(self) -> None:
+        """Have this transaction end with a snapshot."""
+        self._saved = _DUE
 
-    def _passed(self, event: Event) -> None:
-        self._seen += 1
-        if isinstance(event, Ask):
-            self._recent[event.id] = event
-            self._recent.pop(event.id - _RECENT, None)
-        elif isinstance(event, Outcome):
-            self._recent.pop(event.id, None)
+    def mark_pruned(self, event: Pruned) -> None:
+        """End a transaction that has removed rows. Arrays that were known may be among them."""
+        self.append(event)
+        self.flush()
+        self._forget()
+        self.snapshot_now()
+
+    def flush(self) -> None:
+        """Write the rows made so far. A transaction does so as it ends."""
+        if self._writes:
+            write(self.database, [self._writes])
+            self._written()
+
+    def strides(self, start: int, stop: int) -> Iterator[list[Row]]:
+        """The rows of all events, or of a span that starts after the last pruning."""
+        absent = 0  # how many rows may yet be found wanting
+        if start <= self.pruned_at:
+            [(*_, absent)] = select(self.database, "rl_pruned", "tuner = ?", self.tuner)
+        while start < stop:
+            span = f"tuner = ? AND id >= ? AND id < ? ORDER BY id LIMIT {_STRIDE}"
+            rows = select(self.database, "rl_events", span, self.tuner, start, stop)
+            following = rows[-1][1] + 1 if rows else stop
+            if (absent := absent - (following - start - len(rows))) < 0:
+                raise damaged(self.database, "rows of rl_events are missing")
+            if rows:
+                yield rows
+            start = following
+
+    @property
+    def _stored(self) -> int:
+        return self.seen - len(self._writes.events)
+
+    def _at_hand(self) -> int:
+        return _RECENT
+
+    def _make_room(self) -> None:
+        self.flush()
+
+    def _written(self) -> None:
+        self._writes.clear()
+        self._asks.forget_rows()
+
+    def _forget(self) -> None:
+        self._writes = Writes()
+        self.rows = EventRows(
+            self.database, self.tuner, dimensions(self.settings.space), self._writes
+        )
+        self._asks = Asks(self.database, self.tuner, self.rows, self._at_hand())
+
+    def _catch_up(self) -> None:
+        if not (head := self.database.execute(_HEAD, self.tuner)):
+            raise damaged(self.database, "rows of rl_tuners are missing")
+        [(_, stop, pruned_at, self._mark)], replica = head, self._replica
+        self._asks.forget_rows()
+        if stop == self.seen and not self._unsure:
+            self.pruned_at = pruned_at
+            return
+        lost = self._unsure or pruned_at >= self.seen
+        self._unsure, self.pruned_at = True, pruned_at
+        if replica is None:
+            self._forget()
+            self.seen = stop
+        else:
+            if lost or not 0 < stop - self.seen <= replica.snapshot_every:
+                self._restore(replica, stop)
+            for rows in self.strides(self.seen, stop):
+                self._asks.expect_outcomes(rows)
+                for event in map(self.rows.event, rows):
+                    replica.apply(event)
+                    self.seen += 1
+                    self._asks.passed(event)
+                self._asks.forget_rows()
+        self._unsure = False
 
     def _restore(self, replica: Replica, events: int) -> None:
         start, snapshot = 0, None
-        for _, id, version, state in select(
-            self.database, "rl_snapshots", "tuner = ?", self._tuner
-        ):
+        for _, id, version, state in select(self.database, "rl_snapshots", "tuner = ?", self.tuner):
             if id > events:
                 raise damaged(self.database, "rows of rl_events are missing")
-            if version == replica.version:  # or it is passed over, and the whole log is learnt
+            # Another version's is passed over, if there is a whole log to learn instead.
+            if version == replica.version or self.pruned_at >= 0:
                 start, snapshot = id, state
+        if start <= self.pruned_at:
+            raise damaged(self.database, "rows of rl_snapshots are missing")
+        self._forget()
+        self.seen = self._saved = start
         replica.restore(snapshot)
-        self._recent.clear()
-        self._seen = self._saved = start
 
-    def _save(self, replica: Replica) -> None:
-        self._unsure = True
-        self.database.execute("DELETE FROM rl_snapshots WHERE tuner = ?", self._tuner)
-        snapshot = self._seen, replica.version, replica.snapshot()
-        insert(self.database, "rl_snapshots", self._tuner, *snapshot)
-        self._saved = self._seen
-
-    def _events(self, start: int, stop: int) -> Iterator[Event]:
-        for first in range(start, stop, _STRIDE):
-            last = min(stop, first + _STRIDE)
-            span = "tuner = ? AND id >= ? AND id < ? ORDER BY id"
-            rows = select(self.database, "rl_events", span, self._tuner, first, last)
-            if len(rows) != last - first:
-                raise damaged(self.database, "rows of rl_events are missing")
-            yield from map(self._rows.event, rows)
+    def _save_if_due(self) -> None:
+        if (replica := self._replica) and self.seen - self._saved >= replica.snapshot_every:
+            self._unsure = True
+            snapshot = self.seen, replica.version, replica.snapshot()
+            self._writes.snapshot, self._saved = checked(self.tuner, *snapshot), self.seen

@@ -9,32 +9,44 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from regretless._errors import InputError, StoreError
 from regretless._storage import forks
 from regretless._storage.file_locks import FileLocks, ticket
-from regretless._storage.tables import SCHEMA, NeedsTransaction, Row, damaged
+from regretless._storage.tables import (
+    SCHEMA,
+    STORE,
+    VERSION,
+    WAIT_SECONDS,
+    NeedsTransaction,
+    Row,
+    damaged,
+    too_new,
+)
 
-VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RGLS")
-_WAIT_SECONDS = 60
 _SYNCHRONOUS = "EXTRA"  # without a log, deleting the journal is the commit; only this waits for it
 _BUSY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL
+# Few sizes, so that each statement is prepared once. Before 3.32, one could have 999 values.
+_ROWS_AT_ONCE = (512, 100, 32) if sqlite3.sqlite_version_info >= (3, 32) else (100, 32)
 _CHECKED_BYTES = 4 << 20  # checking every page of a larger file would make opening it slow
 
 
 class SqliteFile:
-    """A ``Database``. With ``create``, an absent file is made, empty."""
+    """A ``Store``. With ``create``, an absent file is made, empty."""
 
     _connection: sqlite3.Connection | None = None
     _locks: FileLocks | None = None
 
-    def __init__(self, path: str | os.PathLike[str], create: bool) -> None:
-        self.name = os.fsdecode(path)
+    def __init__(
+        self, path: str | os.PathLike[str], create: bool, patience: float = WAIT_SECONDS
+    ) -> None:
+        self.name, self._patience = os.fsdecode(path), patience
         if self.name in ("", ":memory:") or "\0" in self.name:
             raise InputError(f"a store needs a file's name, not {self.name!r}")
         self._path = Path(os.path.realpath(self.name))
@@ -60,17 +72,13 @@ class SqliteFile:
             self._mode, self._closed = "rw", False
 
     def version(self) -> int:
-        """The store's format, or 0 if the file is empty."""
         if self._path.stat().st_size == 0:
             return 0
         if self.execute("PRAGMA application_id") != [(_APPLICATION_ID,)]:
             raise StoreError(f"{self.name} is not a regretless store")
         [(version,)] = self.execute("PRAGMA user_version")
         if version > VERSION:
-            raise StoreError(
-                f"{self.name} has format {version}, which is newer than {VERSION}; "
-                "upgrade regretless"
-            )
+            raise too_new(self, version)
         if version < 1:
             raise damaged(self, f"there is no format {version}")
         return int(version)
@@ -78,20 +86,17 @@ class SqliteFile:
     def create_tables(self) -> None:
         """Small rows are kept in the order of their key, which spares each commit a page."""
         for statement in SCHEMA:
-            small = statement.split()[2] in ("rl_events", "rl_ask_index")
+            small = statement.split()[2] in ("rl_events", "rl_ask_index", "rl_keys")
             self.execute(statement + " WITHOUT ROWID" * small)
 
     def mark(self) -> None:
-        """Say that the tables are now those of today's format."""
         self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         self.execute(f"PRAGMA user_version = {VERSION}")
 
     def is_small(self) -> bool:
-        """Whether it can be checked whole at each opening."""
         return self._path.stat().st_size <= _CHECKED_BYTES
 
     def check_pages(self) -> None:
-        """Have SQLite check the structure of the whole file."""
         [(verdict,)] = self.execute("PRAGMA integrity_check(1)")
         if verdict != "ok":
             raise damaged(self, verdict.splitlines()[-1])
@@ -109,6 +114,18 @@ class SqliteFile:
         assert self._connection is not None
         return self._connection.execute(statement, values).fetchall()
 
+    def insert_many(self, table: str, rows: Sequence[Row]) -> None:
+        """Not by ``executemany``, which gives up Python's lock for each row, and waits for it."""
+        marks, start = f"({','.join('?' * len(rows[0]))})", 0
+        while left := len(rows) - start:
+            size = next((size for size in _ROWS_AT_ONCE if size <= left), left)
+            values = chain.from_iterable(rows[start : start + size])
+            self.execute(f"INSERT INTO {table} VALUES {','.join([marks] * size)}", *values)
+            start += size
+
+    def claim(self, tuners: Sequence[int]) -> Sequence[int]:
+        return tuners
+
     def commit_one(self, statement: str, values: Row) -> None:
         connection, locks = self._connection, self._locks
         if connection is None or locks is None or not locks.is_first():
@@ -121,8 +138,8 @@ class SqliteFile:
             raise self._explained(error) from None
 
     @contextmanager
-    def transaction(self, write: bool) -> Iterator[Callable[[], object]]:
-        """A writer takes SQLite's lock before it reads, so that it cannot deadlock.
+    def transaction(self, write: bool, tuner: int | None = STORE) -> Iterator[Callable[[], object]]:
+        """A writer takes SQLite's lock, on all tuners, before it reads, so that it cannot deadlock.
 
         SQLite itself is never left to wait, as a fork would have to wait with it.
         """
@@ -144,8 +161,9 @@ class SqliteFile:
                     finally:
                         self._end()
                 waited = time.monotonic() - start
-                if waited > _WAIT_SECONDS:
-                    raise self._unusable(f"others have kept it locked for {_WAIT_SECONDS} seconds")
+                if waited > self._patience:
+                    cause = f"others have kept it locked for {self._patience:g} seconds"
+                    raise self._unusable(cause)
                 time.sleep(min(0.01, 5e-5 + waited / 16))
         except BaseException as error:
             with self.lock:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import struct
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from regretless._errors import StoreError
+
+VERSION = 2
+WAIT_SECONDS = 60  # for a turn to write
+STORE = -1  # in place of a tuner, the turn to make tables and to add tuners
 
 Row = tuple[Any, ...]
 _double = struct.Struct("<d").pack
@@ -32,6 +36,12 @@ SCHEMA = (
     """CREATE TABLE rl_snapshots (
         tuner BIGINT PRIMARY KEY, id BIGINT NOT NULL, version TEXT NOT NULL, state BYTEA NOT NULL,
         checksum BIGINT NOT NULL)""",
+    """CREATE TABLE rl_keys (
+        tuner BIGINT NOT NULL, key TEXT NOT NULL, event BIGINT NOT NULL, digest BYTEA NOT NULL,
+        ids TEXT NOT NULL, checksum BIGINT NOT NULL, PRIMARY KEY (tuner, key))""",
+    """CREATE TABLE rl_pruned (
+        tuner BIGINT PRIMARY KEY, event BIGINT NOT NULL, ask BIGINT NOT NULL,
+        removed BIGINT NOT NULL, checksum BIGINT NOT NULL)""",
 )
 
 
@@ -46,11 +56,22 @@ class Database(Protocol):
     writable: bool
     lock: threading.Lock  # held throughout a transaction
 
-    def transaction(self, write: bool) -> AbstractContextManager[Callable[[], object]]:
-        """Writers take turns. It gives the function that commits; otherwise all is undone."""
+    def transaction(
+        self, write: bool, tuner: int | None = STORE
+    ) -> AbstractContextManager[Callable[[], object]]:
+        """It gives the function that commits; otherwise all is undone.
+
+        The writers of one ``tuner`` take turns. With None, the writer will ``claim`` its tuners.
+        """
+
+    def claim(self, tuners: Sequence[int]) -> Sequence[int]:
+        """Take the turn at those of these tuners that are free, and return them."""
 
     def execute(self, statement: str, *values: Any) -> list[Row]:
         """Run a statement that has a ``?`` for each value."""
+
+    def insert_many(self, table: str, rows: Sequence[Row]) -> None:
+        """Add whole rows, in as few statements as may be."""
 
     def commit_one(self, statement: str, values: Row) -> None:
         """With ``lock`` held and outside a transaction, run a statement and commit it.
@@ -61,12 +82,45 @@ class Database(Protocol):
     def close(self) -> None: ...
 
 
+class Store(Database, Protocol):
+    """A database that may not have today's tables yet. These are called in a transaction."""
+
+    def version(self) -> int:
+        """The store's format, or 0 if there is none."""
+
+    def create_tables(self) -> None: ...
+
+    def mark(self) -> None:
+        """Say that the tables are now those of today's format."""
+
+    def is_small(self) -> bool:
+        """Whether it can be checked whole at each opening."""
+
+    def check_pages(self) -> None:
+        """Have the database check its own structure."""
+
+
+def too_new(database: Database, version: int) -> StoreError:
+    return StoreError(
+        f"{database.name} has format {version}, which is newer than {VERSION}; upgrade regretless"
+    )
+
+
 def damaged(database: Database, cause: str) -> StoreError:
     return StoreError(f"{database.name} is damaged ({cause}); restore a copy of it")
 
 
 def insert(database: Database, table: str, *row: Any) -> None:
-    database.execute(f"INSERT INTO {table} VALUES ({'?, ' * len(row)}?)", *row, checksum(row))
+    database.insert_many(table, [checked(*row)])
+
+
+def checked(*row: Any) -> Row:
+    return *row, checksum(row)
+
+
+def among(numbers: Iterable[int]) -> str:
+    """The end of a condition. Whole numbers are written out, as the databases bind lists apart."""
+    return f"IN ({','.join(map('{:d}'.format, numbers))})"
 
 
 def select(database: Database, table: str, where: str, *values: Any) -> list[Row]:
