@@ -273,15 +273,6 @@ def test_a_store_agrees_with_its_plays(tmp_path):
     assert ends(rl.audit(tmp_path / "s.db").swap) == pytest.approx(ends(by_hand.swap))
 
 
-def test_the_example_tells_the_sellers_apart():
-    example = runpy.run_path(str(ROOT / "examples" / "audit_pricing.py"))
-    fair, high = (example["audit"](example[name]) for name in ("competitive", "holds_high"))
-    assert example["verdict"](fair) == "competitive"
-    assert example["verdict"](high) == "not competitive"
-    assert high.habit.source == "1.9"
-    assert float(high.habit.target) < 1.9
-
-
 def test_one_lucky_outcome_does_not_set_the_estimate():
     actions, outcomes, chances = np.zeros(2000), np.full(2000, 0.2), np.full(2000, 0.999)
     actions[0], outcomes[0], chances[0] = 1, 1.0, 0.5

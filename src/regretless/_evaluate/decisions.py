@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._limits import MAX_AUDIT_ACTIONS, MAX_AUDIT_WORK
+from regretless._tables import cells
 from regretless._types import Bools, Floats, Ints
 from regretless._validation import count, is_missing, numbers, within_limit
 
@@ -23,12 +24,22 @@ _EXACT = 2**53  # from here on, a double does not hold every whole number
 _FEWER = "If the action is a continuous number, audit it in a few bins."
 
 
+class Part(NamedTuple):
+    """One term of a weighted sum of outcomes, and its range."""
+
+    weight: float
+    outcomes: Floats
+    ends: tuple[float, float]
+
+
 @dataclass(frozen=True, eq=False)
 class Decisions:
     """``chances`` is the probability of each action taken, or its density times its bin's width.
 
     ``plays`` holds each round's distribution, if known. ``notes`` are caveats about the source.
     The names are ``declared`` unless they were collected from the actions that appear.
+    A continuous number has its bins' ``edges``, and each row's value in ``points``. If there are
+    ``parts``, the outcomes are their weighted sum, and intervals hold for all weights at once.
     """
 
     names: Sequence[str]
@@ -38,6 +49,24 @@ class Decisions:
     plays: Floats | None
     notes: Sequence[str] = ()
     declared: bool = True
+    edges: Floats | None = None
+    points: Floats | None = None
+    parts: Sequence[Part] = ()
+
+    def spans(self) -> Floats:
+        """The least and greatest number that each name stands for, or NaN for a word."""
+        if self.edges is not None:
+            return np.column_stack([self.edges[:-1], self.edges[1:]])
+        values = np.array([meaning_of(name)[:1] * 2 for name in self.names])
+        return np.where(np.isfinite(values), values, np.nan)
+
+
+def meaning_of(name: str) -> tuple[float, str]:
+    """1.5, $1.50 and 1,5 are one action, but 1,500 is 1500. Numbers sort before words."""
+    for mark in ".,":
+        if abs(value := cells.number(name, mark)) < _EXACT:
+            return value, ""
+    return np.inf, name.strip()
 
 
 def listed(names: Sequence[str]) -> str:
@@ -126,7 +155,7 @@ def from_arrays(
     odds = None if propensities is None else numbers(propensities, "propensities", ndim=1)
     plays = None if probabilities is None else numbers(probabilities, "probabilities", ndim=2)
     columns = None if plays is None else plays.shape[1]
-    width, notes = None, []
+    width, edges, points, notes = None, None, None, []
     if space is None:
         if bins is not None:
             raise InputError("bins needs space, the Interval of a continuous action")
@@ -143,8 +172,9 @@ def from_arrays(
             raise InputError("space is the Interval of a continuous action, and takes no labels")
         bins = (columns or DEFAULT_BINS) if bins is None else count(bins, "bins")
         check_size(len(values), bins)
-        codes = binned(numbers(actions, "actions", ndim=1), space, bins)
-        names = bin_names(np.linspace(space.lo, space.hi, bins + 1))
+        points = numbers(actions, "actions", ndim=1)
+        edges = np.linspace(space.lo, space.hi, bins + 1)
+        codes, names = binned(points, space, bins), bin_names(edges)
         width = (space.hi - space.lo) / bins
         notes.append(
             f"Actions are grouped into {bins} bins, and each alternative is a uniform draw from "
@@ -160,11 +190,13 @@ def from_arrays(
         require(ok, cause)
     if plays is not None:
         plays /= plays.sum(axis=1, keepdims=True)
-        return Decisions(names, codes, values, plays[np.arange(len(plays)), codes], plays, notes)
-    if odds is None:
+        chances = plays[np.arange(len(plays)), codes]
+    elif odds is not None:
+        chances = odds * (width or 1.0)
+    else:
         raise InputError("an audit needs propensities or probabilities")
-    declared = space is not None or labels is not None
-    return Decisions(names, codes, values, odds * (width or 1.0), None, notes, declared)
+    declared = plays is not None or space is not None or labels is not None
+    return Decisions(names, codes, values, chances, plays, notes, declared, edges, points)
 
 
 def distinct_actions(actions: Any, name: str = "actions") -> tuple[list[Any], Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._evaluate.bets import weighted_sums
-from regretless._evaluate.decisions import Decisions, listed
+from regretless._evaluate.decisions import Decisions, Part, listed
 from regretless._evaluate.findings import Alternative, Audit, Estimate, Habit
 from regretless._evaluate.intervals import steady_play, swap_intervals
 from regretless._types import Bools, Floats
@@ -35,8 +35,8 @@ def estimate(
 ) -> Audit:
     """Audit rows of a log of ``horizon`` rounds. ``risk`` is their part of 1 - ``confidence``."""
     least, most = outcome_ends(log.outcomes, outcome_range)
-    unit = most - least
-    gains = (log.outcomes - least if maximize else most - log.outcomes) / unit
+    whole = Part(1.0, log.outcomes, (least, most))
+    unit, gains = most - least, _gains(whole, maximize)
     n = len(log.names)
     chosen = np.bincount(log.actions, minlength=n)
     random = bool((np.abs(log.chances - 1) > 1e-9).any())
@@ -48,7 +48,9 @@ def estimate(
     # Nothing could have done worse than the worst outcome in every round, or better than the best.
     earned = np.bincount(log.actions, gains, n)
     worst, best = -unit * earned, unit * (chosen - earned)
-    lows, highs = (unit * each for each in swap_intervals(log, gains, risk, horizon))
+    parts = log.parts or [whole]
+    each_part = [gain_intervals(log, part, maximize, risk / len(parts), horizon) for part in parts]
+    lows, highs = np.sum(each_part, axis=0)
     halves = unit * _halves(log, gains)
     values = halves.sum(axis=0).clip(lows, highs)
     allowed = trusted | np.eye(len(lows), n, dtype=bool) & (log.plays is not None)
@@ -94,6 +96,17 @@ def estimate(
     caveats = (*_caveats(log, effective, random, outcome_range is not None), *log.notes)
     about = len(gains), float(log.outcomes.sum()), bool(maximize), float(confidence), (least, most)
     return Audit(*about, external, internal, swap, habit, alternatives, caveats)
+
+
+def gain_intervals(log: Decisions, part: Part, maximize: bool, risk: float, horizon: int) -> Floats:
+    """What ``part`` adds to each swap's gain, by (lower or upper end, source, target)."""
+    unit = part.weight * (part.ends[1] - part.ends[0])
+    return unit * np.array(swap_intervals(log, _gains(part, maximize), risk, horizon))
+
+
+def _gains(part: Part, maximize: bool) -> Floats:
+    least, most = part.ends
+    return (part.outcomes - least if maximize else most - part.outcomes) / (most - least)
 
 
 def checked_confidence(confidence: float) -> float:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from regretless._core.spaces import Finite, Interval
 from regretless._errors import InputError
-from regretless._evaluate.decisions import listed
+from regretless._evaluate.decisions import listed, meaning_of
 from regretless._evaluate.evaluate import evaluate
 from regretless._evaluate.evaluation import Evaluation
 from regretless._evaluate.stores import named_in
@@ -21,7 +21,6 @@ from regretless._evaluate.table import (
     check_known_before,
     is_store,
     lacking,
-    meaning_of,
     probability_columns,
     read_actions,
     read_chances,

@@ -30,14 +30,14 @@ def audit_by(
     confidence: float,
 ) -> Audit:
     """Audit the whole log and, unless ``by`` is None, each segment."""
-    risk, rounds = 1 - checked_confidence(confidence), len(log.outcomes)
+    risk, rounds = whole_risk(by, confidence), len(log.outcomes)
     if by is None:
         return estimate(log, maximize, outcome_range, confidence, risk, rounds)
     codes, names = _segments(by, rounds)
     within_limit(len(names) * len(log.names), MAX_AUDIT_SEGMENTS, "segments times actions", _FEWER)
-    whole = estimate(log, maximize, outcome_range, confidence, risk / 2, rounds)
+    whole = estimate(log, maximize, outcome_range, confidence, risk, rounds)
     members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    risks = risk / 2 * share_by_place(np.arange(len(names)))
+    risks = risk * share_by_place(np.arange(len(names)))
     segments = {
         name: estimate(_rows(log, rows), maximize, whole.outcome_range, confidence, share, rounds)
         for name, rows, share in sorted(zip(names, members, risks.tolist(), strict=True))
@@ -52,6 +52,11 @@ def audit_by(
         costliest_segment=_costliest(segments),
         caveats=tuple(caveats),
     )
+
+
+def whole_risk(by: Any, confidence: float) -> float:
+    """The whole log's part of the risk. Segments, if there are any, share as much again."""
+    return (1 - checked_confidence(confidence)) / (1 if by is None else 2)
 
 
 def _segments(by: Any, rounds: int) -> tuple[Ints, list[str]]:
@@ -82,6 +87,8 @@ def _rows(log: Decisions, rows: Ints) -> Decisions:
         outcomes=log.outcomes[rows],
         chances=log.chances[rows],
         plays=None if log.plays is None else log.plays[rows],
+        points=None if log.points is None else log.points[rows],
+        parts=[part._replace(outcomes=part.outcomes[rows]) for part in log.parts],
     )
 
 

@@ -83,7 +83,7 @@ def from_store(
 ) -> tuple[Decisions, DecisionLog]:
     log, gaps = read_store(path, name)
     rounds, d = log.points.shape
-    notes = []
+    notes, ends, points = [], None, None
     if isinstance(log.space, Finite):
         if bins is not None:
             raise InputError(f"bins needs a continuous action, but the store has {log.space}")
@@ -95,6 +95,8 @@ def from_store(
         check_size(rounds, side**d)
         edges = log.settings.scale.actions(np.linspace([0.0] * d, [1.0] * d, side + 1))
         names = [", ".join(each) for each in product(*map(bin_names, edges.T))]
+        if d == 1:
+            ends, points = edges[:, 0], log.used[:, 0]
         notes.append(
             f"Actions are grouped into {len(names)} bins, and each alternative is one bin, with "
             "values inside it drawn as the tuner drew them that round. A single value inside a bin "
@@ -112,9 +114,8 @@ def from_store(
             last, shares = play, _shares(play, edges)
         plays[t] = play.probabilities @ shares
     actions = _bins(log.points, edges)
-    return Decisions(
-        names, actions, log.values, plays[np.arange(rounds), actions], plays, notes
-    ), log
+    chances = plays[np.arange(rounds), actions]
+    return Decisions(names, actions, log.values, chances, plays, notes, True, ends, points), log
 
 
 def _bins(points: Floats, edges: Floats) -> Ints:

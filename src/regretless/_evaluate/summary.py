@@ -5,18 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from regretless._pages.text import Grid, amount, counted, printable
+from regretless._pages.text import Grid, amount, counted, printable, shortest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-    from regretless._evaluate.findings import Alternative, Audit, Estimate
+    from regretless._evaluate.findings import Alternative, Audit, Competition, Estimate
+    from regretless._pages.page import Section
 
 _SHOWN = 40  # alternatives or segments in the terminal, and on the chart
 _LABEL = 28  # characters of a name on the chart
 _REGRET = (
     "Regret is how much better the decisions could have done. A swap replaces one action with "
     "another wherever it was chosen."
+)
+_COMPETITIVE = (
+    "A competitive seller charges what pays best in the market as it stands, so no swap of its "
+    "prices would gain much. One that holds prices high passes up the gain from undercutting."
+)
+_BY_COST = (
+    "Regret at each cost that leaves a profit. The seller passes at a cost where the whole band is "
+    "below the line, and fails where it is all above."
 )
 
 
@@ -30,6 +39,7 @@ def lines(found: Audit) -> list[str | Grid]:
             segments += [f"--json and --report list all {len(found.segments):,} segments."]
         segments += [""]
     return [
+        *([_judgement(found.competition), ""] if found.competition else []),
         *(_overview(found), _habit(found), ""),
         *(_regret_table(found), "", *segments),
         *(_caption(found) + more, _action_table(found, _shown(found)), ""),
@@ -37,7 +47,16 @@ def lines(found: Audit) -> list[str | Grid]:
     ]
 
 
+def _judgement(competition: Competition) -> str:
+    return f"{competition.verdict.capitalize()}: {competition.reason}"
+
+
 def _overview(found: Audit) -> str:
+    if found.competition and (cost := found.competition.cost) is not None:
+        return (
+            f"{counted(found.rounds, 'decision')}, with profits that total {amount(found.total)} "
+            f"at a cost of {shortest(cost)}."
+        )
     sense = "higher" if found.maximize else "lower"
     return (
         f"{counted(found.rounds, 'decision')}, with outcomes that total {amount(found.total)} "
@@ -149,9 +168,33 @@ def page(found: Audit, source: str | None, notes: Sequence[str]) -> str:
     if found.segments:
         table = _segment_table(found, len(found.segments))
         blocks.insert(1, Section("Within each segment", [Paragraph(_segment_habit(found)), table]))
+    if found.competition:
+        blocks.insert(0, _competition_section(found.competition, _level(found)))
     if notes:
         blocks.append(Section("About the data", [*map(Paragraph, notes)]))
     return render(f"Audit of {source or 'a decision log'}", _overview(found), blocks)
+
+
+def _competition_section(competition: Competition, level: str) -> Section:
+    from regretless._pages.figures import BLUE, INK, draw, label
+    from regretless._pages.page import Block, Figure, Paragraph, Section
+
+    rows = [
+        (at.cost, at.low, at.high, competition.tolerance * at.profit) for at in competition.by_cost
+    ]
+
+    def paint(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        costs, lows, highs, allowed = zip(*rows, strict=True)
+        axes.fill_between(costs, lows, highs, color=BLUE, alpha=0.3, label=f"Regret, {level}")
+        axes.plot(costs, allowed, color=INK, linestyle="--", label="Allowed")
+        label(axes.xaxis, "Cost of a unit")
+        label(axes.yaxis, "Regret")
+
+    blocks: list[Block] = [Paragraph(_judgement(competition)), Paragraph(_COMPETITIVE, note=True)]
+    if rows:
+        blocks.insert(1, Figure(draw(paint), _BY_COST))
+    return Section("Was the pricing competitive?", blocks)
 
 
 def _verdict(gain: Estimate) -> str:

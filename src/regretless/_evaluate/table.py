@@ -14,16 +14,17 @@ from numpy.typing import NDArray
 from regretless._core.spaces import Interval
 from regretless._errors import InputError
 from regretless._evaluate.audit import audit
+from regretless._evaluate.competition import Sold, Standard, audit_against
 from regretless._evaluate.decisions import (
     DEFAULT_BINS,
     Decisions,
     binned,
     check_size,
     from_arrays,
+    meaning_of,
     rules,
 )
 from regretless._evaluate.findings import Audit
-from regretless._evaluate.segments import audit_by
 from regretless._storage.locations import scheme, shown
 from regretless._tables import cells
 from regretless._tables.frame import fold, listing, quoted
@@ -56,11 +57,25 @@ def audit_file(
     confidence: float,
     name: str | None,
     by: Sequence[str],
+    sold: Sold | None,
+    cost: float | tuple[float, float] | None,
+    tolerance: float | None,
 ) -> tuple[Audit, list[str]]:
-    """Audit a store or a table. Return the audit, and notices of how the table was read."""
-    if not is_store(file, name, columns._asdict()):
-        decisions, known, notices = _read(file, columns, reading, bins, outcome_range, by)
-        found = audit_by(decisions, known or None, maximize is not False, outcome_range, confidence)
+    """Audit a store or a table. Return the audit, and notices of how the table was read.
+
+    ``sold`` says what the column of outcomes holds, if not outcomes as they are to be judged.
+    """
+    flags = columns._asdict()
+    flags[sold or "outcome"] = flags.pop("outcome")
+    if not is_store(file, name, flags):
+        if cost is not None and sold is None:
+            raise InputError(
+                "with a cost, name what was sold: --units COL or --revenue COL, in place of "
+                "--outcome. If the outcomes are profits already, give --tolerance alone"
+            )
+        standard, maximize = Standard.of(cost, tolerance, sold), maximize is not False
+        log, known, notices = _read(file, columns, reading, bins, outcome_range, by)
+        found = audit_against(standard, log, known or None, maximize, outcome_range, confidence)
         return found, notices
     found = audit(
         file,
@@ -70,6 +85,8 @@ def audit_file(
         confidence=confidence,
         name=name,
         by=list(by) or None,
+        cost=cost,
+        tolerance=tolerance,
     )
     return found, []
 
@@ -225,11 +242,3 @@ def read_actions(table: Table, action: str, listed: list[str]) -> tuple[Ints, li
             table.note(f"took spellings such as {listing([first[place], name])} as one action")
             break
     return np.array([*found, -1])[codes], [*map(original, labels)] if exported else labels
-
-
-def meaning_of(name: str) -> tuple[float, str]:
-    """1.5, $1.50 and 1,5 are one action, but 1,500 is 1500. Numbers sort before words."""
-    for mark in ".,":
-        if abs(value := cells.number(name, mark)) < 2**53:  # past this, distinct ids would merge
-            return value, ""
-    return np.inf, name.strip()
