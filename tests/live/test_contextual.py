@@ -9,7 +9,7 @@ from scipy.special import ndtr
 import regretless as rl
 from regretless._live.policies.contextual import archive, levels, normal
 from regretless._live.policies.contextual.demand import Demand
-from regretless._live.policies.contextual.shapes import CENTRES, Linear, Shift
+from regretless._live.policies.contextual.shapes import CENTRES, Linear, Shift, values_of
 
 UNIT = rl.Interval(0, 1)
 PRICES = np.linspace(0.002, 1, 200)[:, None]
@@ -165,7 +165,7 @@ def test_a_shapes_slopes_and_cells_agree_with_its_mean(shape):
     for k, nudge in enumerate(np.eye(len(own)) * step):
         moved = shape.mean(CENTRES, heads, own + nudge)
         assert (moved - found.mean) / step == pytest.approx(found.own()[k], abs=0.02)
-    values = shape.values(heads[:, :1].copy(), shape.curves(own[:, None]))[0]
+    values = values_of(shape, heads[:, :1], shape.curves(own[:, None]))[0]
     mean = 1 / (1 + np.exp(-found.mean)) if isinstance(shape, Demand) else found.mean
     assert values == pytest.approx(mean, abs=0.02)
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
 import numpy as np
 
-from regretless._kernels.jit import vector_kernel
-from regretless._live.policies.contextual.shapes import CELLS, Family, Slopes, sampled
+from regretless._live.policies.contextual.shapes import Family, Slopes, sampled
+from regretless._live.policies.contextual.values import CELLS, DEMAND, LOGISTIC
 from regretless._types import Floats, Ints
 
 INTEREST = 1.0  # the prior log odds that a visitor is interested
@@ -19,10 +18,10 @@ class Demand:
 
     The log odds are c for the first, and exp(s) (m + h(action)) for the second. The last own weight
     is c's level. h is monotone in every draw. It leans the way that it must, and may be linear in
-    the action or in the logarithm of the price. ``mean`` is in log odds; ``values`` are chances.
+    the action or in the logarithm of the price. ``mean`` is in log odds; values are chances.
     """
 
-    temper, steps = 0.55, 4
+    kind, table, temper, steps = DEMAND, LOGISTIC, 0.55, 4
 
     def __init__(self, prices: Floats, rising: bool) -> None:
         """``prices`` are those at the centres of equal parts of the range."""
@@ -55,9 +54,6 @@ class Demand:
         curves = self._sign * np.sort(fine.reshape(len(fine), CELLS, -1).mean(axis=2))
         return np.column_stack([curves, INTEREST + own[-1]])
 
-    def values(self, heads: Floats, curves: Floats) -> Floats:
-        return _chances(heads, curves, _LOGISTIC)
-
     def _points(self, actions: Floats) -> Ints:
         return np.minimum(actions * len(self._lean), len(self._lean) - 1).astype(np.int64)
 
@@ -70,22 +66,3 @@ class Demand:
         by_suits = unsuited * (1 + indifferent) / against
         by_interest = indifferent * (1 + unsuited) / against
         return np.array([-np.log(against), by_suits * scales, by_suits * suits, by_interest])
-
-
-_STEPS, _MOST_ODDS = 32, 24  # a table of the logistic function is quicker than exp
-_LOGISTIC = 1 / (1 + np.exp(_MOST_ODDS - np.arange(2 * _MOST_ODDS * _STEPS + 2) / _STEPS))
-
-
-@vector_kernel
-def _chances(heads: Floats, curves: Floats, table: Floats) -> Floats:
-    found = np.empty((len(curves), CELLS))
-    for s in range(len(curves)):
-        scale = math.exp(min(max(heads[1, s], -2.0), 2.0))
-        interest = 1 / (1 + math.exp(min(-curves[s, CELLS] - heads[2, s], 30.0)))
-        for k in range(CELLS):
-            odds = min(max(scale * (heads[0, s] + curves[s, k]), -_MOST_ODDS), _MOST_ODDS)
-            at = (odds + _MOST_ODDS) * _STEPS
-            low = np.uint64(at)
-            rise = table[low + np.uint64(1)] - table[low]
-            found[s, k] = interest * (table[low] + (at - low) * rise)
-    return found

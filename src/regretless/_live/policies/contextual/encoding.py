@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._types import Bools, Floats, Singles
 
 KNOTS, WAVES = 33, 5
@@ -47,7 +47,9 @@ class Encoding(NamedTuple):
 
     def columns(self, contexts: Floats) -> Singles:
         """A row of ones and then ``WIDTH`` rows for each feature; a column for each context."""
-        return encode(contexts, self.knots, self.tables, self.sizes)
+        found = np.empty((1 + WIDTH * len(self.sizes), len(contexts)), np.float32)
+        encode(contexts, *self, found)
+        return found
 
 
 @kernel
@@ -81,11 +83,11 @@ def _tabulate(ordered: Floats, knots: Floats, table: Floats) -> int:
     return size
 
 
-@kernel
-def encode(contexts: Floats, knots: Floats, tables: Floats, sizes: Floats) -> Singles:
-    found = np.zeros((1 + WIDTH * len(sizes), len(contexts)), np.float32)
-    for i in range(len(contexts)):
-        found[0, i] = 1.0
+@borrowing_kernel
+def encode(contexts: Floats, knots: Floats, tables: Floats, sizes: Floats, found: Singles) -> None:
+    for k in range(len(found)):
+        for i in range(len(contexts)):
+            found[k, i] = k == 0
     for j in range(len(sizes)):
         for i in range(len(contexts) if sizes[j] else 0):
             x = contexts[i, j]
@@ -102,4 +104,3 @@ def encode(contexts: Floats, knots: Floats, tables: Floats, sizes: Floats) -> Si
                 for k in range(WIDTH - 1):
                     left, right = tables[j, low, k], tables[j, low + 1, k]
                     found[2 + WIDTH * j + k, i] = left + along * (right - left)
-    return found

@@ -14,7 +14,7 @@ from regretless._live.policies.contextual.demand import Demand
 from regretless._live.policies.contextual.encoding import Encoding
 from regretless._live.policies.contextual.levels import Category
 from regretless._live.policies.contextual.noise import Even, Noise, Sales, Scatter
-from regretless._live.policies.contextual.posterior import Posterior, heads_of
+from regretless._live.policies.contextual.posterior import Posterior
 from regretless._live.policies.contextual.regression import Learnt, Regression, Rows
 from regretless._live.policies.contextual.shapes import Move, Shape
 from regretless._live.policies.evidence import ID, LOSS, POINT, WEIGHT, Evidence, Weighed
@@ -79,15 +79,12 @@ class Fit:
         fit._refit(shapes)
         return fit
 
-    def values(self, shapes: list[Shape], context: list[float]) -> list[Floats]:
-        """For each model, each cell's value in each draw."""
+    def heads(self, contexts: Floats) -> Floats:
+        """For each context, each of the leading model's heads in each draw."""
         assert self.encoding is not None
-        row = np.array([[*context, self.period]])
-        columns = self.encoding.columns(row)
-        return [
-            shape.values(heads_of(row[0], columns, *each[1:]), each.curves)
-            for shape, each in zip(shapes, self.posteriors, strict=True)
-        ]
+        rows = np.empty((len(contexts), len(self.texts) + 1))
+        rows[:, :-1], rows[:, -1] = contexts, self.period
+        return self.posteriors[self.leader].heads(rows, self.encoding.columns(rows))
 
     def _refit(self, shapes: list[Shape]) -> None:
         evidence = self.evidence

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,13 +13,15 @@ import numpy as np
 from regretless._core.spaces import Finite
 from regretless._decisions.records import Ask, Distribution, Limits, Request
 from regretless._decisions.scale import Scale
+from regretless._live.policies.contextual.ballot import Ballot, Margin
 from regretless._live.policies.contextual.demand import Demand
 from regretless._live.policies.contextual.encoding import Encoding, key_of
 from regretless._live.policies.contextual.fit import OWNERS, Fit
-from regretless._live.policies.contextual.posterior import DRAWS, Posterior, blend, vote
+from regretless._live.policies.contextual.posterior import DRAWS, Posterior
 from regretless._live.policies.contextual.regression import Learnt
-from regretless._live.policies.contextual.shapes import CELLS, CENTRES, Linear, Shape, Shift
+from regretless._live.policies.contextual.shapes import CENTRES, Linear, Shape, Shift, values_of
 from regretless._live.policies.contextual.trade import Trade
+from regretless._live.policies.contextual.values import CELLS
 from regretless._live.policies.evidence import POINT, Evidence
 from regretless._live.policies.protocol import Observation
 from regretless._live.policies.schedule import Schedule
@@ -31,6 +34,7 @@ SURE_WORTH = 200.0  # normal outcomes
 _PACED = 256  # recent asks on which spending is forecast
 _FINE = 4  # points to a cell at which demand is fitted
 _PLAIN = Request()
+_STAIR = np.repeat([1.0, 0.0], CELLS)  # its slices allow the lowest cells
 
 
 class Forecast(NamedTuple):
@@ -62,14 +66,6 @@ class ContextualState:
     pace: Floats | None
 
 
-class _Shown(NamedTuple):
-    fit: Fit
-    limits: Limits | None
-    request: Request
-    distribution: Distribution
-    votes: Floats
-
-
 class Contextual:
     """With a ``trade`` it models demand, and otherwise the outcome itself.
 
@@ -79,7 +75,8 @@ class Contextual:
     version, snapshot_every = 2, 2048
 
     _next: tuple[Fit, Floats | None] | None
-    _shown: _Shown | None
+    _ballot: tuple[Fit, Ballot] | None
+    _shown: tuple[Fit, Limits | None, Request, Distribution] | None  # by the ballot's last step
 
     def __init__(
         self, scale: Scale, features: int, trade: Trade | None = None, first_id: int = 0
@@ -88,19 +85,20 @@ class Contextual:
         self._shapes: list[Shape]
         if isinstance(scale.space, Finite):
             self._lows = self._highs = np.arange(float(scale.space.n))[:, None]
-            self._shapes = [Linear(scale.space.n)]
+            self._shapes, self._prices = [Linear(scale.space.n)], np.zeros(scale.space.n)
         else:
             edges = np.arange(CELLS + 1)[:, None] / CELLS
             self._lows, self._highs = edges[:-1], edges[1:]
-            self._prices = scale.actions(CENTRES[:, None])[:, 0]
-            self._edges = scale.actions(edges)[:, 0]
+            self._prices = scale.actions(CENTRES[:, None])[:, 0].copy()
+            self._edges = scale.actions(edges)[:, 0].tolist()
             least = min(trade.cost, self._edges[-2]) if trade else 0.0
-            self._profitable = (self._edges[:-1] >= least).astype(np.float64)
+            self._profitable = (np.array(self._edges[:-1]) >= least).astype(np.float64)
             fine = scale.actions((np.arange(_FINE * CELLS)[:, None] + 0.5) / (_FINE * CELLS))[:, 0]
             self._shapes = [Demand(fine, trade.bidding)] if trade else [Shift(), Linear(0)]
-        self._last_row: tuple[Request | None, list[float]] = None, []
+        self._last_row: tuple[Request | None, list[float], list[int]] = None, [], []
         self._ones = np.ones(len(self._lows))
         self._even = Distribution(self._lows, self._highs, self._ones / len(self._ones))
+        self._last_limits: tuple[Limits | None, Floats] = None, self._ones
         fit = Fit.first(self._shapes, features + self._bidding, first_id)
         self._adopt(fit, None, Schedule())
 
@@ -129,21 +127,40 @@ class Contextual:
     def distribution(
         self, limits: Limits | None = None, request: Request | None = None
     ) -> Distribution:
-        return self._show(limits, request or _PLAIN).distribution
+        request = request or _PLAIN
+        fit, pace = self._current()
+        if self._shown and self._shown[0] is fit and self._shown[1:3] == (limits, request):
+            return self._shown[3]
+        margin, allowed = self._stakes(request, pace)
+        if limits is not None:
+            inside = self._inside(limits)
+            allowed = inside * allowed if inside @ allowed else inside
+        if fit.posteriors:
+            if self._ballot is None or self._ballot[0] is not fit:
+                self._ballot = fit, self._ballot_of(fit)
+            chances = self._ballot[1].chances(self._row(request), margin, allowed)
+        else:
+            chances = allowed / allowed.sum()
+        if limits is not None:  # the draw will cut each cell to its share in them
+            chances = chances / np.where(inside > 0, inside, 1)
+            chances /= chances.sum()
+        distribution = Distribution(self._lows, self._highs, chances)
+        self._shown = fit, limits, request, distribution
+        return distribution
 
     def asked(self, ask: Ask) -> None:
         request = ask.request or _PLAIN
         if self._schedule.due:
             self._refit()
-        fit = self._fit
+        fit, schedule = self._fit, self._schedule
         if len(fit.owners):
-            first, second = self._show(ask.limits, request).votes[:, ask.cell].tolist()
-            fit.owners[ask.id % OWNERS] = first / (first + second) if first + second else math.nan
+            fit.owners[ask.id % OWNERS] = self._owner(ask, request)
         if request.rate is not None and not fit.paced:
-            fit.paced, self._schedule.asks = True, min(self._schedule.asks, 1)
+            fit.paced, schedule.asks = True, min(schedule.asks, 1)
         fit.evidence.asks += 1
-        fit.evidence.asked += (*ask.point, *self._noted(request))
-        self._schedule.asks -= 1
+        fit.evidence.asked += ask.point
+        fit.evidence.asked += self._noted(request)
+        schedule.asks -= 1
         self._next = None
 
     def learn(self, ask: Ask, seen: Observation) -> None:
@@ -187,13 +204,17 @@ class Contextual:
         means, errors = np.full(shape, fit.frame[0]), np.full(shape, np.inf)
         chosen = np.full(len(requests), len(self._ones) // 2)
         for k, request in enumerate(requests):
-            worths, allowed = self._stakes(request, pace)
+            margin, allowed = self._stakes(request, pace)
             if not fit.posteriors:
                 chosen[k] = np.median(np.flatnonzero(allowed))
                 continue
-            values = fit.values(self._shapes, self._row(request))[fit.leader]
+            heads, curves = fit.heads(np.array([self._row(request)])), fit.posteriors[fit.leader][0]
+            values, worths = (
+                values_of(self._shapes[fit.leader], heads[0], curves),
+                self._worths(margin),
+            )
             mean, spread = values.mean(axis=0), values.std(axis=0)
-            unit = fit.frame[1] * self._stakes(request, None)[0]
+            unit = fit.frame[1] * self._worths(self._stakes(request, None)[0])
             means[k] -= unit * mean
             errors[k] = abs(unit) * spread / self._shapes[fit.leader].temper
             chosen[k] = np.where(
@@ -213,41 +234,45 @@ class Contextual:
     def bound(self) -> None:
         """Nothing is proved."""
 
-    def _show(self, limits: Limits | None, request: Request) -> _Shown:
-        (fit, pace), shown = self._current(), self._shown
-        if shown and shown.fit is fit and shown.limits == limits and shown.request == request:
-            return shown
-        worths, allowed = self._stakes(request, pace)
-        inside = self._ones
-        if limits is not None:
-            inside = self._even.within(limits).probabilities
-            inside = inside / inside.max()
-            allowed = inside * allowed if inside @ allowed else inside
-        cast, explore = np.zeros((len(self._shapes), len(worths))), 1.0
-        if fit.posteriors:
-            share = fit.share if len(cast) > 1 else 1.0
-            for k, values in enumerate(fit.values(self._shapes, self._row(request))):
-                vote(values, worths, allowed, 1 - share if k else share, cast[k])
-            explore = max(LEAST_EXPLORE, FIRST_EXPLORE / math.sqrt(1 + fit.worth))
-        chances = blend(cast, allowed, explore)
-        if limits is not None:  # the draw will cut each cell to its share in them
-            chances = chances / np.where(inside > 0, inside, 1)
-            chances /= chances.sum()
-        distribution = Distribution(self._lows, self._highs, chances)
-        self._shown = _Shown(fit, limits, request, distribution, cast)
-        return self._shown
+    def _ballot_of(self, fit: Fit) -> Ballot:
+        assert fit.encoding
+        shares = (fit.share, 1 - fit.share) if len(self._shapes) > 1 else (1.0,)
+        explore = max(LEAST_EXPLORE, FIRST_EXPLORE / math.sqrt(1 + fit.worth))
+        draws = fit.posteriors, fit.encoding, fit.period
+        return Ballot(self._shapes, *draws, self._prices, shares, explore)
 
-    def _stakes(self, request: Request, pace: Floats | None) -> tuple[Floats, Floats]:
-        """What a model's value is worth in each cell, and the cells in which a sale is no loss."""
+    def _owner(self, ask: Ask, request: Request) -> float:
+        """The first model's part in the votes for the cell asked."""
+        if not self._fit.posteriors:
+            return math.nan
+        self.distribution(ask.limits, request)
+        assert self._ballot
+        votes = self._ballot[1].votes
+        first, second = votes.item(0, ask.cell), votes.item(1, ask.cell)
+        return first / (first + second) if first + second else math.nan
+
+    def _inside(self, limits: Limits) -> Floats:
+        """The share of each cell that lies within the limits, beside the largest share."""
+        if limits != self._last_limits[0]:
+            inside = self._even.within(limits).probabilities
+            self._last_limits = limits, inside / inside.max()
+        return self._last_limits[1]
+
+    def _stakes(self, request: Request, pace: Floats | None) -> tuple[Margin, Floats]:
+        """What a model's value is worth, and the cells in which a sale is no loss."""
         if self._trade is None:
-            return self._ones, self._ones
+            return (1.0, 0.0), self._ones
         dual, value = 0.0, request.value or 0.0
         if pace is not None and request.rate is not None:
             dual = float(np.interp(request.rate, pace[0], pace[1]))
         allowed = self._profitable
         if self._bidding:
-            allowed = (self._edges[1:] <= max(value, self._edges[1])).astype(np.float64)
-        return self._trade.margins(self._prices, value, dual), allowed
+            above = CELLS - max(1, bisect_right(self._edges, value) - 1)
+            allowed = _STAIR[above : above + CELLS]
+        return self._trade.margin(value, dual), allowed
+
+    def _worths(self, margin: Margin) -> Floats:
+        return margin[0] + margin[1] * self._prices
 
     def _current(self) -> tuple[Fit, Floats | None]:
         if not self._schedule.due:
@@ -263,23 +288,25 @@ class Contextual:
         if not fit.paced:
             return None
         contexts = fit.evidence.rows[-_PACED:, POINT + 1 :]
-        contexts = contexts[np.arange(max(DRAWS, len(contexts))) % len(contexts)]
-        units = [fit.values(self._shapes, c)[0][k % DRAWS] for k, c in enumerate(contexts.tolist())]
+        asks = np.arange(max(DRAWS, len(contexts)))
+        contexts, draws = contexts[asks % len(contexts)], asks % DRAWS
+        heads, curves = fit.heads(contexts)[asks, :, draws].T, fit.posteriors[0].curves[draws]
+        units = fit.frame[1] * values_of(self._shapes[0], heads, curves)
         values = np.nan_to_num(contexts[:, -1]) if self._bidding else np.zeros(len(contexts))
-        return self._trade.pace(self._prices, fit.frame[1] * np.array(units), values.clip(0))
+        return self._trade.pace(self._prices, units, values.clip(0))
 
     def _refit(self) -> None:
-        told, shown = self._fit.evidence.told, self._shown
+        told, shown, ballot = self._fit.evidence.told, self._shown, self._ballot
         losses = told[1 :: 4 + len(self._fit.texts)]
         fit, pace = self._current()
         tells = max(4, fit.count // 8, (fit.count - 1000) // 4, min(len(fit.archive) // 64, 128))
         asks = max(16, 2 * tells, min(fit.evidence.asks // 8, 2048))
         self._adopt(fit, pace, self._schedule.after(losses, tells, asks, alert=3.0))
-        self._shown = shown
+        self._shown, self._ballot = shown, ballot
 
     def _adopt(self, fit: Fit, pace: Floats | None, schedule: Schedule) -> None:
         self._fit, self._pace, self._schedule = fit, pace, schedule
-        self._next = self._shown = None
+        self._next = self._shown = self._ballot = None
 
     def _tell(self, ask: Ask, loss: float, point: tuple[float, ...]) -> None:
         evidence = self._fit.evidence
@@ -291,21 +318,27 @@ class Contextual:
 
     def _noted(self, request: Request) -> list[float]:
         """The request's row, having noted which of its features are texts."""
-        texts = self._fit.texts
-        for j, each in enumerate(request.context):
-            if type(each) is str:
-                texts[j] = True
-        return self._row(request)
+        row = self._row(request)
+        for j in self._last_row[2]:
+            self._fit.texts[j] = True
+        return row
 
     def _row(self, request: Request) -> list[float]:
         if request is self._last_row[0]:  # one round needs it three times
             return self._last_row[1]
-        row = [
-            key_of(j, each) if isinstance(each, str) else math.nan if each is None else each
-            for j, each in enumerate(request.context)
-        ]
-        row += [math.nan] * (len(self._fit.texts) - len(row))
+        row: list[Any] = list(request.context)
+        texts = []
+        for j, each in enumerate(row):
+            if type(each) is float:
+                continue
+            if type(each) is str:
+                row[j] = key_of(j, each)
+                texts.append(j)
+            elif each is None:
+                row[j] = math.nan
+        if short := len(self._fit.texts) - len(row):
+            row += [math.nan] * short
         if self._bidding and request.value is not None:
             row[-1] = request.value
-        self._last_row = request, row
+        self._last_row = request, row, texts
         return row

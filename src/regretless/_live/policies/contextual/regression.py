@@ -18,7 +18,7 @@ from regretless._live.policies.contextual import levels, normal
 from regretless._live.policies.contextual.levels import Category
 from regretless._live.policies.contextual.noise import Noise, Pull
 from regretless._live.policies.contextual.posterior import DRAWS, Posterior
-from regretless._live.policies.contextual.shapes import CENTRES, Shape, Slopes
+from regretless._live.policies.contextual.shapes import CENTRES, Shape, Slopes, values_of
 from regretless._live.policies.contextual.terms import PAIR, SHARES, Columns, Term, factors
 from regretless._types import Floats
 
@@ -105,8 +105,8 @@ class Regression:
 
     def best_actions(self) -> Floats:
         """For each row's context, the centre of the cell that the fit likes best."""
-        curve = self._shape.curves(self._own[:, None])
-        return np.asarray(CENTRES[self._shape.values(self._heads, curve).argmax(axis=1)])
+        curves = self._shape.curves(self._own[:, None]).repeat(self._heads.shape[1], axis=0)
+        return np.asarray(CENTRES[values_of(self._shape, self._heads, curves).argmax(axis=1)])
 
     def pull(self) -> Pull:
         return self._linearised()[1]

@@ -13,10 +13,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from regretless._kernels.jit import kernel, vector_kernel
+from regretless._kernels.jit import kernel
+from regretless._live.policies.contextual.values import ARMS, CELLS, PROFILES, SHIFT, fill, warp
 from regretless._types import Floats, Ints, Singles
 
-CELLS = 96
 CENTRES = (np.arange(CELLS) + 0.5) / CELLS
 # Where ``Shift``'s last four weights start: as with a price, a context mostly scales the curve.
 USUAL = np.array([0.0, 1.5, 0.0, 1.5])
@@ -45,6 +45,9 @@ class Slopes(NamedTuple):
 
 
 class Shape(Protocol):
+    kind: int
+    table: Floats
+    """Which of ``fill``'s loops gives its values, and the table that this reads."""
     families: list[Family]
     bands: list[tuple[int, float, float]]
     """The own weights in groups: how many, their prior variance, and how far that may grow."""
@@ -58,10 +61,15 @@ class Shape(Protocol):
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes: ...
 
     def curves(self, own: Floats) -> Floats:
-        """What ``values`` needs of the own weights' draws, which are columns."""
+        """What ``values_of`` needs of the own weights' draws, which are columns."""
 
-    def values(self, heads: Floats, curves: Floats) -> Floats:
-        """The mean of each cell (a column) in each draw (a row), for one context."""
+
+def values_of(shape: Shape, heads: Floats, curves: Floats) -> Floats:
+    """The mean of each cell (a column) in each draw (a row)."""
+    found = np.empty((len(curves), curves.shape[1] if shape.kind == ARMS else CELLS))
+    heads, curves = np.ascontiguousarray(heads), np.ascontiguousarray(curves)
+    fill(shape.kind, heads, curves, shape.table, np.empty(CELLS, np.uint32), found)
+    return found
 
 
 def _waves(count: int, length: float, span: int) -> Floats:
@@ -81,7 +89,7 @@ class Shift:
     instead of shifting it. The curve g is tabulated from -1 to 2.
     """
 
-    temper, steps = 1.0, 6
+    kind, table, temper, steps = SHIFT, np.empty((0, 0)), 1.0, 6
 
     def __init__(self) -> None:
         self._basis = _waves(64, 0.25, 3)
@@ -102,9 +110,6 @@ class Shift:
     def curves(self, own: Floats) -> Floats:
         return np.hstack([own[:-4].T @ self._basis, own[-4:].T + USUAL])
 
-    def values(self, heads: Floats, curves: Floats) -> Floats:
-        return _shifted_cells(heads, curves)
-
 
 class Move(Shift):
     """The head m alone. Fitted to another model's best actions, it gives ``Shift`` a start."""
@@ -124,14 +129,6 @@ class Move(Shift):
 
 
 @kernel
-def _warp(move: float, bend: float) -> tuple[float, float]:
-    """The action u is read on the curve at ``0.5 + rate * (u - 0.5) - offset``."""
-    power = min(max(-bend * move, -2.0), 2.0)
-    rate = math.exp(power)
-    return rate, move if abs(power) < 1e-6 else (1 - rate) / bend
-
-
-@kernel
 def _shifted(actions: Floats, heads: Floats, own: Floats, curve: Floats) -> Floats:
     """Rows: the mean, the point read, the scale; the slopes by the four weights and the heads."""
     found = np.empty((10, len(actions)))
@@ -139,7 +136,7 @@ def _shifted(actions: Floats, heads: Floats, own: Floats, curve: Floats) -> Floa
     for i in range(len(actions)):
         m, u = heads[0, i], actions[i] - 0.5
         move = min(max(m, -1.0), 1.0)
-        rate, offset = _warp(move, bend)
+        rate, offset = warp(move, bend)
         at = min(max((1.5 + rate * u - offset) * CELLS - 0.5, 0.0), 3 * CELLS - 1.001)
         k, scale = int(at), math.exp(min(max(heads[1, i] + stretch * m, -4.0), 3.0))
         rise = curve[k + 1] - curve[k]
@@ -167,31 +164,16 @@ def sampled(basis: Floats, points: Ints, scales: Floats, more: Floats) -> Single
     return found
 
 
-@vector_kernel
-def _shifted_cells(heads: Floats, curves: Floats) -> Floats:
-    found, end = np.empty((len(curves), CELLS)), 3 * CELLS
-    for s in range(len(curves)):
-        m = heads[0, s]
-        rate, offset = _warp(min(max(m, -1.0), 1.0), curves[s, end + 3])
-        scale = math.exp(min(max(heads[1, s] + curves[s, end + 1] * m, -4.0), 3.0))
-        base = curves[s, end] + curves[s, end + 2] * m + heads[2, s]
-        first = (1.5 - rate / 2 - offset) * CELLS + rate / 2
-        for k in range(CELLS):
-            at = min(max(first + rate * k, 0.0), end - 1.0)
-            found[s, k] = base + scale * curves[s, np.uint64(at)]
-    return found
-
-
 class Linear:
-    """A shared curve, plus a head for the level and one for each of the ``profiles``.
+    """A shared curve, plus a head for the level and one for each profile in ``table``.
 
-    Both ``basis`` and ``profiles`` have a column for each cell. Its fit has one optimum only.
+    Both ``basis`` and ``table`` have a column for each cell. Its fit has one optimum only.
     """
 
     temper, steps = 0.85, 1
 
     def __init__(self, arms: int) -> None:
-        self._arms = arms
+        self._arms, self.kind = arms, ARMS if arms else PROFILES
         if arms:
             self._basis, profiles = np.vstack([np.ones(arms), np.eye(arms)]), np.eye(arms)
             self.bands = [(1, 1.0, 1.0), (arms, 0.5, 8.0)]
@@ -199,31 +181,26 @@ class Linear:
             self._basis, rates = _waves(32, 0.25, 1), np.arange(1, 7)[:, None]
             profiles = 1.4 * np.cos(np.pi * rates * CENTRES) / (1 + (rates / 4) ** 2)
             self.bands = [(size, 1.0, 4.0) for size in (1, 3, 4, 8, 16)]
-        self._profiles = np.vstack([np.ones(profiles.shape[1]), profiles])
-        heads, variance = len(self._profiles), 0.03 if arms else 0.01
+        self.table = np.vstack([np.ones(profiles.shape[1]), profiles])
+        heads, variance = len(self.table), 0.03 if arms else 0.01
         self.families = [Family(slice(0, 1), 0.03)] + [
             Family(slice(k, min(k + 8, heads)), variance, rich=True) for k in range(1, heads, 8)
         ]
 
     def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
         cells = self._cells(actions)
-        effects = np.einsum("hn,hn->n", heads, self._profiles.take(cells, axis=1))
+        effects = np.einsum("hn,hn->n", heads, self.table.take(cells, axis=1))
         return np.asarray((own @ self._basis)[cells] + effects)
 
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
         cells = self._cells(actions)
         by_own = partial(sampled, self._basis, cells, np.ones(len(cells)), heads[:0])
-        by_head = self._profiles.take(cells, axis=1)
+        by_head = self.table.take(cells, axis=1)
         places = cells if self._arms else cells // 8
         return Slopes(self.mean(actions, heads, own), by_own, by_head, places)
 
     def curves(self, own: Floats) -> Floats:
         return np.asarray(own.T @ self._basis)
-
-    def values(self, heads: Floats, curves: Floats) -> Floats:
-        if self._arms:
-            return np.asarray(curves + heads[0, :, None] + heads[1:].T)
-        return np.asarray(curves + np.dot(heads.T, self._profiles))
 
     def _cells(self, actions: Floats) -> Ints:
         return cell_of(actions, self._arms)

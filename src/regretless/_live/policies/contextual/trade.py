@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,9 @@ class Trade(NamedTuple):
     bidding: bool
     cost: float = 0.0
 
-    def margins(self, prices: Floats, value: Floats | float, dual: float = 0.0) -> Floats:
-        """The gain from a sale at each price, less ``dual`` times what it spends."""
-        return value - (1 + dual) * prices if self.bidding else prices - (self.cost + dual)
+    def margin(self, value: Any, dual: float = 0.0) -> tuple[Any, float]:
+        """(a, b), such that a sale at p gains a + b p, net of ``dual`` times what it spends."""
+        return (value, -1 - dual) if self.bidding else (-self.cost - dual, 1.0)
 
     def pace(self, prices: Floats, units: Floats, values: Floats) -> Floats:
         """Two rows: the mean spend an ask, rising, and the dual price that brings it about.
@@ -31,6 +31,7 @@ class Trade(NamedTuple):
         else:
             duals = np.append(0, (prices[1 :: len(prices) // _DUALS] - self.cost).clip(0))
         spends = units * prices if self.bidding else units
-        gains, asks = units * self.margins(prices, values[:, None]), np.arange(len(units))
+        base, slope = self.margin(values[:, None])
+        gains, asks = units * (base + slope * prices), np.arange(len(units))
         means = [spends[asks, (gains - dual * spends).argmax(axis=1)].mean() for dual in duals]
         return np.array([np.minimum.accumulate(means)[::-1], duals[::-1]])
