@@ -160,10 +160,10 @@ def test_a_shapes_slopes_and_cells_agree_with_its_mean(shape):
     heads = rng.normal(0, 0.1, (shape.families[-1].heads.stop, 1)).repeat(len(CENTRES), axis=1)
     found, step = shape.slopes(CENTRES, heads, own), 1e-6
     for k, nudge in enumerate(np.eye(len(heads)) * step):
-        moved = shape.mean(CENTRES, heads + nudge[:, None], own)
+        moved = shape.slopes(CENTRES, heads + nudge[:, None], own).mean
         assert (moved - found.mean) / step == pytest.approx(found.heads[k], abs=1e-3)
     for k, nudge in enumerate(np.eye(len(own)) * step):
-        moved = shape.mean(CENTRES, heads, own + nudge)
+        moved = shape.slopes(CENTRES, heads, own + nudge).mean
         assert (moved - found.mean) / step == pytest.approx(found.own()[k], abs=0.02)
     values = values_of(shape, heads[:, :1], shape.curves(own[:, None]))[0]
     mean = 1 / (1 + np.exp(-found.mean)) if isinstance(shape, Demand) else found.mean

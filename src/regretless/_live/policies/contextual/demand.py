@@ -18,7 +18,7 @@ class Demand:
 
     The log odds are c for the first, and exp(s) (m + h(action)) for the second. The last own weight
     is c's level. h is monotone in every draw. It leans the way that it must, and may be linear in
-    the action or in the logarithm of the price. ``mean`` is in log odds; values are chances.
+    the action or in the logarithm of the price. A mean is in log odds; values are chances.
     """
 
     kind, table, temper, steps = DEMAND, LOGISTIC, 0.55, 4
@@ -39,9 +39,6 @@ class Demand:
         self.bands += [*((size, 0.05, 3000.0) for size in (2, 2, 4, 8, 16)), (1, 9.0, 4.0)]
         self._sign = 1.0 if rising else -1.0
         self._lean = self._sign * (0.3 * lines[1] + 0.6 * lines[2])
-
-    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
-        return np.asarray(self._odds(self._points(actions), heads, own)[0])
 
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
         points = self._points(actions)

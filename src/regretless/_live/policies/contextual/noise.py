@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import expit
 
+from regretless._kernels.jit import kernel
 from regretless._live.policies.contextual.shapes import Slopes
 from regretless._types import Floats, Ints
 
@@ -40,19 +42,8 @@ class Scatter:
         self._gains, self._counts, self._rarity = gains, counts, rarity
 
     def pull(self, found: Slopes) -> Pull:
-        errors, counts, rarity = self._gains - found.mean, self._counts, self._rarity
-        squares, total = counts * errors**2, float(counts.sum())
-        pooled = (squares.sum() + 5 * rarity) / (total + 5) * (1 + 30 / total)
-        noise = np.full(len(errors), pooled)
-        if total > 100:
-            sizes = found.mean if found.sizes is None else found.sizes
-            levels = ((sizes - sizes.mean()) / (sizes.std() + 1e-9) * 2 + _LEVELS / 2).clip(
-                0, _LEVELS
-            )
-            for groups in (found.places, levels.astype(np.int64)):
-                noise *= self._ratios(groups, squares / noise)
-            noise = np.maximum(noise, _QUIETEST * pooled)
-        self._weights = counts / noise
+        errors, sizes = self._gains - found.mean, found.mean if found.sizes is None else found.sizes
+        self._weights = _weights(errors, self._counts, found.places, sizes, self._rarity)
         return Pull(self._weights * errors, self._weights)
 
     def misfit(self, mean: Floats) -> float:
@@ -61,10 +52,42 @@ class Scatter:
     def errors(self, mean: Floats) -> Floats:
         return self._gains - mean
 
-    def _ratios(self, groups: Ints, squares: Floats) -> Floats:
-        usual, prior = squares.sum() / self._counts.sum() + 1e-12, _TRUST * self._rarity
-        sums, counts = np.bincount(groups, squares) / usual, np.bincount(groups, self._counts)
-        return np.asarray(((sums + prior) / (counts + prior))[groups])
+
+@kernel
+def _weights(errors: Floats, counts: Floats, places: Ints, sizes: Floats, rarity: float) -> Floats:
+    """Each row's count over its noise: the pooled one, times a ratio for its place and its size."""
+    n, noise, groups = len(errors), np.empty(len(errors)), np.empty(len(errors), np.int64)
+    total = squares = mean = spread = 0.0
+    most = _LEVELS
+    for i in range(n):
+        total += counts[i]
+        squares += counts[i] * errors[i] * errors[i]
+        mean += sizes[i]
+        most = places[i] if places[i] > most else most
+    pooled, mean = (squares + 5 * rarity) / (total + 5) * (1 + 30 / total), mean / n
+    for i in range(n):
+        noise[i], groups[i] = pooled, places[i]
+        spread += (sizes[i] - mean) * (sizes[i] - mean)
+    rate, prior = 2 / (math.sqrt(spread / n) + 1e-9), _TRUST * rarity
+    sums, seen = np.empty(most + 1), np.empty(most + 1)
+    for _ in range(2 if total > 100 else 0):
+        usual = 1e-12
+        for k in range(most + 1):
+            sums[k] = seen[k] = 0.0
+        for i in range(n):
+            sums[groups[i]] += counts[i] * errors[i] * errors[i] / noise[i]
+            seen[groups[i]] += counts[i]
+        for k in range(most + 1):
+            usual += sums[k] / total
+        for k in range(most + 1):
+            sums[k] = (sums[k] / usual + prior) / (seen[k] + prior)
+        for i in range(n):
+            noise[i] *= sums[groups[i]]
+            level = (sizes[i] - mean) * rate + _LEVELS / 2
+            groups[i] = 0 if not level > 0 else int(level) if level < _LEVELS else _LEVELS
+    for i in range(n):
+        noise[i] = counts[i] / (noise[i] if noise[i] > _QUIETEST * pooled else _QUIETEST * pooled)
+    return noise
 
 
 class Even(Scatter):
@@ -95,7 +118,8 @@ class Sales:
         return Pull(self._weights * errors, self._weights * variances)
 
     def misfit(self, mean: Floats) -> float:
-        return float(self._weights @ (np.logaddexp(0, mean) - self._shares * mean))
+        """``Demand`` keeps its odds far from overflow."""
+        return float(self._weights @ (np.log1p(np.exp(mean)) - self._shares * mean))
 
     def errors(self, mean: Floats) -> Floats:
         usual = np.average(self._shares, weights=self._counts)

@@ -19,13 +19,15 @@ def prior_variance(squares: Floats, used: Floats, sizes: np.ndarray) -> Floats:
 
 def root(information: Floats, priors: Floats) -> Floats:
     """A lower triangle R such that R.T @ R is the posterior covariance."""
-    matrix = information + np.diag(1 / priors)
+    diagonal = information.diagonal() + 1 / priors
     # Information is summed in single precision, and rounding can leave it short of positive.
     for extra in (0.0, 1e-4, 1e-2, len(priors)):
-        factor, failed = lapack.dpotrf(matrix + np.diag(extra * matrix.diagonal()), lower=0)
+        matrix = information.copy()
+        matrix.flat[:: len(priors) + 1] = diagonal + extra * diagonal
+        factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)  # LAPACK's order, so no copy
         if not failed:
             break
-    return np.asarray(lapack.dtrtri(factor, lower=0)[0].T)
+    return np.asarray(lapack.dtrtri(factor, overwrite_c=True)[0].T)
 
 
 def log_odds(information: Floats, gradients: Floats, priors: Floats) -> float:

@@ -19,7 +19,7 @@ from regretless._live.policies.contextual.levels import Category
 from regretless._live.policies.contextual.noise import Noise, Pull
 from regretless._live.policies.contextual.posterior import DRAWS, Posterior
 from regretless._live.policies.contextual.shapes import CENTRES, Shape, Slopes, values_of
-from regretless._live.policies.contextual.terms import PAIR, SHARES, Columns, Term, factors
+from regretless._live.policies.contextual.terms import PAIR, SHARES, Columns, Term, factors, wires
 from regretless._types import Floats
 
 MOST_WEIGHTS = 240  # of numeric features' terms
@@ -73,15 +73,18 @@ class Regression:
     def __init__(self, shape: Shape, learnt: Learnt, rows: Rows, noise: Noise) -> None:
         self._shape, self._rows, self._noise = shape, rows, noise
         self._sizes = np.array([each.heads.stop - each.heads.start for each in shape.families])
+        self._count = shape.families[-1].heads.stop  # of heads
         self._firsts = np.array([each.variance for each in shape.families])
         self._floor = min(1.0, FLOOR / max(rows.worth, 1.0))
         self._own, self._bands, self._idle = learnt.own, learnt.bands, learnt.idle
         self._weights, self._variances = dict(learnt.weights), dict(learnt.variances)
-        unseen = np.empty(0), np.empty((0, self._sizes.sum())), self._firsts
+        unseen = np.empty(0), np.empty((0, self._count)), self._firsts
         known = [learnt.effects.get(each.feature, unseen) for each in rows.categories]
         self._effects = [c.carried(*k[:2]) for c, k in zip(rows.categories, known, strict=True)]
         self._spreads = [each[2] for each in known]
         self._gained = 0.0
+        self._found: Slopes | None = None  # these two are kept until the heads or own weights move
+        self._pull: Pull | None = None
         self._roots = [np.empty(0)] * len(known)
         self._heads = self._heads_of(self._weights)
         for category, effects in zip(rows.categories, self._effects, strict=True):
@@ -112,7 +115,7 @@ class Regression:
         return self._linearised()[1]
 
     def errors(self) -> Floats:
-        return self._noise.errors(self._shape.mean(self._rows.actions, self._heads, self._own))
+        return self._noise.errors(self._linearised()[0].mean)
 
     def posterior(self, turn: int) -> Posterior:
         """Each ``turn`` has other draws."""
@@ -121,10 +124,9 @@ class Regression:
         draws = mode[:, None] + shape.temper * self._root.T @ normal.draws(len(mode), turn)
         wiring = [np.empty((3, 0), np.int64)]
         for family, term in self._weights:
-            span, columns = shape.families[family].heads, factors(term)
-            each = np.arange(span.start, span.stop).repeat(columns.shape[1])
-            wiring.append(np.vstack([np.tile(columns, span.stop - span.start), each]))
-        heads = int(self._sizes.sum())
+            span = shape.families[family].heads
+            wiring.append(wires(term, span.start, span.stop))
+        heads = self._count
         keys, effects, others = [np.empty(0)], [np.empty((0, heads, DRAWS))], []
         for k, category in enumerate(self._rows.categories):
             mean = self._effects[k]
@@ -139,7 +141,7 @@ class Regression:
         table = [np.concatenate(effects)[order], np.reshape(others, (-1, heads, DRAWS))]
         return Posterior(
             np.ascontiguousarray(shape.curves(draws[:own])),
-            np.hstack(wiring),
+            np.concatenate(wiring, axis=1),
             draws[own:].copy(),
             np.array([each.feature for each in self._rows.categories], np.int64),
             np.concatenate(keys)[order],
@@ -163,15 +165,20 @@ class Regression:
         return odds
 
     def _linearised(self) -> tuple[Slopes, Pull]:
-        found = self._shape.slopes(self._rows.actions, self._heads, self._own)
-        return found, self._noise.pull(found)
+        if self._found is None:
+            self._found = self._shape.slopes(self._rows.actions, self._heads, self._own)
+        if self._pull is None:
+            self._pull = self._noise.pull(self._found)
+        return self._found, self._pull
 
     def _heads_of(self, weights: dict[Group, Floats]) -> Floats:
         columns = self._rows.columns
-        heads = np.zeros((self._sizes.sum(), len(self._rows.actions)))
+        heads = np.zeros((self._count, len(self._rows.actions)))
         for (family, term), each in weights.items():
+            values, single = columns.values[columns.spans[term]], each.astype(np.float32)
+            # With one column, the plain product is the same and far quicker.
             heads[self._shape.families[family].heads] += (
-                each.astype(np.float32) @ columns.values[columns.spans[term]]
+                single @ values if len(values) > 1 else single * values
             )
         return heads
 
@@ -181,8 +188,7 @@ class Regression:
         priors, by_own = self._priors()[: len(self._own)], found.own().astype(np.float64)
         root = normal.root((by_own * pull.weights) @ by_own.T, priors)
         move = root.T @ (root @ (by_own @ pull.slopes))
-        self._own = move * self._search(
-            found.mean,
+        self._search(
             lambda share: (self._heads, share * move),
             lambda share: float((share * move) ** 2 @ (1 / priors)),
         )
@@ -208,19 +214,22 @@ class Regression:
                 np.add.reduceat(each.sum(axis=0), columns.starts) for each in (g**2, p, p**2)
             )
             scores, variances = (squares - sums) / np.sqrt(2 * norms), (squares - sums) / norms
-            for term, score, variance in zip(columns.terms, scores, variances, strict=True):
+            for term, score, variance in zip(
+                columns.terms, scores.tolist(), variances.tolist(), strict=True
+            ):
                 if rich or term[0] != PAIR:
                     scored.append((-score, (family, term), variance, first * SHARES[term[0]]))
         room, kept = MOST_WEIGHTS, {}
         for against, group, variance, first in sorted(scored):
-            shape = self._sizes[group[0]], factors(group[1]).shape[1]
+            shape = self._sizes.item(group[0]), factors(group[1]).shape[1]
             earned = group not in self._idle if group in self._weights else -against > BAR
             if math.prod(shape) <= room and (earned or self._rows.worth < OPEN_MINDED):
                 room -= math.prod(shape)
-                kept[group] = self._weights.get(group, np.zeros(shape))
+                kept[group] = self._weights[group] if group in self._weights else np.zeros(shape)
                 variance = min(max(variance, first * self._floor**0.5), first)
-                self._variances.setdefault(group, float(variance))
-        self._heads -= self._heads_of({g: w for g, w in self._weights.items() if g not in kept})
+                self._variances.setdefault(group, variance)
+        if dropped := {group: each for group, each in self._weights.items() if group not in kept}:
+            self._heads, self._found, self._pull = self._heads - self._heads_of(dropped), None, None
         self._weights = dict(sorted(kept.items()))
         self._variances = {group: self._variances[group] for group in self._weights}
 
@@ -247,18 +256,17 @@ class Regression:
         move = np.vstack([best, effects[-1]]) - effects
         change = move.T.take(category.rows, axis=1)
         share = self._search(
-            found.mean,
             lambda share: (self._heads + share * change, self._own),
             lambda share: float(((effects + share * move) ** 2 / priors).sum()),
         )
-        self._effects[k], self._heads = effects + share * move, self._heads + share * change
+        self._effects[k] = effects + share * move
 
     def _step_weights(self) -> None:
         found, pull = self._linearised()
         roots, now = np.sqrt(pull.weights), self._flat()
         design = self._design(found, roots)
         information = (design @ design.T).astype(np.float64)
-        information[np.diag_indices_from(information)] *= 1 + 2e-5
+        information.flat[:: len(information) + 1] *= 1 + 2e-5
         target = design @ (pull.slopes / roots).astype(np.float32) + information @ now
         priors = self._priors()
         self._root = normal.root(information, priors)
@@ -267,25 +275,21 @@ class Regression:
         move, own = best - now, len(self._own)
         change = self._heads_of(self._grouped(move[own:]))
         share = self._search(
-            found.mean,
             lambda share: (self._heads + share * change, self._own + share * move[:own]),
             lambda share: float((now + share * move) ** 2 @ (1 / priors)),
         )
-        now = now + share * move
-        self._own, self._weights = now[:own], self._grouped(now[own:])
-        self._heads = self._heads + share * change
+        self._weights = self._grouped(now[own:] + share * move[own:])
 
     def _search(
-        self,
-        mean: Floats,
-        moved: Callable[[float], tuple[Floats, Floats]],
-        penalty: Callable[[float], float],
+        self, moved: Callable[[float], tuple[Floats, Floats]], penalty: Callable[[float], float]
     ) -> float:
-        """The largest share of a step that raises the posterior density."""
-        least = self._noise.misfit(mean) + penalty(0) / 2
+        """Move heads and own weights by the largest share of a step that raises the posterior."""
+        least = self._noise.misfit(self._linearised()[0].mean) + penalty(0) / 2
         for share in (1.0, 0.5, 0.25, 0.1, 0.03):
-            tried = self._shape.mean(self._rows.actions, *moved(share))
-            if (gain := least - self._noise.misfit(tried) - penalty(share) / 2) > 0:
+            tried = moved(share)
+            found = self._shape.slopes(self._rows.actions, *tried)
+            if (gain := least - self._noise.misfit(found.mean) - penalty(share) / 2) > 0:
+                (self._heads, self._own), self._found, self._pull = tried, found, None
                 self._gained += gain
                 return share
         return 0.0

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -56,8 +56,6 @@ class Shape(Protocol):
     steps: int
     """Of Gauss-Newton, in each refit."""
 
-    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats: ...
-
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes: ...
 
     def curves(self, own: Floats) -> Floats:
@@ -72,6 +70,7 @@ def values_of(shape: Shape, heads: Floats, curves: Floats) -> Floats:
     return found
 
 
+@cache
 def _waves(count: int, length: float, span: int) -> Floats:
     """Cosines at ``CELLS`` points to a unit, weighted as in a smooth curve of variance 1."""
     rates = np.arange(count) * np.pi / span
@@ -98,9 +97,6 @@ class Shift:
         self.bands = [(size, 1.0, 30.0 if size < 16 else 4.0) for size in (4, 4, 8, 16, 32)]
         self.bands += [(1, variance, 1.0) for variance in (1.0, 0.3, 0.1, 0.3)]
 
-    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
-        return np.asarray(_shifted(actions, heads, own[-4:] + USUAL, own[:-4] @ self._basis)[0])
-
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
         found = _shifted(actions, heads, own[-4:] + USUAL, own[:-4] @ self._basis)
         points = found[1].astype(np.int64)
@@ -118,14 +114,11 @@ class Move(Shift):
         super().__init__()
         self.bands = [(1, 1.0, 1.0)]
 
-    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
-        return np.asarray(own[0] + heads[0])
-
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
         by_head = np.zeros_like(heads)
         by_head[0] = 1.0
         places = np.zeros(len(actions), np.int64)
-        return Slopes(self.mean(actions, heads, own), lambda: by_head[:1], by_head, places)
+        return Slopes(own[0] + heads[0], lambda: by_head[:1], by_head, places)
 
 
 @kernel
@@ -187,24 +180,13 @@ class Linear:
             Family(slice(k, min(k + 8, heads)), variance, rich=True) for k in range(1, heads, 8)
         ]
 
-    def mean(self, actions: Floats, heads: Floats, own: Floats) -> Floats:
-        cells = self._cells(actions)
-        effects = np.einsum("hn,hn->n", heads, self.table.take(cells, axis=1))
-        return np.asarray((own @ self._basis)[cells] + effects)
-
     def slopes(self, actions: Floats, heads: Floats, own: Floats) -> Slopes:
-        cells = self._cells(actions)
+        cells = (actions if self._arms else np.minimum(actions * CELLS, CELLS - 1)).astype(np.int64)
         by_own = partial(sampled, self._basis, cells, np.ones(len(cells)), heads[:0])
         by_head = self.table.take(cells, axis=1)
         places = cells if self._arms else cells // 8
-        return Slopes(self.mean(actions, heads, own), by_own, by_head, places)
+        mean = (own @ self._basis)[cells] + np.einsum("hn,hn->n", heads, by_head)
+        return Slopes(mean, by_own, by_head, places)
 
     def curves(self, own: Floats) -> Floats:
         return np.asarray(own.T @ self._basis)
-
-    def _cells(self, actions: Floats) -> Ints:
-        return cell_of(actions, self._arms)
-
-
-def cell_of(actions: Floats, arms: int) -> Ints:
-    return (actions if arms else np.minimum(actions * CELLS, CELLS - 1)).astype(np.int64)

@@ -34,6 +34,14 @@ def factors(term: Term) -> Ints:
     return np.array([rows, np.zeros_like(rows)])
 
 
+@cache
+def wires(term: Term, first: int, stop: int) -> Ints:
+    """For each of the term's weights on these heads, its two rows and its head."""
+    columns = factors(term)
+    heads = np.arange(first, stop).repeat(columns.shape[1])
+    return np.vstack([np.tile(columns, stop - first), heads])
+
+
 def candidates(encoding: Encoding, columns: Singles, relevance: Floats, turn: int) -> list[Term]:
     sizes, varied = encoding.sizes, np.flatnonzero(encoding.sizes > 1)
     gaps = np.flatnonzero(columns[1::WIDTH].any(axis=1))
