@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 import regretless as rl
 from regretless._live.policies.contextual import archive, levels, normal
+from regretless._live.policies.contextual.ballot import Ballot
 from regretless._live.policies.contextual.demand import Demand
 from regretless._live.policies.contextual.shapes import CENTRES, Linear, Shift, values_of
 
@@ -168,6 +169,27 @@ def test_a_shapes_slopes_and_cells_agree_with_its_mean(shape):
     values = values_of(shape, heads[:, :1], shape.curves(own[:, None]))[0]
     mean = 1 / (1 + np.exp(-found.mean)) if isinstance(shape, Demand) else found.mean
     assert values == pytest.approx(mean, abs=0.02)
+
+
+@pytest.mark.parametrize("margin", [(1.0, 0.0), (-0.3, 1.0), (-2.0, 0.5)])
+@pytest.mark.parametrize(
+    ("face", "space"), [(rl.Tuner, UNIT), (rl.Tuner, rl.Finite(5)), (rl.Pricer, UNIT)]
+)
+def test_each_draw_votes_for_its_best_allowed_cell(face, space, margin):
+    rng, tuner = np.random.default_rng(0), face(space, seed=0, features=["x"])
+    asked = [each.x for each in tuner.ask_many(60)]
+    tuner.warm_start(asked, rng.integers(0, 2, 60), {"x": rng.normal(size=60)})
+    policy = tuner._engine.policy
+    fit, shapes, prices = policy._fit, policy._shapes, policy._prices
+    shares, row = np.ones(len(shapes)) / len(shapes), np.array([[0.4, fit.period]])
+    allowed, votes = (np.arange(len(prices)) % 3 > 0) * 1.0, np.zeros(len(prices))
+    for shape, draws, share in zip(shapes, fit.posteriors, shares, strict=True):
+        values = values_of(shape, draws.heads(row, fit.encoding.columns(row))[0], draws.curves)
+        gains = np.where(allowed, values * (margin[0] + margin[1] * prices), -np.inf)
+        np.add.at(votes, gains.argmax(axis=1), share / len(gains))
+    ballot = Ballot(shapes, fit.posteriors, fit.encoding, fit.period, prices, shares.tolist(), 0.1)
+    expected = 0.9 * votes + 0.1 * allowed / allowed.sum()
+    assert ballot.chances([0.4], margin, allowed) == pytest.approx(expected)
 
 
 def test_each_levels_posterior_is_that_of_its_own_rows():

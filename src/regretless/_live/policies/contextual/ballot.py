@@ -46,6 +46,7 @@ class Ballot:
         )
         columns = np.empty((1 + WIDTH * features, 1), np.float32)
         room = columns, np.empty(CELLS, np.uint32), np.empty((DRAWS, len(prices))), self.votes
+        self._fixed: tuple[Any, ...]
         self._fixed = self._row, *encoding, models, prices, explore, *room
 
     def chances(self, context: list[float], margin: Margin, allowed: Floats) -> Floats:
@@ -89,7 +90,7 @@ def _step(
         for s in range(len(curves)):
             # A search for a place does not vectorise, but one for the greatest whole number does.
             # So a key is a gain's bits, made to sort as the gain does, with the cell at their end.
-            most = -_MAGNITUDE
+            most: int | np.int64 = -_MAGNITUDE
             for k in range(len(allowed)):
                 bits = np.float64(values[s, k] * (base + slope * prices[k])).view(np.int64)
                 key = (bits ^ (bits >> 63 & _MAGNITUDE) | _INDEX) - k

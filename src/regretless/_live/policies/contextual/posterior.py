@@ -46,7 +46,7 @@ class Posterior(NamedTuple):
 def sum_heads(
     contexts: Floats,
     columns: Singles,
-    i: int,
+    i: int | np.int64,
     wiring: Ints,
     weights: Floats,
     categories: Ints,
