@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.optimize import nnls
 
 import regretless as rl
+from regretless._pricing.fit import least_squares_above_zero
 from regretless._pricing.levels import Levels
 
 shops = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "shops.py"))
@@ -45,6 +47,14 @@ def test_the_smoother_of_levels_solves_the_dense_problem():
     levels = Levels(cells, (2, 5), weights, 0.4)
     assert levels.smooth(values) == pytest.approx(np.linalg.solve(gram, rows.T * weights @ values))
     assert levels.last_variance() == pytest.approx(np.diag(np.linalg.inv(gram))[[4, 9]])
+
+
+def test_the_noises_two_coefficients_are_those_of_non_negative_least_squares():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        table, target = rng.normal(size=(5, 2)) * [1, 10 ** rng.uniform(-9, 9)], rng.normal(size=5)
+        found = least_squares_above_zero(table.T @ table, target @ table)
+        assert table @ found == pytest.approx(table @ nnls(table, target)[0], abs=1e-9)
 
 
 def test_run_weekly_it_earns_most_of_the_best_profit():

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import exprel
 
 from regretless._pricing.design import Term
 from regretless._pricing.pooling import Belief, Evidence
@@ -17,7 +16,7 @@ _BEND = 0.5  # a curve's own bend in logs is unknown: about this times its elast
 
 def box_cox(log_ratio: Floats, shape: float) -> Floats:
     """(ratio ** shape - 1) / shape. Shape 0 is a constant elasticity, and 1 an exponential."""
-    return log_ratio * exprel(shape * log_ratio)
+    return np.expm1(shape * log_ratio) / shape if abs(shape) > 1e-100 else log_ratio
 
 
 def mean_units(logs: Floats, offers: bool) -> Floats:

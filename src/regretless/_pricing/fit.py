@@ -8,7 +8,6 @@ the reasons.
 from __future__ import annotations
 
 import numpy as np
-from scipy.optimize import nnls
 
 from regretless._pricing.demand import Demand, box_cox, mean_units
 from regretless._pricing.design import design, terms_of
@@ -40,6 +39,16 @@ def _coarse(period: Ints, most: int) -> Ints:
     return np.asarray(back.max() - back)
 
 
+def least_squares_above_zero(gram: Floats, pull: Floats) -> Floats:
+    """Two coefficients, neither negative, from the normal equations ``gram @ x = pull``."""
+    scales = gram.diagonal() ** -0.5  # the two may differ by many orders of magnitude
+    free = scales * np.linalg.lstsq(gram * np.outer(scales, scales), pull * scales, rcond=None)[0]
+    if (free >= 0).all():
+        return np.asarray(free)
+    alone = np.maximum(pull, 0) / gram.diagonal()
+    return np.asarray(alone * (np.arange(2) == (alone * pull).argmax()))
+
+
 class _Model:
     def __init__(self, history: History, cost: Floats) -> None:
         self.history, self.product = history, history.product
@@ -58,7 +67,9 @@ class _Model:
         step = _coarse(history.period, _STEPS)
         self.grid = products, int(step.max()) + 1
         self.cells = self.product * self.grid[1] + step
-        self.stretch = _coarse(history.period, _STRETCHES)
+        stretch = _coarse(history.period, _STRETCHES)
+        self.stretches = int(stretch.max()) + 1, products
+        self.stretch_cells = stretch * products + self.product
         self.period = _coarse(history.period, _PERIODS)
         self.terms = terms_of(history.features)
         self.columns = design(self.terms, history.features, rows)
@@ -67,14 +78,18 @@ class _Model:
         sales = history.units[history.units > 0]
         self.unit = float(sales.min()) if len(sales) else 1.0
         self.units = history.units / self.unit
-        self.floor = (0.05 / history.total(np.ones(rows)))[self.product]
+        floor = history.by_row(0.05 / history.sizes)
+        self.least, self.least_log = floor / 20, np.log(floor / 20)  # of a row's mean
         average = history.mean(self.units, self.nearness)[self.product]
+        sold = (history.sizes > 2) & (history.total(self.units) > 0)
+        self.informative = self.nearness * sold[self.product]  # about the noise
         self.offers = 0 < len(sales) < rows and bool((sales == 1).all())
-        self.level: Floats = np.log(average + self.floor)
+        self.level: Floats = np.log(average + floor)
         if self.offers:
-            self.level -= np.log(1 - average + self.floor)
+            self.level -= np.log(1 - average + floor)
         self.slope = Belief(np.zeros(products), np.ones(products), np.zeros(products))
         self.shape, self.drift, self.confounding = _SHAPE, 0.1, 0.0
+        self.price = box_cox(self.ratio, self.shape)  # what each row's slope multiplies
         self.season = np.zeros(self.period.max() + 1)
         self.season_variance = 0.01 if rows >= 3 * len(self.season) > 3 else 1e-12
         self.effect = np.zeros(len(self.terms))
@@ -84,17 +99,18 @@ class _Model:
 
     def explained(self) -> Floats:
         """Each row's log mean, but for its level."""
-        slopes = self.slope.mean[self.product] + self.past_slopes
-        total: Floats = slopes * box_cox(self.ratio, self.shape) + self.season[self.period]
+        total = self.history.by_row(self.slope.mean)
+        total += self.past_slopes
+        total *= self.price
+        total += self.season.take(self.period)
         for k, column in enumerate(self.columns):
-            total += (self.effect[k] + self.own_effects[self.product, k]) * column
+            total += self.history.by_row(self.effect[k] + self.own_effects[:, k]) * column
         return total
 
     def mean(self, lift: Floats | float = 0.0) -> Floats:
-        least = self.floor / 20
-        logs = np.maximum(self.level + self.explained(), np.log(least)) + lift
+        logs = np.maximum(self.level + self.explained(), self.least_log) + lift
         mean = mean_units(logs, self.offers)
-        return np.minimum(mean, 1 - least) if self.offers else mean
+        return np.minimum(mean, 1 - self.least) if self.offers else mean
 
     def sweep(self, number: int) -> None:
         mean = self.mean()
@@ -104,47 +120,46 @@ class _Model:
         else:
             if number:
                 self._fit_noise(mean)
-            noise = (self.noise[0] + self.noise[1] * mean) * self.noise_scale[self.product]
+            noise = (self.noise[0] + self.noise[1] * mean) * self.history.by_row(self.noise_scale)
             precision, error = mean / noise, self.units / mean - 1
         # A row far above its mean pulls no harder than one a few deviations above it.
         error = np.minimum(error, 3 + 4 / precision + 4 / np.sqrt(precision))
         weights = self.nearness * precision
         working = self.level + error
-        working -= (middle := self.history.mean(working, weights)[self.product])
+        working -= (middle := self.history.by_row(self.history.mean(working, weights)))
         if number in _RETUNE and self.grid[1] > 1:
             self.drift = likeliest_drift(self.cells, self.grid, weights, working)
         self.levels = Levels(self.cells, self.grid, weights, self.drift)
         target = working + self.explained()
-        price = box_cox(self.ratio, self.shape)
-        raw = np.vstack([price, self.columns])
+        raw = np.vstack([self.price, self.columns])
         free = np.array([self.levels.remove(column) for column in raw])
         common = self._fit_shared(raw, free, self.levels.remove(working))
         left = self.levels.remove(target - self.explained())
         self._fit_products(raw, free, left, common)
         if 2 <= number < _SWEEPS - 2:
-            self._fit_shape(price, free[0], self.levels.remove(target - self.explained()))
-        self.level = self.levels.smooth(target - self.explained())[self.cells] + middle
+            self._fit_shape(free[0], self.levels.remove(target - self.explained()))
+        self.level = self.levels.smooth(target - self.explained()).take(self.cells) + middle
 
     def _fit_noise(self, mean: Floats) -> None:
         """The variance is a * mean + b * mean ** 2, times a factor for each product."""
-        history = self.history
-        rows = history.total(np.ones(len(mean)))
+        history, rows = self.history, self.history.sizes
         used = np.minimum(
             1.5 + self.drift * np.sqrt(history.total(self.levels.weights)) / 2, rows / 2
         )
-        variance = (self.noise[0] + self.noise[1] * mean) * mean
-        squares = (self.units - mean) ** 2 / variance * (rows / (rows - used))[self.product]
-        squares = np.minimum(squares, 30 + 30 * variance / mean**2)
-        counts = self.nearness * ((rows > 2) & (history.total(self.units) > 0))[self.product]
-        root = np.sqrt(counts * np.minimum(mean, 1))
-        parts = np.array([mean, mean**2]) / variance * root
+        ratio = self.noise[0] + self.noise[1] * mean  # of the variance to the mean
+        squares = (self.units - mean) ** 2 / mean * history.by_row(rows / (rows - used))
+        squares = np.minimum(squares, 30 * ratio * (1 + ratio / mean))
+        counts = self.informative * np.minimum(mean, 1)
+        weights = counts / ratio**2
+        weighted = weights * mean
         # Two made-up rows keep a very short history from looking free of noise.
-        table = np.vstack([parts.T, np.eye(2) / np.maximum(self.noise, [1, 0.05])])
-        made_up = np.array([1, 0.05]) / np.maximum(self.noise, [1, 0.05])
-        noise = np.maximum(nnls(table, np.append(squares * root, made_up))[0], [0.05, 1e-5])
-        squares *= variance / ((noise[0] + noise[1] * mean) * mean)
-        self.noise = noise
-        self.noise_scale = (history.total(squares * root**2) + 40) / (history.total(root**2) + 40)
+        made_up = np.maximum(self.noise, [1, 0.05]) ** -2.0
+        gram = np.diag(np.add(made_up, [weights.sum(), weighted @ mean]))
+        gram[0, 1] = gram[1, 0] = weighted.sum()
+        pull = np.add(made_up * [1, 0.05], [weights @ squares, weighted @ squares])
+        self.noise = np.maximum(least_squares_above_zero(gram, pull), [0.05, 1e-5])
+        squares /= self.noise[0] + self.noise[1] * mean
+        self.noise_scale = (history.total(squares * counts) + 40) / (history.total(counts) + 40)
 
     def _fit_shared(self, raw: Floats, free: Floats, left: Floats) -> float:
         """Move the periods' and features' effects, with all slopes together.
@@ -172,7 +187,7 @@ class _Model:
 
     def _fit_products(self, raw: Floats, free: Floats, left: Floats, common: float) -> None:
         """Each product's slope, allowing for features that act on it more or less than on all."""
-        history, weights, product = self.history, self.levels.weights, self.product
+        history, weights = self.history, self.levels.weights
         left = left + self.levels.remove(self.past_slopes * raw[0])
         # What a product's features could explain of its prices is no evidence about its slope.
         price, shifts = free[0].copy(), []
@@ -181,9 +196,9 @@ class _Model:
             mass = history.total(weights * free[k + 1] * raw[k + 1]) + prior[k]
             pull = history.total(weights * raw[k + 1] * left) - prior[k] * self.own_effects[:, k]
             self.own_effects[:, k] += pull / mass
-            left = left - (pull / mass)[product] * free[k + 1]
+            left = left - history.by_row(pull / mass) * free[k + 1]
             shifts.append(history.total(weights * raw[k + 1] * price) / mass)
-            price -= shifts[-1][product] * free[k + 1]
+            price -= history.by_row(shifts[-1]) * free[k + 1]
         precision = np.maximum(history.total(weights * price * raw[0]), 0)
         slope = self.slope.mean
         whole = Evidence(history.total(weights * raw[0] * left) + precision * slope, precision)
@@ -195,15 +210,14 @@ class _Model:
         vague = Belief(np.full(len(slope), prior_belief.mean.mean()), spread, spread)
         self.evidence, past = follow(stretches, vague)
         self.slope = pool(self.evidence, scale, self.cost_share)
-        self.past_slopes = past[self.stretch, product]
+        self.past_slopes = past.take(self.stretch_cells)
         for k, shift in enumerate(shifts):
             self.own_effects[:, k] -= shift * (prior_belief.mean - slope)
         self.centre = history.mean(self.ratio, weights * price**2 + 1e-300)
 
     def _by_stretch(self, whole: Evidence, price: Floats, left: Floats) -> Evidence:
         """Share out each product's evidence among the stretches of time that it comes from."""
-        shape = int(self.stretch.max()) + 1, len(whole.score)
-        cells, weighted = self.stretch * shape[1] + self.product, self.levels.weights * price
+        shape, cells, weighted = self.stretches, self.stretch_cells, self.levels.weights * price
         mass, pull = (
             np.bincount(cells, weighted * each, shape[0] * shape[1]).reshape(shape)
             for each in (price, left)
@@ -212,19 +226,20 @@ class _Model:
         score = share * whole.score + pull - share * pull.sum(axis=0)
         return Evidence(score, share * whole.precision)
 
-    def _fit_shape(self, price: Floats, free: Floats, left: Floats) -> None:
+    def _fit_shape(self, free: Floats, left: Floats) -> None:
         """One Gauss-Newton step, on the part of the bend that no slope could stand in for."""
-        history, weights = self.history, self.levels.weights
+        history, weights, price = self.history, self.levels.weights, self.price
         change = (box_cox(self.ratio, self.shape + 0.01) - price) / 0.01
-        raw = self.slope.mean[self.product] * change
+        raw = history.by_row(self.slope.mean) * change
         bend = self.levels.remove(raw)
         along = history.total(weights * bend * price) / (
             history.total(weights * free * price) + 1e-9
         )
-        weighted = weights * (bend - along[self.product] * free)
+        weighted = weights * (bend - history.by_row(along) * free)
         score = weighted @ left - (self.shape - _SHAPE) / _SHAPE_SPREAD**2
         step = score / (max(float(weighted @ raw), 0) + _SHAPE_SPREAD**-2)
         self.shape = float(np.clip(self.shape + np.clip(step, -1, 1), -1, 3))
+        self.price = box_cox(self.ratio, self.shape)
 
     def _coming_level(self) -> Floats:
         steady = self.history.mean(self.level, self.levels.weights)
@@ -240,9 +255,7 @@ class _Model:
         season = self.season - self.season.mean()
         persistence = np.clip(season[1:] @ season[:-1] / max(season @ season, 1e-300), 0, 1)
         level = self._coming_level() + self.season.mean() + persistence * season[-1]
-        curve = level[self.product] + self.slope.mean[self.product] * box_cox(
-            self.ratio, self.shape
-        )
+        curve = level[self.product] + self.slope.mean[self.product] * self.price
         surprise = (1 - persistence**2) * season.var()
         return Demand(
             offers=self.offers,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,10 +43,15 @@ class History:
     timed: bool
     notices: list[str]
 
-    @property
+    @cached_property
     def starts(self) -> Ints:
         """Each product's first row."""
         return np.searchsorted(self.product, np.arange(len(self.keys)))
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows each product has."""
+        return np.diff(self.starts, append=len(self.product))
 
     @property
     def age(self) -> Ints:
@@ -55,6 +61,10 @@ class History:
     def total(self, values: Floats | Bools) -> Floats:
         """Sum over each product's rows."""
         return np.add.reduceat(values, self.starts, dtype=np.float64)
+
+    def by_row(self, values: Floats) -> Floats:
+        """Each product's value, for each of its rows."""
+        return values.repeat(self.sizes)
 
     def mean(self, values: Floats, weights: Floats | Bools) -> Floats:
         return self.total(values * weights) / self.total(weights)
@@ -137,8 +147,12 @@ def checked_history(
     kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
     if not len(kept):
         raise InputError("no row has both a price above 0 and units of 0 or more")
-    kept = kept[np.lexsort((sold[kept], price[kept], period[kept], given[kept]))]
-    present, product = np.unique(given[kept], return_inverse=True)
+    cells = given * (period.max() + 1) + period
+    kept = kept[np.argsort(cells[kept], kind="stable")]
+    if not np.diff(cells[kept]).all():  # a product has several rows in a period
+        kept = kept[np.lexsort((sold[kept], price[kept], cells[kept]))]
+    first = np.diff(given[kept], prepend=-1) > 0
+    present, product = given[kept[first]], first.cumsum() - 1
     if lost := np.setdiff1d(np.arange(len(keys)), present).tolist():
         notices.append(f"no row is left, and so no price, for {names(keys[k] for k in lost)}")
     return History(
@@ -161,12 +175,12 @@ def product_codes(by: Any, rows: int) -> tuple[Ints, list[Hashable]]:
         return np.zeros(rows, np.int64), [""]
     if isinstance(by, str) or not isinstance(by, Iterable):
         raise InputError(f"by must have one entry a row, not {by!r}")
-    seen: dict[Hashable, int] = {}
     if hasattr(by, "columns"):
         by = list(zip(*named_columns(by, "by").values(), strict=True))
         by = [None if any(map(is_missing, key)) else key if key[1:] else key[0] for key in by]
-    listed = by.tolist() if isinstance(by, np.ndarray) else by
-    codes = np.array([seen.setdefault(key, len(seen)) for key in listed], np.int64)
+    listed = by.tolist() if isinstance(by, np.ndarray) else list(by)
+    seen = {key: code for code, key in enumerate(dict.fromkeys(listed))}
+    codes = np.fromiter(map(seen.__getitem__, listed), np.int64, len(listed))
     _check_length("by", codes.shape, rows)
     for code in (code for key, code in seen.items() if is_missing(key)):
         raise InputError(f"by[{(codes == code).argmax()}] is missing")
@@ -199,6 +213,9 @@ def _ranks(times: Any, rows: int) -> Ints:
 def _quantile(values: Floats, product: Ints, among: Bools, share: float) -> Floats:
     """For each row, a quantile of its product's rows ``among``; NaN if those are too few."""
     counts = np.bincount(product[among], minlength=product.max() + 1)
-    ordered = np.append(values[among][np.lexsort((values[among], product[among]))], np.nan)
+    # Two plain sorts, the second of a product and a rank in one number, beat ``lexsort`` by far.
+    rising, rows = np.flatnonzero(among)[values[among].argsort()], len(values)
+    ranks = np.sort(product[rising] * rows + np.arange(len(rising))) % rows
+    ordered = np.append(values[rising[ranks]], np.nan)
     places = counts.cumsum() - counts + (share * (counts - 1)).astype(np.int64)
     return ordered[np.where(counts >= _ENOUGH_ROWS, places, -1)][product]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.linalg import cho_solve_banded, cholesky_banded
-from scipy.special import kl_div
+from scipy.linalg import lapack
 
 from regretless._types import Floats, Ints
 
@@ -23,24 +22,26 @@ class Levels:
         links = np.full(shape[0] * shape[1], self.stiffness)
         links[:: shape[1]] = 0
         diagonal = self._sums(1.0) + links + np.roll(links, -1) + 1e-12 * self.stiffness
-        self._factor = cholesky_banded([-links, diagonal], check_finite=False)
+        # The matrix is tridiagonal. SciPy wants an entry beside the diagonal even of a 1 x 1 one.
+        self._pivots, self._beside, _ = lapack.dpttrf(diagonal, -links[min(1, len(links) - 1) :])
 
     def smooth(self, values: Floats) -> Floats:
         """The level in each cell that best explains ``values``."""
-        return cho_solve_banded((self._factor, False), self._sums(values), check_finite=False)
+        sums = self._sums(values)
+        return np.asarray(lapack.dpttrs(self._pivots, self._beside, sums, overwrite_b=True)[0])
 
     def remove(self, values: Floats) -> Floats:
         """What the levels leave unexplained."""
-        return values - self.smooth(values)[self.cells]
+        return values - self.smooth(values).take(self.cells)
 
     def last_variance(self) -> Floats:
         """Of each product's level in the last step."""
-        return np.asarray(self._factor[1].reshape(self.shape)[:, -1] ** -2.0)
+        return np.asarray(1 / self._pivots.reshape(self.shape)[:, -1])
 
     def deviance(self, values: Floats) -> float:
         """Minus twice the log likelihood of this drift, up to a constant."""
         links = self.shape[0] * (self.shape[1] - 1)
-        volume = 2 * np.log(self._factor[1]).sum() - links * np.log(self.stiffness)
+        volume = np.log(self._pivots).sum() - links * np.log(self.stiffness)
         return float((self.weights * values) @ self.remove(values) + volume)
 
     def _sums(self, values: Floats | float) -> Floats:
@@ -66,8 +67,9 @@ def coming_level(sums: Floats, weights: Floats) -> Floats:
         total, mass = kept * total + sums[:, step], kept * mass + weights[:, step]
         level: Floats = (total + 0.1) / (mass + 0.1)
         later = slice(step + 1, step + 1 + ahead)
-        seen, expected = sums[:, later].sum(axis=1), level * weights[:, later].sum(axis=1)
-        deviance += kl_div(seen, expected).sum(axis=1)
+        # Poisson's, less the part that no forecast changes.
+        deviance += level @ weights[:, later].sum(axis=1)
+        deviance -= np.log(level) @ sums[:, later].sum(axis=1)
     # From the median jump, so that one lasting change does not pass for noise.
     jumps = np.diff(np.log((sums + 0.1) / (weights + 0.1)), prepend=0)
     noise = _STANDS_OUT * np.median(jumps**2, axis=1)
