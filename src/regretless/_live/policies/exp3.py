@@ -16,6 +16,8 @@ from regretless._live.policies.cells import described, equal_cells
 from regretless._live.policies.protocol import Observation
 from regretless._types import Floats
 
+_BLOCK = 256  # rounds whose rates are worked out at once
+
 
 @dataclass
 class Exp3State:
@@ -36,6 +38,7 @@ class Exp3Policy:
         self._least, self._width = loss_range[0], loss_range[1] - loss_range[0]
         self._schedule = BanditSchedule(len(lows), MAX_SWAP_ACTIONS, None, None)
         self.state = Exp3State(BanditState.start(self._schedule.steps(1, 1)))
+        self._block = 0, self._schedule.steps(2, _BLOCK)
         self._last = Distribution(lows, highs, self.state.estimates.p)
 
     def distribution(
@@ -52,7 +55,10 @@ class Exp3Policy:
         """Only outcomes count."""
 
     def learn(self, ask: Ask, seen: Observation) -> None:
-        following = self._schedule.steps(self.state.rounds + 2, 1)
+        block, row = divmod(self.state.rounds, _BLOCK)
+        if block != self._block[0]:
+            self._block = block, self._schedule.steps(block * _BLOCK + 2, _BLOCK)
+        following = self._block[1].part(row, row + 1)
         scaled = (seen.loss - self._least) / self._width
         shares = ask.distribution.within(ask.limits).probabilities
         self.state.estimates.learn(shares, ask.cell, scaled, following)
