@@ -17,7 +17,7 @@ def inner_kernel(function: _Function) -> _Function:
     Numba would compile a copy for each constant passed, though inlining folds constants anyway.
     """
     dispatcher: Any = borrowing_kernel(function)
-    dispatcher.targetoptions.update(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    dispatcher.targetoptions.update(no_cpython_wrapper=True)
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, named: template([*map(unliteral, args)], named)
     return cast(_Function, dispatcher)

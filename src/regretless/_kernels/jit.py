@@ -17,7 +17,8 @@ def _compiled(function: _Function, fastmath: set[str] | bool, counted: bool = Tr
     # set, as it would be inherited from a caller; and calls are inlined, as each caller would hold
     # its own differently optimised copy, of which the first to be loaded serves all.
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "forceinline": True}
-    dispatcher = njit(function, **options, _nrt=counted)
+    # No kernel is called from C, and the way in from there would be one more inlined copy.
+    dispatcher = njit(function, **options, _nrt=counted, no_cfunc_wrapper=True)
     dispatcher._cache = cache_for(function)
     return cast(_Function, dispatcher)
 

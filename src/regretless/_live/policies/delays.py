@@ -15,6 +15,7 @@ import math
 
 import numpy as np
 
+from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import kernel
 from regretless._types import Floats
 
@@ -57,7 +58,7 @@ def capped(losses: Floats, offsets: Floats, centre: float, reach: float) -> Floa
     return values
 
 
-@kernel
+@inner_kernel
 def _most_common(ordered: Floats) -> float:
     common, most, start = np.nan, max(1.0, COMMON * len(ordered)), 0
     for i in range(1, len(ordered) + 1):

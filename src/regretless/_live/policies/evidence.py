@@ -106,7 +106,7 @@ class Evidence:
         # A size is believed once it has been seen a few times, and so the cap grows with the data.
         times = min(1 + math.ceil(math.log10(others + len(self.extremes) or 1)), len(largest))
         reach = 2 * float(largest[-times]) if times else 0.0
-        values = delays.capped(rows[:, LOSS], rows[:, OFFSET], centre, reach)
+        values = delays.capped(rows[:, LOSS].copy(), rows[:, OFFSET].copy(), centre, reach)
         return Weighed(centre, reach, not math.isnan(blank), values, counts, int(wait))
 
     def unanswered(self, weighed: Weighed) -> int:

@@ -141,7 +141,7 @@ class Fit:
 
     def _recut(self) -> Ints:
         """Fit the cells to where play is dense, and find each row's cell."""
-        points = self.evidence.rows[:, POINT:]
+        points = self.evidence.rows[:, POINT:].copy()  # a strided array needs its own compilation
         if not self.axes:
             return points[:, 0].astype(np.int64)
         if self.accounts or self.evidence.asks > PATIENCE:

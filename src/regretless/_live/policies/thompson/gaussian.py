@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
 
@@ -17,7 +18,7 @@ JITTER = 1e-9  # share of the signal's variance that keeps a factorisation stabl
 
 
 @vector_kernel
-def _dot(a: Floats, i: int, b: Floats, j: int, n: int) -> float:
+def _dot(a: Floats, i: int, b: Floats, j: int | np.int64, n: int) -> float:
     total = 0.0
     for k in range(n):
         total += a[i, np.uint64(k)] * b[j, np.uint64(k)]
@@ -42,7 +43,7 @@ def _covariance(a: Floats, b: Floats, settings: Floats, lower: np.bool_) -> Floa
     return out
 
 
-@kernel
+@inner_kernel
 def _factor(matrix: Floats, floor: float) -> None:
     """Add ``floor`` to the diagonal, and overwrite the lower triangle with its Cholesky factor."""
     for j in range(len(matrix)):
@@ -52,7 +53,7 @@ def _factor(matrix: Floats, floor: float) -> None:
             matrix[i, j] = (matrix[i, j] - _dot(matrix, i, matrix, j, j)) / pivot
 
 
-@kernel
+@inner_kernel
 def _whiten(factor: Floats, rows: Floats) -> None:
     """Overwrite each row r with the solution of ``factor @ x = r``."""
     for j in range(len(factor)):
@@ -63,7 +64,8 @@ def _whiten(factor: Floats, rows: Floats) -> None:
 @kernel
 def _condition(
     means: Floats, errors: Floats, points: Floats, settings: Floats
-) -> tuple[Floats, Floats]:
+) -> tuple[float, Floats, Floats]:
+    """The likelihood, the Cholesky factor of the means' covariance, and the means whitened."""
     factor = _covariance(points, points, settings, np.bool_(True))
     white = np.empty((1, len(means)))
     for i in range(len(means)):
@@ -71,31 +73,35 @@ def _condition(
         white[0, i] = means[i]
     _factor(factor, JITTER * math.exp(settings[0]))
     _whiten(factor, white)
-    return factor, white
-
-
-@kernel
-def likelihood(means: Floats, errors: Floats, points: Floats, settings: Floats) -> float:
-    """The log density of the means, less the constant of each."""
-    factor, white = _condition(means, errors, points, settings)
     score = 0.0
     for i in range(len(means)):
         score -= 0.5 * white[0, i] ** 2 + math.log(factor[i, i])
-    return score
+    return score, factor, white
 
 
-@kernel
+def likelihood(means: Floats, errors: Floats, points: Floats, settings: Floats) -> float:
+    """The log density of the means, less the constant of each."""
+    return _condition(means, errors, points, settings)[0]
+
+
 def posterior(
     means: Floats, errors: Floats, points: Floats, settings: Floats, centres: Floats
 ) -> tuple[Floats, Floats]:
     """The mean at ``centres``, and the Cholesky factor of the covariance there."""
-    factor, white = _condition(means, errors, points, settings)
+    _, factor, white = _condition(means, errors, points, settings)
+    return _predict(factor, white, points, settings, centres)
+
+
+@kernel
+def _predict(
+    factor: Floats, white: Floats, points: Floats, settings: Floats, centres: Floats
+) -> tuple[Floats, Floats]:
     cross = _covariance(centres, points, settings, np.bool_(False))
     _whiten(factor, cross)
     spread = _covariance(centres, centres, settings, np.bool_(True))
     mean = np.empty(len(centres))
     for i in range(len(centres)):
-        mean[i] = _dot(cross, i, white, 0, len(points))
+        mean[i] = _dot(cross, i, white, np.int64(0), len(points))
         for j in range(i + 1):
             spread[i, j] -= _dot(cross, i, cross, j, len(points))
     _factor(spread, 10 * JITTER * math.exp(settings[0]))

@@ -112,7 +112,6 @@ def noise(repeats: Floats, centres: Floats, rarity: float) -> Floats:
     return found
 
 
-@kernel
 def change(
     size: int, cells: Ints, rows: Floats, values: Floats, counts: Floats, rarity: float
 ) -> float:
@@ -124,8 +123,20 @@ def change(
     """
     tally = np.zeros((size, 3))
     add(tally, cells, rows, values, counts)
-    repeats = scatter(tally)
-    count = squares = 0.0
+    return _change(tally, scatter(tally), cells, rows, values, counts, rarity)
+
+
+@kernel
+def _change(
+    tally: Floats,
+    repeats: Floats,
+    cells: Ints,
+    rows: Floats,
+    values: Floats,
+    counts: Floats,
+    rarity: float,
+) -> float:
+    size, count, squares = len(tally), 0.0, 0.0
     for k in range(size):
         count += repeats[k, 0]
         squares += repeats[k, 1]
