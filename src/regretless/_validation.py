@@ -63,7 +63,8 @@ def is_missing(value: object) -> bool:
 
 def number(value: float, name: str) -> float:
     """Return one finite number."""
-    return float(numbers(value, name, ndim=0))
+    plain = type(value) in (float, int, bool) and abs(value) <= MAX_MAGNITUDE
+    return float(value if plain else numbers(value, name, ndim=0))
 
 
 def positive(value: float, name: str) -> float:
@@ -76,8 +77,7 @@ def positive(value: float, name: str) -> float:
 
 def not_negative(value: float, name: str) -> float:
     """Return one finite number that is at least zero."""
-    plain = type(value) is float and abs(value) <= MAX_MAGNITUDE
-    result = value if plain else number(value, name)
+    result = number(value, name)
     if result < 0:
         raise InputError(f"{name} cannot be negative, but is {result:g}")
     return result + 0.0
