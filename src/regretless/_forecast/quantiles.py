@@ -62,7 +62,7 @@ _MOST_OUTWARD = 200.0  # so that the band stays finite
 
 # fmt: off
 _SHARED = record(
-    low=1, high=1, usual_gap=1, long_mean=1, sizes=4, sides=(2, 2),
+    low=1, high=1, settling=1, usual_gap=1, long_mean=1, sizes=4, sides=(2, 2),
     misses=SCALE, points=SCALE, centre=CENTRE, window=WINDOW,
 )
 _LEVEL = record(
@@ -77,15 +77,22 @@ _EACH, _NOTE_EACH = _LEVEL.itemsize // 8, _LEVEL_NOTE.itemsize // 8
 
 
 def start(
-    levels: Sequence[float] | Floats, low: float = -math.inf, high: float = math.inf
+    levels: Sequence[float] | Floats,
+    low: float = -math.inf,
+    high: float = math.inf,
+    settling: int = 0,
 ) -> Floats:
-    """A new state, for ``levels`` that ascend within (0, 1) and outcomes in [low, high]."""
+    """A new state, for ``levels`` that ascend within (0, 1) and outcomes in [low, high].
+
+    Over the first ``settling`` outcomes, misses are corrected harder. A short series then keeps
+    nearer to its levels, and has a little more pinball loss.
+    """
     levels = np.asarray(levels, dtype=np.float64)
     if not (np.diff(levels, prepend=0, append=1) > 0).all():
         raise InputError(f"levels must ascend and lie between 0 and 1, not {levels.tolist()}")
     state = np.zeros(_HEAD + len(levels) * _EACH)
     shared, each = state[:_HEAD].view(_SHARED)[0], state[_HEAD:].view(_LEVEL)
-    shared["low"], shared["high"] = low, high
+    shared["low"], shared["high"], shared["settling"] = low, high, settling
     start_centre(shared["centre"])
     each["level"], each["pace"] = levels, 1 / np.sqrt(np.maximum(levels * (1 - levels), 1e-4))
     for offsets, level in zip(each["offsets"], levels.tolist(), strict=True):
@@ -205,6 +212,7 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
     if head.scale > 0:
         damping = 1 / np.sqrt(1 + centre.learned - head.learned)
         steady = max(0.3 / np.sqrt(centre.learned + 10), 0.005)
+        gain = _GAIN * np.sqrt(max(shared.settling / (centre.learned + 50), 1.0))
         bend = abs(row.height) - 0.8 if row.height != 0 else 0.0
         for j in range(levels):
             level, own = _level(state, j), _level_note(note, j)
@@ -218,7 +226,7 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
                 step *= 0.5 * (k == _PLAIN_TILTED or (k < _HASTY and k % 2 == 1))
                 level.tilts[k] += step * row.height
                 level.bends[k] += step * bend
-            _correct(level, own.given, outcome, _GAIN * pace)
+            _correct(level, own.given, outcome, gain * pace)
         rate = max(0.02, 1 / centre.learned) if shared.usual_gap > 0 else 1.0
         shared.usual_gap += rate * (_held_gap(shared, row) - shared.usual_gap)
 
