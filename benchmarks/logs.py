@@ -15,7 +15,8 @@ def write(path, rows, groups=1):
     with duckdb.connect() as database:
         database.sql(
             f"SELECT hash(i) % {groups} AS product, (5 + product % 196) * "
-            f"(hash(i, 1) / 2 ^ 65 + hash(i, 2) / 2 ^ 65) AS value FROM range({rows}) AS t(i)"
+            f"(hash(-i - 1) / 2 ^ 65 + hash(i + {rows}) / 2 ^ 65) AS value "
+            f"FROM range({rows}) AS t(i)"
         ).write_parquet(str(path))
     return path
 

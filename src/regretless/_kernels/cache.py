@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.runtime.nrt import rtsys
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from regretless([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -37,6 +38,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         self._digest = digest(Path(function.__code__.co_filename))
         name = f"{self._impl.filename_base}.{self._digest}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, self._digest)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, and SciPy. Code needs only the runtime."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with self._guard_against_spurious_io_errors():
