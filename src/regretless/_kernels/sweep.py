@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._kernels.jit import vector_kernel
+from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
 
 
@@ -33,11 +33,26 @@ class Changes(NamedTuple):
         first_slopes = np.bincount(rows, self.first_slopes).astype(np.float64, copy=False)
         return Changes(self.at, rows.take(self.rounds), self.jumps, self.bends, first_slopes)
 
-    def knots(self, others: Floats) -> Floats:
-        """Both sides of every change, with ``others``. The losses are straight between these."""
-        merged = np.concatenate([others, np.nextafter(self.at, -np.inf), self.at])
-        merged.sort(kind="stable")  # merges runs that are in order already
-        return merged.compress(np.append(True, merged[1:] > merged[:-1]))
+
+@kernel
+def merge_knots(others: Floats, at: Floats) -> tuple[Floats, Ints]:
+    """Both sides of every change ``at``, with ``others``; and where each of those now is.
+
+    Both ascend. The losses are straight between the knots.
+    """
+    knots, places = np.empty(len(others) + 2 * len(at)), np.empty(len(others), np.int64)
+    k = n = 0
+    for e in range(2 * len(at) + 1):
+        side = np.inf if e == 2 * len(at) else at[e // 2]
+        if e % 2 == 0:
+            side = np.nextafter(side, -np.inf)
+        while k < len(others) and others[k] <= side:
+            knots[n], places[k] = others[k], n
+            k, n = k + 1, n + 1
+        if e < 2 * len(at) and (n == 0 or side > knots[n - 1]):
+            knots[n] = side
+            n += 1
+    return knots[:n], places
 
 
 @vector_kernel

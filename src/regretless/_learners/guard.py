@@ -15,7 +15,7 @@ import numpy as np
 from regretless._core.spaces import Continuum, dimensions, grid
 from regretless._core.support import Support
 from regretless._learners.fallback import Fallback, fallback_regret
-from regretless._learners.sketch import TIE, LossSketch, first_grid
+from regretless._learners.sketch import TIE, LossSketch, distinct_rows, first_grid
 from regretless._types import Floats, Ints
 
 _FIRST_ROUND = 64  # before it, no regret can pass the bound
@@ -72,8 +72,9 @@ class Guard:
         """The points of this epoch's grid."""
         fine, stride, *_ = self._grid
         d, along = dimensions(self._space), np.append(np.arange(0, fine, stride), fine)
-        points = grid(self._space, fine + 1).reshape(*[fine + 1] * d, d)[np.ix_(*[along] * d)]
-        return Support.atoms(np.unique(points.reshape(-1, d), axis=0))
+        points = grid(self._space, fine + 1).reshape(*[fine + 1] * d, d)
+        points = points[np.ix_(*[along] * d)].reshape(-1, d)
+        return Support.atoms(points[distinct_rows(points)])
 
     @property
     def fallback(self) -> Fallback:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from regretless._core.spaces import Interval
+from regretless._kernels.extremes import larger, smaller
+from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._learners.matcher import Spread
 from regretless._learners.sketch import TIE, LossSketch
-from regretless._learners.sketch_loops import first_lowest, with_total
+from regretless._learners.sketch_loops import first_lowest, least_and_total
 from regretless._types import Floats, Ints
 
 _MOST_AT_ONCE = 3
@@ -18,35 +23,78 @@ _LEAST_GAIN = 0.5  # about what it costs to learn how to use one more point
 _MARGIN = 0.06
 _DRIFT = 1.5  # the noise is an overestimate: few rounds part two actions by their whole spread
 
+_Places = tuple[Floats, Floats, bool]
+"""The targets, the widths of the space, and whether the losses jump."""
+
 
 def propose(sketch: LossSketch, spread: Spread) -> tuple[Floats, Ints]:
     """The points to add, and the source that each one improves on."""
-    slack = TIE * spread.largest * sketch.played
-    # The last column is all play together, whose best target is the best fixed action.
-    active = np.flatnonzero(sketch.recent > _RECENTLY_PLAYED * sketch.recent.sum())
-    curves = with_total(sketch.table, active)
-    played = np.append(sketch.played[active], sketch.played.sum())
-    slack, columns = np.append(slack[active], slack.sum()), np.arange(len(played))
-    best, rivals = first_lowest(curves, slack), first_lowest(curves[sketch.sources], slack)
-    gains = curves[sketch.sources[rivals], columns] - curves[best, columns]
-
-    if (gains <= spread.mean * _LEAST_GAIN).all():
+    low, high = sketch.space._corners()
+    least, total = least_and_total(sketch.table)
+    excess, best, rivals, slack = _judge(
+        (sketch.table, total, least),
+        (sketch.targets, high - low, sketch.jumpy),
+        sketch.sources,
+        sketch.played,
+        sketch.recent,
+        spread.mean,
+        spread.largest,
+    )
+    if not (worthwhile := np.count_nonzero(excess)):
         return sketch.targets[:0], best[:0]
-    noise = np.sqrt(played) * _noise_a_round(sketch, best, sketch.sources[rivals])
-    # A jump that many rounds share is no accident of the sample, and neither is its place.
-    noise[_jumps_at(sketch, best, curves) > np.sqrt(played) * spread.largest + slack] = 0.0
-    excess = gains - spread.mean * (_NOISE * noise + _LEAST_GAIN) - slack
-
     found: dict[tuple[float, ...], int] = {}
     tried: set[int] = set()
-    for k in np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]:
+    for k in np.argsort(-excess, kind="stable")[:worthwhile]:
         if best[k] not in tried and len(tried) < _MOST_AT_ONCE:
             tried.add(best[k])
-            margin = _MARGIN * spread.mean
-            point = _centre(sketch, best[k], curves[:, k], slack[k], margin, spread.largest)
+            curve = total if k == len(sketch.sources) else sketch.table[:, k]
+            point = _centre(sketch, best[k], curve, slack[k], _MARGIN * spread.mean, spread.largest)
             if not (sketch.targets[sketch.sources] == point).all(axis=1).any():
                 found[tuple(point)] = rivals[k]
     return np.array(list(found)), np.array(list(found.values()), np.int64)
+
+
+@kernel
+def _judge(
+    curves: tuple[Floats, Floats, Floats],
+    places: _Places,
+    sources: Ints,
+    played: Floats,
+    recent: Floats,
+    mean: float,
+    largest: float,
+) -> tuple[Floats, Ints, Ints, Floats]:
+    """For each source: its gain beyond noise or else 0, its best target and source, and its slack.
+
+    One more entry is for all play together, whose best target is the best fixed action.
+    """
+    (table, total, least), n = curves, len(sources)
+    excess, slack = np.zeros(n + 1), np.zeros(n + 1)
+    best, rivals = np.zeros(n + 1, np.int64), np.zeros(n + 1, np.int64)
+    all_played = all_recent = 0.0
+    for s in range(n):
+        all_played, all_recent = all_played + played[s], all_recent + recent[s]
+    for s in range(n + 1):
+        if s < n and recent[s] <= _RECENTLY_PLAYED * all_recent:
+            continue
+        curve, rounds = (table[:, s], played[s]) if s < n else (total, all_played)
+        slack[s], in_play = TIE * largest * rounds, np.inf
+        for row in sources:
+            in_play = smaller(in_play, curve[row])
+        if in_play - least[s] <= mean * _LEAST_GAIN:
+            continue
+        c = k = 0
+        while curve[c] > least[s] + slack[s]:
+            c += 1
+        while curve[sources[k]] > in_play + slack[s]:
+            k += 1
+        noise = math.sqrt(rounds) * _noise_a_round(places, c, sources[k])
+        # A jump that many rounds share is no accident of the sample, and neither is its place.
+        if _jump_at(places[0], curve, c) > math.sqrt(rounds) * largest + slack[s]:
+            noise = 0.0
+        gain = curve[sources[k]] - curve[c] - mean * (_NOISE * noise + _LEAST_GAIN) - slack[s]
+        excess[s], best[s], rivals[s] = larger(gain, 0.0), c, k
+    return excess, best, rivals, slack
 
 
 def best_target(sketch: LossSketch, spread: Spread) -> Floats:
@@ -56,27 +104,37 @@ def best_target(sketch: LossSketch, spread: Spread) -> Floats:
     curves[sketch.untried] = curves.max(axis=0)
     best = first_lowest(curves, slack)
     gain = curves[best[0], 1] - curves[best[1], 1]
-    noise = np.sqrt(sketch.recent.sum()) * _noise_a_round(sketch, best[:1], best[1:])[0]
+    low, high = sketch.space._corners()
+    places = sketch.targets, high - low, sketch.jumpy
+    noise = math.sqrt(sketch.recent.sum()) * _noise_a_round(places, best[0], best[1])
     k = int(gain > _DRIFT * spread.root_mean_square * noise + slack[1])
     return _centre(sketch, best[k], curves[:, k], slack[k])
 
 
-def _noise_a_round(sketch: LossSketch, these: Ints, those: Ints) -> Floats:
+@borrowing_kernel
+def _noise_a_round(places: _Places, this: int, that: int) -> float:
     """The noise in the difference between two targets' losses, in spreads.
 
     It grows as their distance if the losses are smooth, and as its root if they jump at random.
     """
-    low, high = sketch.space._corners()
-    apart = (np.abs(sketch.targets[these] - sketch.targets[those]) / (high - low)).max(axis=1)
-    return np.asarray(np.sqrt(apart) if sketch.jumpy else apart)
+    (targets, widths, jumpy), apart = places, 0.0
+    for axis in range(len(widths)):
+        apart = larger(apart, abs(targets[this, axis] - targets[that, axis]) / widths[axis])
+    return math.sqrt(apart) if jumpy else apart
 
 
-def _jumps_at(sketch: LossSketch, best: Ints, curves: Floats) -> Floats:
-    """How far each curve rises within one double of its best target."""
-    beside, columns = (best + np.array([[-1], [1]])).clip(0, len(curves) - 1), np.arange(len(best))
-    near = sketch.targets[beside]
-    adjacent = (np.nextafter(sketch.targets[best], near) == near).all(axis=2)
-    return np.asarray(((curves[beside, columns] - curves[best, columns]) * adjacent).max(axis=0))
+@inner_kernel
+def _jump_at(targets: Floats, curve: Floats, best: int) -> float:
+    """How far the curve rises within one double of its best target."""
+    rise = 0.0
+    for beside in range(max(best - 1, 0), min(best + 2, len(curve))):
+        adjacent = True
+        for axis in range(targets.shape[1]):
+            near = targets[beside, axis]
+            adjacent &= np.nextafter(targets[best, axis], near) == near
+        if adjacent:
+            rise = larger(rise, curve[beside] - curve[best])
+    return rise
 
 
 def _centre(

@@ -12,14 +12,14 @@ from regretless._core.batches import Batch, PiecewiseBatch
 from regretless._core.plays import end_to_end
 from regretless._core.spaces import Continuum, Interval, dimensions, grid, grid_side, neighbours
 from regretless._core.support import Support
-from regretless._kernels.sweep import Changes
+from regretless._kernels.sweep import Changes, merge_knots
 from regretless._learners.history import History, Sample
 from regretless._learners.sketch_loops import (
     accumulate,
     add_plays,
     extend,
     first_lowest,
-    with_total,
+    least_and_total,
 )
 from regretless._types import Floats, Ints
 
@@ -50,6 +50,16 @@ def first_grid(space: Continuum) -> tuple[int, int]:
     return side, max(1, (grid_side(space, _GRID_TARGETS.get(d, _LARGE_GRID)) - 1) // (side - 1))
 
 
+def _first_targets(space: Continuum) -> tuple[Floats, Ints]:
+    """The grid of targets, and the rows of the base points."""
+    d, (side, finer) = dimensions(space), first_grid(space)
+    points = grid(space, (side - 1) * finer + 1)
+    # On a very narrow space, neighbouring grid points can be one and the same double.
+    distinct = distinct_rows(points)
+    indices = np.indices([(side - 1) * finer + 1] * d).reshape(d, -1)
+    return points[distinct], np.flatnonzero((indices % finer == 0).all(axis=0)[distinct])
+
+
 class LossSketch:
     """The table, with the targets in ascending (on a box, lexicographic) order.
 
@@ -60,13 +70,8 @@ class LossSketch:
 
     def __init__(self, space: Continuum) -> None:
         self.space = space
-        d = dimensions(space)
         side, finer = first_grid(space)
-        points = grid(space, (side - 1) * finer + 1)
-        # On a very narrow space, neighbouring grid points can be one and the same double.
-        self.targets, distinct = np.unique(points, axis=0, return_index=True)
-        indices = np.indices([(side - 1) * finer + 1] * d).reshape(d, -1)
-        self.sources = np.flatnonzero((indices % finer == 0).all(axis=0)[distinct])
+        self.targets, self.sources = _first_targets(space)
         self.table = np.zeros((len(self.targets), len(self.sources)))
         self.played = np.zeros(len(self.sources))
         # These two fade: the sources' masses, and the plain sum of the losses at every target.
@@ -157,24 +162,28 @@ class LossSketch:
         self._spread = self._spread_with(losses)
         self.jumpy = self.jumpy or bool(changes.jumps.any())
         self._waiting, self._waiting_pieces = [], 0
-        self._extend(changes.knots(self.targets[:, 0]), changes, plays)
+        self._extend(*merge_knots(self.targets.flatten(), changes.at), changes, plays)
 
-    def _extend(self, knots: Floats, changes: Changes, plays: Floats) -> None:
-        """Add losses, and make ``knots``, which include every present target, the targets."""
+    def _extend(self, knots: Floats, places: Ints, changes: Changes, plays: Floats) -> None:
+        """Add losses, and make ``knots`` the targets. The present ones are at these ``places``."""
         old, wanted = self.targets.flatten(), np.arange(len(knots))
-        ones = np.ones((len(plays), 1))
+        ones, self.sources = np.ones((len(plays), 1)), places[self.sources]
         if len(knots) > _MOST_TARGETS and len(plays):
             slack = TIE * self._spread * self.played
             _, best = extend(old, self.table, knots, changes, plays, _NO_ROWS, slack)
-            before = with_total(self.table, _NO_ROWS)
+            before = least_and_total(self.table)[1].reshape(-1, 1)
             total, overall = extend(old, before, knots, changes, ones, wanted, slack.sum()[None])
             wanted = self._worth_keeping(knots, np.append(best, overall), total[:, 0])
+            self.sources = wanted.searchsorted(self.sources)
         self.table, _ = extend(old, self.table, knots, changes, plays, wanted, _NONE)
-        self.recent_losses, _ = extend(old, self.recent_losses, knots, changes, ones, wanted, _NONE)
-        knots = knots[wanted]
-        self.sources = knots.searchsorted(old[self.sources])
-        self._steps = self._steps[old.searchsorted(knots)]
-        self.targets = knots[:, None]
+        self.targets = knots[wanted][:, None]
+        if self._history:  # these two serve only once a loss has been called
+            self.recent_losses = np.zeros((len(wanted), 1))
+            self._steps = self._steps[:1].repeat(len(wanted))
+        else:
+            recent, _ = extend(old, self.recent_losses, knots, changes, ones, wanted, _NONE)
+            self.recent_losses = recent
+            self._steps = self._steps[old.searchsorted(self.targets[:, 0])]
 
     def _worth_keeping(self, knots: Floats, best: Ints, total: Floats) -> Ints:
         """The grid, the sources, the largest jumps, and the knots near each source's ``best``.
@@ -193,7 +202,7 @@ class LossSketch:
         if len(places) > _JUMPS:
             places = places[np.argpartition(-sizes, _JUMPS)[:_JUMPS]]
         keep[places] = keep[places + 1] = True
-        keep[knots.searchsorted(np.append(self._grid, self.targets[self.sources]))] = True
+        keep[knots.searchsorted(self._grid[:, 0])] = keep[self.sources] = True
         return np.flatnonzero(keep)
 
     def add_to_grid(self, points: Floats) -> None:
@@ -204,7 +213,8 @@ class LossSketch:
     def _add_targets(self, points: Floats) -> None:
         if isinstance(self.space, Interval):
             nothing = Changes(_NONE, _NO_ROWS, _NONE, _NONE, _NONE)
-            self._extend(np.union1d(self.targets, points), nothing, self.table[:0])
+            knots = np.union1d(self.targets, points)
+            self._extend(knots, knots.searchsorted(self.targets[:, 0]), nothing, self.table[:0])
         elif not np.isin(_keys(points), _keys(self.targets)).all():
             from scipy.spatial import KDTree
 
@@ -274,12 +284,18 @@ class LossSketch:
         """Add targets with their parents' past, and return the rows that the old ones now have."""
         old = len(self.targets)
         points, steps = np.concatenate([self.targets, points]), np.append(self._steps, steps)
-        self.targets, first = np.unique(points, axis=0, return_index=True)
+        first = distinct_rows(points)
+        self.targets = points[first]
         rows = np.append(np.arange(old), parents)[first]
         self.table, self.recent_losses = self.table[rows], self.recent_losses[rows]
         self._steps, moved = steps[first], np.argsort(first)[:old]
         self.sources = moved[self.sources]
         return moved
+
+
+def distinct_rows(points: Floats) -> Ints:
+    """The first of each, in ascending order."""
+    return np.unique(_keys(points), return_index=True)[1]
 
 
 def _keys(points: Floats) -> Floats:

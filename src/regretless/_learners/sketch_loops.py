@@ -96,17 +96,20 @@ def first_lowest(table: Floats, slack: Floats) -> Ints:
 
 
 @vector_kernel
-def with_total(table: Floats, sources: Ints) -> Floats:
-    """These columns, and then the sum of all."""
-    curves = np.empty((len(table), len(sources) + 1))
-    for c in range(len(table)):
-        total = 0.0
-        for s in range(table.shape[1]):
-            total += table[c, s]
-        for k in range(len(sources)):
-            curves[c, k] = table[c, sources[k]]
-        curves[c, len(sources)] = total
-    return curves
+def least_and_total(table: Floats) -> tuple[Floats, Floats]:
+    """Each column's least value and then that of their sum; and the sum."""
+    targets, sources = table.shape
+    least, total = np.empty(sources + 1), np.empty(targets)
+    for s in range(sources):
+        least[s] = table[0, s]
+    for c in range(targets):
+        row = 0.0
+        for s in range(sources):
+            row += table[c, s]
+            least[s] = table[c, s] if table[c, s] < least[s] else least[s]
+        total[c] = row
+        least[sources] = row if c == 0 or row < least[sources] else least[sources]
+    return least, total
 
 
 @kernel

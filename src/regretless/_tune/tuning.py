@@ -228,7 +228,7 @@ def tune(
         (low is None and problem.from_data[0]) or (high is None and problem.from_data[1])
     )
     learner = Swap(space) if learner is None else learner
-    trial = copy.deepcopy(learner)
+    trial = copy.copy(learner)  # a replay gives it new parts, and leaves the old ones as they were
     run = _replay(trial, problem, progress)
     recommendation, latest, before = trial._advice() or Advice(float(trial.recommend()))
     best = float(run.best_fixed.action)

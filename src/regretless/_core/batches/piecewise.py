@@ -12,7 +12,7 @@ from regretless._core.piecewise import Closed, Piecewise
 from regretless._core.spaces import Interval, Space
 from regretless._core.support import Support
 from regretless._kernels import pieces
-from regretless._kernels.sweep import Changes, sweep
+from regretless._kernels.sweep import Changes, merge_knots, sweep
 from regretless._limits import MAX_PIECES
 from regretless._types import Bools, Floats, Ints
 from regretless._validation import within_limit
@@ -156,7 +156,8 @@ class PiecewiseBatch(Batch):
         swept = self._swept
         if swept is None or swept[0] != space:
             changes = self._changes(space).ascending()
-            swept = self._swept = space, changes, changes.knots(np.array([space.lo, space.hi]))
+            knots, _ = merge_knots(np.array([space.lo, space.hi]), changes.at)
+            swept = self._swept = space, changes, knots
         return swept[1:]
 
     def _summed(self, space: Space, rows: Ints) -> Batch:
