@@ -18,10 +18,10 @@ NEGLIGIBLE = 1e-9
 _TREND_ROUNDS = 40
 _LENGTH, _VARIANCES, _ALLOWED = range(3)
 BLOCK_TALLIES = 3
-_BLOCKS_A_ROOT = 12.0  # with foresight, a block after t rounds has at most sqrt(t) / this
+_BLOCKS_A_ROOT = 4.0  # with foresight, a block after t rounds has at most sqrt(t) / this
 _GROWTH = 1.04
 _RELATED = 1.5
-_LEAD = 0.05  # in mean spreads, times t^(1/4)
+_LEAD = 0.02  # in mean spreads, times t^(1/4)
 
 
 class MatchState(NamedTuple):
