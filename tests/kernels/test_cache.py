@@ -43,6 +43,15 @@ def test_a_change_in_any_file_that_a_kernel_uses_takes_effect(tmp_path):
     assert len(list(Path(tmp_path / "kept").rglob("*.nbc"))) == 2  # older builds' code is gone
 
 
+def test_loading_compiled_code_imports_no_scipy():
+    script = (
+        "import sys, regretless as rl; rl.replay(rl.Swap(rl.Finite(2)), [[0, 1]]); "
+        "print('scipy.linalg' in sys.modules)"
+    )
+    regretless.replay(regretless.Swap(regretless.Finite(2)), [[0, 1]])
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False"]
+
+
 def full_disk(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 

@@ -73,7 +73,7 @@ def extremes(
                 at_right = values[k + t] + slopes[k + t] * right
                 least[t] = min(least[t], at_left, at_right)
                 most[t] = max(most[t], at_left, at_right)
-                left = np.nextafter(right, np.inf)
+                left = starts[k] if k < offsets[t + 1] else left
     return least, most
 
 

@@ -62,10 +62,10 @@ class History:
         spreads, pieces = most - least, np.diff(losses._offsets) + 1
         usual = np.median(spreads[spreads > 0]) if spreads.any() else 1.0
         chances = weights * (1 + spreads / usual) / np.sqrt(ages)
-        scale = 0.0
+        scale, room = 0.0, pieces * chances
         for _ in range(8):  # from below, as more and more chances reach 1
             sure = scale * chances >= 1
-            scale = (_AFTER_THINNING - pieces[sure].sum()) / (pieces * chances)[~sure].sum()
+            scale = (_AFTER_THINNING - (pieces * sure).sum()) / (room * ~sure).sum()
         chances = np.minimum(scale * chances, 1)
         self._thinnings += 1
         kept = np.random.default_rng(self._thinnings).random(len(chances)) < chances
