@@ -79,7 +79,7 @@ if TYPE_CHECKING:
     from regretless._tune.tuning import tune as tune
     from regretless._tune.tunings import Tunings as Tunings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that the command line can start without NumPy or Numba.
 _HOMES = {
