@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -18,6 +20,8 @@ from regretless._validation import is_missing, within_limit
 Kinds = tuple[str | None, ...]
 """Each feature is a ``"number"`` or ``"text"``, or None until it has had a value."""
 
+_NUMBERS = frozenset({float, int, bool, np.float64, np.int64})
+
 
 def context_of(features: Sequence[str], given: Any) -> Context:
     """From a mapping, or a row of a data frame. A feature that is left out is missing."""
@@ -27,8 +31,10 @@ def context_of(features: Sequence[str], given: Any) -> Context:
         if not hasattr(given, "items"):
             raise InputError(f"a context must map features' names to values, not {given!r:.60}")
         given = dict(given.items())
-    check_names(features, given)
-    return tuple([_value(name, given.get(name)) for name in features])
+    row = [_value(name, given.get(name)) for name in features]
+    if len(given) != len(row) or None in row:  # or else each name given is a feature
+        check_names(features, given)
+    return tuple(row)
 
 
 def contexts_of(features: Sequence[str], given: Any, rows: int | None = None) -> list[Context]:
@@ -36,15 +42,11 @@ def contexts_of(features: Sequence[str], given: Any, rows: int | None = None) ->
     if given is None and rows is not None:
         return [context_of(features, None)] * rows
     if isinstance(given, Mapping) or hasattr(given, "columns"):
-        given = _rows(features, given)
+        found = _rows(features, given)
     elif isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"contexts must be a list of mappings or a data frame, not {given!r:.60}")
-    found = []
-    for row, each in enumerate(given):
-        try:
-            found.append(context_of(features, each))
-        except InputError as error:
-            raise type(error)(f"context {row} (counting from 0): {error}") from None
+    else:
+        found = _each(partial(context_of, features), given)
     if rows is not None and len(found) != rows:
         raise InputError(f"there are {rows:,} xs but {len(found):,} contexts")
     return found
@@ -74,7 +76,17 @@ def kinds_after(features: Sequence[str], kinds: Kinds, requests: Sequence[Reques
     return tuple(after)
 
 
-def _rows(features: Sequence[str], table: Any) -> list[dict[str, Any]]:
+def _each(check: Callable[[Any], Any], given: Iterable[Any]) -> list[Any]:
+    found: list[Any] = []
+    for each in given:
+        try:
+            found.append(check(each))
+        except InputError as error:
+            raise type(error)(f"context {len(found)} (counting from 0): {error}") from None
+    return found
+
+
+def _rows(features: Sequence[str], table: Any) -> list[Context]:
     names = list(getattr(table, "columns", table))
     check_names(features, names)
     if len(set(names)) < len(names):
@@ -85,13 +97,20 @@ def _rows(features: Sequence[str], table: Any) -> list[dict[str, Any]]:
     if len(set(map(len, columns))) > 1:
         raise InputError("the columns of the contexts differ in length")
     if not names:
-        return [{}] * len(table)
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        return [context_of(features, None)] * len(table)
+    checked: dict[str, Iterable[Any]] = dict.fromkeys(features, repeat(None))
+    for name, column in zip(names, columns, strict=True):
+        # NumPy's own numbers are slow to check. Its dates must stay dates, to be refused.
+        plain = type(column) is np.ndarray and column.dtype.kind in "fiubU"
+        checked[name] = _each(partial(_value, name), column.tolist() if plain else column)
+    return list(zip(*checked.values(), strict=False))
 
 
 def _value(name: str, given: Any) -> float | str | None:
-    if type(given) is float and -MAX_MAGNITUDE <= given <= MAX_MAGNITUDE:
-        return given + 0.0
+    if type(given) in _NUMBERS and -MAX_MAGNITUDE <= given <= MAX_MAGNITUDE:
+        return float(given) + 0.0
+    if given is None:
+        return None
     if isinstance(given, str):
         if len(given) > MAX_LEVEL_LENGTH:
             within_limit(len(given), MAX_LEVEL_LENGTH, f"characters in the feature {quoted(name)}")
