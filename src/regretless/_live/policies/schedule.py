@@ -43,5 +43,7 @@ class Schedule:
         recent = recent[~np.isnan(recent)][-_RECENT:]
         if len(recent) < 32 or alert == math.inf:
             return Schedule(tells, asks, recent=recent)
-        surprising = alert * float(recent.std()) * math.sqrt(tells)
-        return Schedule(tells, asks, float(recent.mean()), 0.0, surprising or math.inf, recent)
+        usual = float(recent.sum()) / len(recent)
+        variance = float(np.square(recent - usual).sum()) / len(recent)
+        surprising = alert * math.sqrt(variance) * math.sqrt(tells)
+        return Schedule(tells, asks, usual, 0.0, surprising or math.inf, recent)

@@ -48,7 +48,8 @@ class Demand:
 
     def curves(self, own: Floats) -> Floats:
         fine = self._sign * (self._lean + own[:-1].T @ self._basis)
-        curves = self._sign * np.sort(fine.reshape(len(fine), CELLS, -1).mean(axis=2))
+        parts = fine.shape[1] // CELLS  # NumPy's own mean is slow on so short an axis
+        curves = self._sign * np.sort(sum(fine[:, k::parts] for k in range(parts)) / parts)
         return np.column_stack([curves, INTEREST + own[-1]])
 
     def _points(self, actions: Floats) -> Ints:
@@ -58,7 +59,8 @@ class Demand:
         """Rows: the log odds of a sale, and their slopes by the three heads."""
         scales = np.exp(heads[1].clip(-2, 2))
         suits = scales * (heads[0] + (self._lean + own[:-1] @ self._basis)[points])
-        unsuited, indifferent = np.exp(-np.clip([suits, INTEREST + own[-1] + heads[2]], -30, 30))
+        unsuited = np.exp(-suits.clip(-30, 30))
+        indifferent = np.exp(-(INTEREST + own[-1] + heads[2]).clip(-30, 30))
         against = unsuited + indifferent + unsuited * indifferent
         by_suits = unsuited * (1 + indifferent) / against
         by_interest = indifferent * (1 + unsuited) / against

@@ -32,6 +32,7 @@ __all__ = ["Contextual", "Findings", "Forecast", "Trade"]
 FIRST_EXPLORE, LEAST_EXPLORE = 0.1, 0.002  # the share played evenly: in round 1, and in the end
 SURE_WORTH = 200.0  # normal outcomes
 _PACED = 256  # recent asks on which spending is forecast
+_TOGETHER = 32  # requests in one step of a forecast, so that their draws stay in the cache
 _FINE = 4  # points to a cell at which demand is fitted
 _PLAIN = Request()
 _STAIR = np.repeat([1.0, 0.0], CELLS)  # its slices allow the lowest cells
@@ -202,24 +203,25 @@ class Contextual:
         fit, pace = self._current()
         shape = len(requests), len(self._ones)
         means, errors = np.full(shape, fit.frame[0]), np.full(shape, np.inf)
-        chosen = np.full(len(requests), len(self._ones) // 2)
-        for k, request in enumerate(requests):
-            margin, allowed = self._stakes(request, pace)
-            if not fit.posteriors:
-                chosen[k] = np.median(np.flatnonzero(allowed))
-                continue
-            heads, curves = fit.heads(np.array([self._row(request)])), fit.posteriors[fit.leader][0]
-            values, worths = (
-                values_of(self._shapes[fit.leader], heads[0], curves),
-                self._worths(margin),
+        chosen = np.empty(len(requests), np.int64)
+        for start in range(0, len(requests), _TOGETHER):
+            part = slice(start, start + _TOGETHER)
+            margins, masks = zip(
+                *(self._stakes(each, pace) for each in requests[part]), strict=True
             )
-            mean, spread = values.mean(axis=0), values.std(axis=0)
-            unit = fit.frame[1] * self._worths(self._stakes(request, None)[0])
-            means[k] -= unit * mean
-            errors[k] = abs(unit) * spread / self._shapes[fit.leader].temper
-            chosen[k] = np.where(
-                allowed, mean * worths - spread * abs(worths) / 2, -np.inf
-            ).argmax()
+            allowed = np.array(masks) > 0
+            if not fit.posteriors:  # the middle one
+                chosen[part] = (2 * allowed.cumsum(axis=1) < allowed.sum(axis=1)[:, None]).sum(
+                    axis=1
+                )
+                continue
+            mean, spread = self._moments(fit, requests[part])
+            worths = self._worths(margins)
+            unit = fit.frame[1] * self._worths([self._stakes(x, None)[0] for x in requests[part]])
+            means[part] -= unit * mean
+            errors[part] = abs(unit) * spread / self._shapes[fit.leader].temper
+            cautious = mean * worths - spread * abs(worths) / 2
+            chosen[part] = np.where(allowed, cautious, -np.inf).argmax(axis=1)
         return Forecast(self._lows, self._highs, means, errors, chosen)
 
     def findings(self) -> Findings:
@@ -271,8 +273,18 @@ class Contextual:
             allowed = _STAIR[above : above + CELLS]
         return self._trade.margin(value, dual), allowed
 
-    def _worths(self, margin: Margin) -> Floats:
-        return margin[0] + margin[1] * self._prices
+    def _worths(self, margins: Sequence[Margin]) -> Floats:
+        bases, slopes = np.array(margins).T[..., None]
+        return np.asarray(bases + slopes * self._prices)
+
+    def _moments(self, fit: Fit, requests: Sequence[Request]) -> tuple[Floats, Floats]:
+        """For each request and cell, the mean and the deviation of the leading model's draws."""
+        shape, curves = self._shapes[fit.leader], fit.posteriors[fit.leader].curves
+        heads = fit.heads(np.array([self._row(each) for each in requests]))
+        values = np.array([values_of(shape, each, curves) for each in heads])
+        mean = np.einsum("rsk->rk", values) / len(curves)
+        values -= mean[:, None]
+        return mean, np.sqrt(np.einsum("rsk,rsk->rk", values, values) / len(curves))
 
     def _current(self) -> tuple[Fit, Floats | None]:
         if not self._schedule.due:

@@ -242,7 +242,8 @@ class Regression:
         floor = 0.3 if category.feature == self._rows.period else self._floor
         for again in (False, True):
             priors = self._spreads[k].repeat(self._sizes)
-            roots = self._roots[k] = levels.roots(information, np.resize(priors, target.shape))
+            each = priors[None].repeat(size, axis=0).reshape(target.shape)
+            roots = self._roots[k] = levels.roots(information, each)
             best = np.einsum("kab,ka->kb", roots, np.einsum("kab,kb->ka", roots, target))
             best = best.reshape(size, -1)
             if not again:

@@ -89,14 +89,16 @@ class Model:
             return
         seen = tally[:, 0] > tallies.EMPTY
         counts, (means, _, points) = tally[seen, 0], self._means(tally)
+        own, borrowed = self._own[seen] / counts, self._borrowed[seen] / counts
+        usual = math.log(gaussian.LENGTH * self._centres.shape[1])
 
         def score(settings: Floats) -> float:
-            errors = self._noise(settings)[seen] / counts
             signal, noise, *lengths = settings.tolist()
-            usual = math.log(gaussian.LENGTH * len(lengths))
-            cost = signal**2 + ((noise + 1) / 4) ** 2
-            cost += sum((each - usual) ** 2 for each in lengths) / gaussian.LENGTH_DOUBT**2
-            return gaussian.likelihood(means, errors, points, settings) - float(cost) / 2
+            cost: float = signal**2 + ((noise + 1) / 4) ** 2
+            for each in lengths:
+                cost += ((each - usual) / gaussian.LENGTH_DOUBT) ** 2
+            errors = own + self._pooled(noise) * borrowed
+            return gaussian.likelihood(means, errors, points, settings) - cost / 2
 
         best = score(self.settings)
         for turn in range(first, first + tries):
@@ -141,10 +143,12 @@ class Model:
         return np.asarray(chances * np.minimum(0.5 + counts / 4, 5))
 
     def _noise(self, settings: Floats) -> Floats:
+        return np.asarray(self._own + self._pooled(settings[1]) * self._borrowed)
+
+    def _pooled(self, setting: float) -> float:
         """Until cells have repeats, only the fit of the curve can tell the noise."""
-        imagined = 2 * self._total * math.exp(settings[1])
-        pooled = (self._behind * self._within + imagined) / (self._behind + 2)
-        return np.asarray(self._own + pooled * self._borrowed)
+        imagined = 2 * self._total * math.exp(setting)
+        return (self._behind * self._within + imagined) / (self._behind + 2)
 
     def _means(self, tally: Floats) -> tuple[Floats, Floats, Floats]:
         seen = tally[:, 0] > tallies.EMPTY

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -63,7 +63,8 @@ class Fit:
 
     def refitted(self) -> Fit:
         """A new fit. This one stays as it is."""
-        fit = replace(self, evidence=replace(self.evidence), periods=replace(self.periods))
+        fit = Fit(**vars(self))
+        fit.evidence, fit.periods = Evidence(**vars(self.evidence)), Periods(**vars(self.periods))
         fit._refit()
         return fit
 

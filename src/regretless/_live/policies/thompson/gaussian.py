@@ -119,19 +119,26 @@ def win_shares(
     """
     draws, width = normals.shape
     shares = np.zeros(len(mean))
-    least = np.full(2 * draws, np.inf)
+    errors, least = np.empty(2 * draws), np.full(2 * draws, np.inf)
     winner = np.zeros(2 * draws, np.int64)
     for i in range(len(mean)):
-        for draw in range(draws if floors[i] < np.inf else 0):
+        centre, floor, ceiling = mean[i], floors[i], ceilings[i]
+        if not floor < np.inf:
+            continue
+        start, column = i // width % draws, i % width
+        for draw in range(draws):
             if factor.shape[1] == 1:
-                error = factor[i, 0] * normals[(draw + i // width) % draws, i % width]
+                row = draw + start
+                error = factor[i, 0] * normals[row - draws if row >= draws else row, column]
             else:
                 error = _dot(factor, i, normals, draw, i + 1)
-            for side in range(2):
-                value = mean[i] + (2 * side - 1) * error
-                value = min(max(value, floors[i]), ceilings[i]) + 1e-6 * value
-                if value < least[2 * draw + side] - 1e-12:
-                    least[2 * draw + side], winner[2 * draw + side] = value, i
+            errors[2 * draw], errors[2 * draw + 1] = -error, error
+        for k in range(len(errors)):  # with no branch, so that it vectorises
+            value = centre + errors[k]
+            held = floor if floor > value else value
+            value = (ceiling if ceiling < held else held) + 1e-6 * value
+            lower = value < least[k] - 1e-12
+            least[k], winner[k] = value if lower else least[k], i if lower else winner[k]
     for i in winner:
         shares[i] += 0.5 / draws
     return shares

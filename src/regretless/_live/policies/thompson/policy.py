@@ -148,9 +148,9 @@ class Thompson:
 
 def _distribution(fit: Fit, limits: Limits | None) -> Distribution:
     """Within limits, the best cell there wins. The draw will cut each cell to its share in them."""
-    even = Distribution(fit.lows, fit.highs, fit.volumes())
     if limits is None:
         return Distribution(fit.lows, fit.highs, fit.chances())
+    even = Distribution(fit.lows, fit.highs, fit.volumes())
     allowed = even.within(limits).probabilities / even.probabilities
     allowed /= allowed.max()
     chances = fit.chances(allowed) / np.where(allowed > 0, allowed, 1)
