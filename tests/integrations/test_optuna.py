@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import optuna
 import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
 import regretless as rl
@@ -86,9 +87,12 @@ def test_pruned_trials_are_avoided_and_failed_ones_ignored():
 
 
 def test_a_stored_study_warms_it_even_with_another_range(tmp_path):
-    where = {"storage": f"sqlite:///{tmp_path}/study.db", "study_name": "s"}
-    run(bowl, 30, optuna.samplers.RandomSampler(0), **where)
-    study = optuna.load_study(sampler=RegretlessSampler(0), **where)
+    def where():
+        journal = JournalStorage(JournalFileBackend(str(tmp_path / "study.log")))
+        return {"storage": journal, "study_name": "s"}
+
+    run(bowl, 30, optuna.samplers.RandomSampler(0), **where())
+    study = optuna.load_study(sampler=RegretlessSampler(0), **where())
     study.optimize(lambda trial: (trial.suggest_float("x0", -4, 6) - 1.3) ** 2, 9)
     assert np.median(abs(late(study, "x0", 9) - 1.3)) < 1
 
@@ -135,16 +139,17 @@ def test_a_missing_optuna_is_explained(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(optuna.Trial, "set_constraint"), reason="needs Optuna 5")
-@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
 @pytest.mark.parametrize("limits", [{"low": 7}, {"low": 7, "slack": -1000}])
-def test_constraints_are_met_more_often_than_at_random(direction, sign, limits):
+def test_constraints_are_met_more_often_than_at_random(limits):
     def objective(trial):
         x = trial.suggest_float("x", 0, 10)
         for name, least in limits.items():
             trial.set_constraint(name, least - x)
-        return sign * x
+        return x
 
-    studies = [run(objective, 50, RegretlessSampler(k), direction=direction) for k in range(6)]
+    studies = [run(objective, 50, RegretlessSampler(k)) for k in range(6)]
+    mirrored = run(lambda trial: -objective(trial), 50, direction="maximize")
+    assert late(mirrored, "x", 50).tolist() == late(studies[0], "x", 50).tolist()
     assert np.mean([late(study, "x", 50) >= 7 for study in studies]) > 0.55  # at random, 0.3
     assert np.median([study.best_params["x"] for study in studies]) < 7.1
 
@@ -166,13 +171,15 @@ def builds(monkeypatch):
     return made
 
 
-@pytest.mark.parametrize("pruner", ["Median", "SuccessiveHalving", "Hyperband"])
-def test_no_pruner_adds_rebuilds(builds, pruner):
+def test_no_pruner_adds_rebuilds(builds):
     run(bowl, 150)
     plain = len(builds)
-    study = run(training, 150, pruner=getattr(optuna.pruners, f"{pruner}Pruner")(), study_name="s")
-    assert len(builds) - plain == plain < 25
-    assert np.median(abs(late(study, "x0", 50) - 1.3)) < 0.5
+    for name in ("Median", "SuccessiveHalving", "Hyperband"):
+        builds.clear()
+        pruner = getattr(optuna.pruners, f"{name}Pruner")()
+        study = run(training, 150, pruner=pruner, study_name="s")
+        assert len(builds) == plain < 25, name
+        assert np.median(abs(late(study, "x0", 50) - 1.3)) < 0.5, name
 
 
 def test_trials_that_finish_in_reverse_add_no_rebuilds(builds):

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import ndtr
 
 import regretless as rl
+from regretless._decisions.records import Request
 from regretless._live.policies.contextual import archive, levels, normal
 from regretless._live.policies.contextual.ballot import Ballot
 from regretless._live.policies.contextual.demand import Demand
@@ -48,14 +49,13 @@ def lost(face, seeds=4, **market):
     return np.mean([shop(face, seed, **market)[0] for seed in range(seeds)])
 
 
-def odd_units(x, rng):
-    typed = np.where(np.arange(len(x)) % 400 == 7, 1e30, 1e9 + 1e3 * x)
-    return {"x": typed, "constant": np.ones(len(x)), "absent": np.full(len(x), None)}
-
-
-def among_useless(x, rng):
+def spoilt(x, rng):
+    """Skewed, in odd units, mistyped now and then, and among useless features."""
+    typed = np.where(np.arange(len(x)) % 400 == 7, 1e30, 1e9 + 1e3 * np.exp(2 * x))
     useless = {f"u{k}": rng.normal(size=len(x)) for k in range(12)}
-    return {**useless, "id": np.arange(len(x)).astype(str), "x": np.exp(2 * x)}
+    empty = {"constant": np.ones(len(x)), "absent": np.full(len(x), None)}
+    ids = np.arange(len(x)).astype(str)
+    return {**useless, **empty, "id": ids, "x": typed}
 
 
 def as_levels(x, rng):
@@ -67,13 +67,14 @@ def missing_when_high(x, rng):
 
 
 @pytest.mark.parametrize("face", FACES)
-@pytest.mark.parametrize("seen", [odd_units, among_useless, as_levels, missing_when_high])
+@pytest.mark.parametrize("seen", [spoilt, as_levels, missing_when_high])
 def test_the_price_follows_a_feature_in_any_form(face, seen):
-    assert lost(face, seeds=3, seen=seen) < 0.1
+    rounds = 1000 if face is rl.Pricer or seen is missing_when_high else 2000
+    assert lost(face, seeds=3, rounds=rounds, seen=seen) < 0.1
 
 
 @pytest.mark.parametrize("face", FACES)
-@pytest.mark.parametrize("market", [{"wait": 500}, {"wait": 10**9}, {"wild": 300}])
+@pytest.mark.parametrize("market", [{"wait": 500, "wild": 300}, {"wait": 10**9}])
 def test_late_missing_and_wild_outcomes(face, market):
     assert lost(face, seeds=3, interest=0.6, **market) < 0.13
 
@@ -95,7 +96,7 @@ def test_rare_sales_are_remembered_past_the_rows_kept(face):
         sold = (prices <= values) & (rng.random(rows) < 0.02)
         tuner = face(UNIT, features=["x"], seed=seed)
         outcomes = sold * (1.0 if face is rl.Pricer else prices)
-        tuner.warm_start(prices, outcomes, contexts=[{"x": each} for each in x.tolist()])
+        tuner.warm_start(prices, outcomes, contexts={"x": x})
         assert len(tuner._engine.policy._fit.archive) <= archive.ROWS
         return np.log(tuner.recommend({"x": 1}) / tuner.recommend({"x": -1})) / 2
 
@@ -190,6 +191,20 @@ def test_each_draw_votes_for_its_best_allowed_cell(face, space, margin):
     ballot = Ballot(shapes, fit.posteriors, fit.encoding, fit.period, prices, shares.tolist(), 0.1)
     expected = 0.9 * votes + 0.1 * allowed / allowed.sum()
     assert ballot.chances([0.4], margin, allowed) == pytest.approx(expected)
+
+
+def test_a_forecast_of_many_requests_is_that_of_each_alone():
+    rng, bidder = np.random.default_rng(0), rl.Bidder(UNIT, seed=0, features=["x"])
+    requests = [Request((x,), value) for x, value in rng.random((70, 2)).tolist()]
+    policy = bidder._engine.policy
+    assert CENTRES[policy.forecast(requests).chosen] == pytest.approx(
+        [each.value / 2 for each in requests], abs=0.02
+    )
+    bids, rivals, xs = rng.random((3, 300))
+    bidder.warm_start(bids, bids > rivals * xs, values=1, contexts={"x": xs})
+    together = policy.forecast(requests)
+    for k, request in enumerate(requests):
+        np.testing.assert_equal(policy.forecast([request])[2:], [x[[k]] for x in together[2:]])
 
 
 def test_each_levels_posterior_is_that_of_its_own_rows():

@@ -1,7 +1,10 @@
 """The default policy, through ``Tuner``."""
 
+from functools import cache
+
 import numpy as np
 import pytest
+from live.rates import mostly
 
 import regretless as rl
 
@@ -17,12 +20,12 @@ def run(space, reward, rounds, seed=0):
     return tuner, np.array(xs)
 
 
-def recommendations(space, reward, rounds, seeds):
-    return np.array([run(space, reward, rounds, seed)[0].recommend() for seed in range(seeds)])
+def finds(best, within, reward, rounds):
+    return lambda seed: abs(run(UNIT, reward, rounds, seed)[0].recommend() - best) < within
 
 
-def late_medians(reward, rounds, last, seeds):
-    return np.array([np.median(run(UNIT, reward, rounds, k)[1][-last:]) for k in range(seeds)])
+def late_median(reward, rounds, last, seed):
+    return np.median(run(UNIT, reward, rounds, seed)[1][-last:])
 
 
 def sale(x, t, rng):
@@ -39,17 +42,20 @@ def test_regret_on_a_posted_price_is_far_below_uniform_plays():
 
 @pytest.mark.parametrize("best", [0, 0.1, 0.5, 1])
 def test_finds_an_optimum_at_or_near_an_edge_in_forty_rounds(best):
-    found = recommendations(UNIT, lambda x, t, rng: 1 - abs(x - best), 40, seeds=20)
-    assert np.mean(abs(found - best) < 0.01) >= 0.9
+    assert mostly(finds(best, 0.01, lambda x, t, rng: 1 - abs(x - best), 40), 20, 0.9)
 
 
 @pytest.mark.parametrize("best", [(0.3, 1.0), (0.3, 0.8, 0.0)])
 def test_finds_the_optimum_in_a_box(best):
     box = rl.Box([0] * len(best), [1] * len(best))
-    found = recommendations(box, lambda x, t, rng: -((x - best) ** 2).sum(), 100, seeds=30)
-    errors = abs(found - best).max(axis=1)
-    assert np.mean(errors < 0.05) >= 0.65  # about 0.85 in three dimensions
-    assert np.mean(errors < 0.1) >= 0.9
+
+    @cache
+    def error(seed):
+        tuner, _ = run(box, lambda x, t, rng: -((x - best) ** 2).sum(), 100, seed)
+        return abs(tuner.recommend() - best).max()
+
+    assert mostly(lambda seed: error(seed) < 0.05, 30, 0.65)  # about 0.85 in three dimensions
+    assert mostly(lambda seed: error(seed) < 0.1, 30, 0.9)
 
 
 @pytest.mark.parametrize("arms", [1, 2, 1000])
@@ -76,8 +82,7 @@ def test_outcomes_that_span_hundreds_of_orders_of_magnitude():
     def reward(x, t, rng):
         return 1e-200 * x if t < 3 else 1 - abs(x - 0.3)
 
-    found = recommendations(UNIT, reward, 200, seeds=30)
-    assert np.mean(abs(found - 0.3) < 0.03) >= 0.7  # about 0.9
+    assert mostly(finds(0.3, 0.03, reward, 200), 30, 0.7)  # about 0.9
 
 
 def test_constant_outcomes_leave_play_even_at_first():
@@ -90,28 +95,28 @@ def test_finds_rare_sales_at_the_very_end_of_the_range(end):
     def reward(x, t, rng):
         return abs(x - end) < 0.002 and rng.random() < 0.02
 
-    assert np.mean(abs(recommendations(UNIT, reward, 3000, seeds=10) - end) < 0.002) >= 0.8
+    assert mostly(finds(end, 0.002, reward, 3000), 10, 0.8)
 
 
 def test_heavy_tails():
     def reward(x, t, rng):
         return -abs(x - 0.6) + 0.1 * rng.standard_t(2)
 
-    assert np.mean(abs(recommendations(UNIT, reward, 3000, seeds=10) - 0.6) < 0.06) >= 0.8
+    assert mostly(finds(0.6, 0.06, reward, 3000), 10, 0.8)
 
 
 def test_follows_a_sudden_change():
     def reward(x, t, rng):
         return -abs(x - (0.2 if t < 3000 else 0.8)) + rng.normal(0, 0.2)
 
-    assert np.mean(abs(late_medians(reward, 3500, 200, seeds=10) - 0.8) < 0.1) >= 0.8
+    assert mostly(lambda seed: abs(late_median(reward, 3500, 200, seed) - 0.8) < 0.1, 10, 0.8)
 
 
 def test_notices_a_better_place_though_the_old_one_is_unchanged():
     def reward(x, t, rng):
         return -abs(x - 0.2) + 1.5 * (t > 2000 and x > 0.7) + rng.normal(0, 0.1)
 
-    assert np.mean(late_medians(reward, 8000, 500, seeds=20) > 0.7) >= 0.7  # about 0.9
+    assert mostly(lambda seed: late_median(reward, 8000, 500, seed) > 0.7, 20, 0.7)  # about 0.9
 
 
 def test_late_outcomes_from_before_a_change_do_not_undo_it():
@@ -128,7 +133,7 @@ def test_late_outcomes_from_before_a_change_do_not_undo_it():
         tell(stale, 0)
         return tuner.recommend()
 
-    assert np.mean([choice(seed) for seed in range(20)]) >= 0.9
+    assert mostly(choice, 20, 0.9)
 
 
 def test_batches_told_out_of_order_and_in_part():
@@ -140,7 +145,7 @@ def test_batches_told_out_of_order_and_in_part():
                 tuner.tell(asks[k].id, -abs(asks[k].x - 0.3) + rng.normal(0, 0.05))
         return abs(tuner.recommend() - 0.3)
 
-    assert np.mean([error(seed) < 0.04 for seed in range(20)]) >= 0.9
+    assert mostly(lambda seed: error(seed) < 0.04, 20, 0.9)
 
 
 def test_an_old_log_guides_the_first_ask():
@@ -149,7 +154,7 @@ def test_an_old_log_guides_the_first_ask():
         tuner.warm_start(xs, -abs(xs - 0.7))
         return abs(tuner.ask().x - 0.7)
 
-    assert np.mean([error(seed) < 0.03 for seed in range(20)]) >= 0.8
+    assert mostly(lambda seed: error(seed) < 0.03, 20, 0.8)
 
 
 def test_every_distribution_tiles_the_cube_and_leaves_no_cell_out():
@@ -176,7 +181,9 @@ def test_within_limits_play_goes_to_the_best_value_there():
     assert np.mean([late_mean(seed) for seed in range(5)]) < 0.65
 
 
+@cache
 def sell(seed, rounds, on_sale, on_refusal):
+    """The recommendation, and the prices asked."""
     tuner, xs = rl.Tuner(UNIT, seed=seed), []
     for value in np.random.default_rng(seed).beta(2, 3, rounds):
         ask = tuner.ask()
@@ -185,18 +192,18 @@ def sell(seed, rounds, on_sale, on_refusal):
         else:
             tuner.tell(ask.id, 0.0, holds=(ask.x, None) if on_refusal else None)
         xs.append(ask.x)
-    return tuner, np.array(xs)
+    return tuner.recommend(), np.array(xs)
 
 
 def test_revealed_stretches_speed_learning():
-    plain, shown = (
-        np.mean([price_regret(sell(seed, 400, on, on)[1]) for seed in range(16)])
-        for on in (False, True)
-    )
+    plain = np.mean([price_regret(sell(seed, 400, False, False)[1]) for seed in range(16)])
+    # The first ten runs are those of the next test, whose first 400 rounds are the same.
+    runs = [sell(seed, 1500 if seed < 10 else 400, True, True)[1] for seed in range(16)]
+    shown = np.mean([price_regret(xs[:400]) for xs in runs])
     assert shown < 0.9 * plain
 
 
 @pytest.mark.parametrize("told", [(True, False), (False, True), (True, True)])
 def test_revealed_stretches_do_not_bias_the_price(told):
-    prices = [sell(seed, 1500, *told)[0].recommend() for seed in range(10)]
+    prices = [sell(seed, 1500, *told)[0] for seed in range(10)]
     assert np.mean(prices) == pytest.approx(1 / 3, abs=0.06)

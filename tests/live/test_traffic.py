@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from live.rates import mostly
 
 import regretless as rl
 
@@ -97,7 +98,7 @@ def test_a_new_shape_is_named():
         last = tuner.status().to_dict()["changes"][-1]
         return last["kind"] == "shape" and abs(last["id"] - 1000) < 30
 
-    assert np.mean([found(seed) for seed in range(10)]) >= 0.8
+    assert mostly(found, 10, 0.8)
 
 
 def old_log(seed, rows, conversion=0.2):
@@ -118,10 +119,12 @@ def test_the_order_of_an_old_log_is_no_change():
 
 @pytest.mark.parametrize(("conversion", "rounds"), [(0.2, 1000), (0.02, 2000)])
 def test_the_interval_holds_the_true_outcome(conversion, rounds):
-    runs = [shop(seed, rounds, conversion)[0].status() for seed in range(20)]
-    truths = [15 * conversion * share_of_best(each.recommendation) for each in runs]
-    held = [s.expected_low <= y <= s.expected_high for s, y in zip(runs, truths, strict=True)]
-    assert np.mean(held) >= 0.8
+    def holds(seed):
+        found = shop(seed, rounds, conversion)[0].status()
+        truth = 15 * conversion * share_of_best(found.recommendation)
+        return found.expected_low <= truth <= found.expected_high
+
+    assert mostly(holds, 20, 0.8)
 
 
 def test_confidence_needs_evidence():
