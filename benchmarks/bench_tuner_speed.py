@@ -1,7 +1,7 @@
 """Rounds of ask and tell a CPU second, a call a round on each side: `Tuner` in memory, and each
 peer's own library at its one setting for all workloads. UCB's time grows with its arms, so it also
-runs as tuned for this workload. Each posts 10,000 prices, in the best of six runs. The learners are
-timed in turns, and so are an old and a new tuner."""
+runs as tuned for this workload. Each posts 10,000 prices, in the best of six runs, or of three
+for the proved modes. The learners are timed in turns, and so are an old and a new tuner."""
 
 import sys
 import time
@@ -38,8 +38,18 @@ def against_peers():
         yield Row(f"Times as fast as {name}", own / speed, at_least=target, detail=detail)
 
 
+def proved_modes(modes=("swap", "internal-exp3")):
+    players = partial(cats, **setting_of("CATS")), *(partial(ours, mode=mode) for mode in modes)
+    turns = [[advance(endless(player)) for player in players] for _ in range(3)]
+    rival, *speeds = 1 / np.min(turns, axis=0)
+    for mode, own in zip(modes, speeds, strict=True):
+        detail = f"{own:,.0f} against {rival:,.0f}"
+        yield Row(f'`mode="{mode}"`: times as fast as CATS', own / rival, detail=detail)
+
+
 def rows():
     yield from against_peers()
+    yield from proved_modes()
     old = endless()
     advance(old, 1_000_000)
     late, early = np.min([(advance(old), advance(endless())) for _ in range(5)], axis=0)

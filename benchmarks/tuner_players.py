@@ -20,8 +20,8 @@ def setting_of(peer, workload=COMMON, stored=SETTINGS):
     return json.loads(stored.read_text())[peer][workload]
 
 
-def ours(reward, rounds, seed, reveal=False):
-    tuner = rl.Tuner(rl.Interval(0, 1), seed=seed)
+def ours(reward, rounds, seed, reveal=False, mode="default"):
+    tuner = rl.Tuner(rl.Interval(0, 1), seed=seed, mode=mode)
     for t in range(rounds):
         ask = tuner.ask()
         value = reward(t, ask.x)
