@@ -2,7 +2,7 @@
 
 Each world has 200 generated logs of 10,000 rounds, by an epsilon-greedy learner on four actions
 with 0/1 gains. A log is covered if all three intervals hold, and also the external one from
-propensities alone. Widths and errors are means, a round.
+propensities alone. The detail has mean widths a round, with the true regret in brackets.
 
 "No regret" is 400 logs whose outcomes ignore the action, audited from propensities alone, with the
 actions and the range taken from the log. Regret is claimed if its lower end is above 0.
@@ -32,7 +32,7 @@ def trial(actions, plays, gains):
     figures = whole.external, whole.internal, whole.swap, bare.external
     truths = true.external, true.internal, true.swap, true.external
     pairs = zip(figures, truths, strict=True)
-    return [(f.low <= x <= f.high, f.high - f.low, f.value - x, x) for f, x in pairs]
+    return [(f.low <= x <= f.high, f.high - f.low, x) for f, x in pairs]
 
 
 def no_regret(name, make):
@@ -60,11 +60,11 @@ def widths(name, draw, rounds=150_000):
 def rows():
     for world in WORLDS:
         results = np.array([trial(*log) for log in zip(*logs(world, 200, ROUNDS, 1), strict=True)])
-        yield Row(f"{world}: logs covered", results[:, :, 0].all(axis=1).mean(), at_least=0.95)
         kinds = "external", "internal", "swap", "external from propensities"
-        for kind, (_, width, error, true) in zip(kinds, results.mean(axis=0) / ROUNDS, strict=True):
-            detail = f"true regret {true:.3f}; the estimate's bias {error:+.3f}"
-            yield Row(f"{world}: width, {kind}", width, detail=detail)
+        _, width, true = results.mean(axis=0).T / ROUNDS
+        detail = "; ".join(map("{} {:.2f} ({:.2f})".format, kinds, width, true))
+        covered = results[:, :, 0].all(axis=1).mean()
+        yield Row(f"{world}: logs covered", covered, at_least=0.95, detail=detail)
     yield from (no_regret(*each) for each in NO_REGRET.items())
     yield from (widths(*each) for each in OUTCOMES.items())
     rng, plays = np.random.default_rng(0), np.full((1_000_000, 10), 0.1)

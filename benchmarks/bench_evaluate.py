@@ -1,11 +1,11 @@
 """Coverage and width of `evaluate`'s 95% interval, beside the normal one and vw-estimators'.
 
 Each world has 200 generated logs of 4,000 rounds. The outcomes' range is taken from the log, unless
-they are 0s and 1s. Widths are means, as multiples of the normal interval of importance-weighted
-outcomes. The peer is vw-estimators' Cressie-Read interval, with the same range. It is shown at its
-default of no bound on the weights, and then told the log's largest weight. It takes no features.
-The worlds marked unseen were written after our constants were set. In "hidden gap" the policy gives
-1% to an action that the log cannot take and that is 25 times as good.
+they are 0s and 1s. Widths, in brackets, are means, as multiples of the normal interval of
+importance-weighted outcomes. The peer is vw-estimators' Cressie-Read interval, with the same range.
+It is shown at its default of no bound on the weights, and then told the log's largest weight. It
+takes no features. The worlds marked unseen were written after our constants were set. In "hidden
+gap" the policy gives 1% to an action that the log cannot take and that is 25 times as good.
 
 The last rows judge a uniform policy on the Open Bandit Dataset's Thompson log. The same shop's
 uniform log shows what that policy really earned.
@@ -60,15 +60,17 @@ def real_logs():
 
 
 def rows():
+    widths = {}
     for world in GOOD_OVERLAP + HEAVY + ADAPTIVE + UNSEEN:
         name = world.__name__.replace("_", " ") + " (unseen)" * (world in UNSEEN)
-        covered, widths = np.mean([trial(world, seed) for seed in range(LOGS)], axis=0).T
-        detail = "proved {:.3f}; normal {:.3f}; the peer {:.3f}, told {:.3f}".format(*covered[1:])
+        covered, width = np.mean([trial(world, seed) for seed in range(LOGS)], axis=0).T
+        ours, *others = map("{:.3f} ({:.2f})".format, covered, width / width[2])
+        detail = "{}; proved {}; normal {}; the peer {}, told {}".format(ours, *others)
         yield Row(f"{name}: logs covered", covered[0], at_least=0.93, detail=detail)
-        ours, proved, _, theirs, told = widths / widths[2]
-        most = 1.5 if world in (*GOOD_OVERLAP, rare_large_baskets) else None
-        detail = f"proved {proved:.2f}; the peer {theirs:.2f}, told {told:.2f}"
-        yield Row(f"{name}: times the normal width", ours, at_most=most, detail=detail)
+        widths[world] = width[0] / width[2]
+    widest = max(widths[world] for world in GOOD_OVERLAP)
+    yield Row("Width where overlap is good, at the widest", widest, at_most=1.5)
+    yield Row("Width with rare large baskets (unseen)", widths[rare_large_baskets], at_most=1.5)
     log, _, _ = even(np.random.default_rng(0), 1_000_000)
     detail = f"the peer {seconds(lambda: peer(log, (0, 1)), 1):.2f}"
     yield Row("seconds for a million rows", seconds(lambda: rl.evaluate(*log), 1), detail=detail)

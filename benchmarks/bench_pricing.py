@@ -39,17 +39,19 @@ SHOPS = {
 
 
 def rows():
+    coverage = {}
     for name, (settings, target) in SHOPS.items():
         ours, kept, fitted = (
             np.mean([shops.share_earned(shops.Shop(seed, **settings), policy) for seed in range(5)])
             for policy in (shops.ours, shops.unchanged, shops.log_log)
         )
         yield Row(name, ours, at_least=target, detail=f"unchanged {kept:.3f}; log-log {fitted:.3f}")
-        each, total = np.mean(
-            [shops.covered(shops.Shop(seed, **settings)) for seed in range(60)], 0
-        )
-        yield Row(f"{name}: products covered", each, at_least=0.85)
-        yield Row(f"{name}: totals covered", total, at_least=0.85)
+        coverage[name] = np.mean([shops.covered(shops.Shop(k, **settings)) for k in range(60)], 0)
+    for kind, shares in zip(
+        ("Products", "Totals"), np.transpose([*coverage.values()]), strict=True
+    ):
+        detail = f"{[*coverage][shares.argmin()]}; the mean of all kinds is {shares.mean():.3f}"
+        yield Row(f"{kind} covered, in the worst kind of shop", shares.min(), None, 0.85, detail)
     if (SHARED_DATA / "sales").exists():
         for name, history in juice():
             ours, fitted = deviances(*history)

@@ -7,6 +7,9 @@ limit on its window. Of 1,000, 3,000, 10,000 and all cases, its window is the on
 keeps the limit most often, and then the cheapest. It has no margin, so it costs less where it
 breaks the limit. Sudden changes come at row 12,600, inside the first block, which nobody foresees.
 These streams were used while the method was built.
+
+The figure is with no limit. The detail has the same under each limit (at most 5% flagged, precision
+0.5, recall 0.9), and then the share of blocks in which we keep it, against the peer's.
 """
 
 import numpy as np
@@ -26,7 +29,7 @@ STREAMS = {
     "scores creep down": (-1.5 * TIME, 0 * TIME),
     "positives thin out": (0 * TIME, -1.0 * (TIME > 0.42)),
 }
-LIMITS = [{}, {"max_flagged": 0.05}, {"min_precision": 0.5}, {"min_recall": 0.9}]
+LIMITS = {"max_flagged": 0.05, "min_precision": 0.5, "min_recall": 0.9}
 
 
 def stream(seed, name):
@@ -72,18 +75,18 @@ def judge(choose, name, limit):
     return np.mean(results, axis=0)
 
 
+def beside_peer(name, limit):
+    """Our cost over the peer's, and the share of blocks in which each keeps the limit."""
+    cost, kept = judge(ours, name, limit)
+    peers = (judge(cost_curve(window), name, limit) for window in (1000, 3000, 10_000, CASES))
+    peer_cost, peer_kept = min(peers, key=lambda peer: (-peer[1], peer[0]))
+    return cost / peer_cost, kept, peer_kept
+
+
 def rows():
     for name in STREAMS:
-        for limit in LIMITS:
-            cost, kept = judge(ours, name, limit)
-            peers = (
-                judge(cost_curve(window), name, limit) for window in (1000, 3000, 10_000, CASES)
-            )
-            peer_cost, peer_kept = min(peers, key=lambda peer: (-peer[1], peer[0]))
-            title = ", ".join(f"{key} {value}" for key, value in limit.items()) or "no limit"
-            detail = f"limit kept in {kept:.0%} of blocks; by the peer, in {peer_kept:.0%}"
-            yield Row(
-                f"{name}, {title}: cost over the peer's",
-                cost / peer_cost,
-                detail=detail * bool(limit),
-            )
+        detail = "; ".join(
+            "{} {:.2f}, {:.0%} against {:.0%}".format(key, *beside_peer(name, {key: value}))
+            for key, value in LIMITS.items()
+        )
+        yield Row(f"{name}: cost over the peer's", beside_peer(name, {})[0], detail=detail)

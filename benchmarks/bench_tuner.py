@@ -1,11 +1,12 @@
 """Regret of `Tuner` with its defaults, seeing only the outcome of each choice, beside three peers:
 UCB on equal arms, Vowpal Wabbit's CATS and PyXAB's HCT. Regret is the mean expected loss a round
-against that round's best choice, over 10,000 rounds. Each figure is a mean over seeds with its
-standard error, then the mean of the worst tenth of runs. There are 40 seeds for `Tuner` (200 on
+against that round's best choice, over 10,000 rounds. Each figure is a mean over seeds, with the
+mean of the worst tenth of runs in brackets. There are 40 seeds for `Tuner` (200 on
 bump), 100 for UCB, 5 for CATS and 3 for HCT, so for those two the worst tenth is the worst run.
 
 Each peer is shown at one setting for all workloads, and tuned for each. benchmarks/tuner_search.py
 chose both on other seeds: 40 for UCB, 3 for CATS and 2 for HCT, whose tuning is therefore rough.
+The settings are in benchmarks/tuner_settings.json.
 Tuning for a workload tells a peer much: UCB's may take a few arms of which one is on the peak. With
 a delta of 0, UCB tries each arm once and is then greedy. It is a compiled copy of river's that
 breaks ties by order, and HCT is PyXAB's without its pass over the whole tree in every round. The
@@ -28,7 +29,7 @@ SEEDS = {"UCB": 100, "CATS": 5, "HCT": 3}
 
 def spread(runs):
     error = runs.std(ddof=1) / np.sqrt(len(runs))
-    return f"± {error:.2g}; worst tenth {worst_tenth(runs):.3g}"
+    return f"± {error:.2g} ({worst_tenth(runs):.3g})"
 
 
 def agreement(rounds=2000, arms=20):
@@ -51,32 +52,29 @@ def hct_agreement(rounds=1000):
 
 def compare(name):
     own = regrets(ours, name, range(200 if name == "bump" else 40))
-    label = f"{name} ({'seen' if name in SEEN else 'unseen'}): `Tuner`"
-    detail = f"{spread(own)}; worst run {own.max():.3g}"
-    yield Row(label, own.mean(), at_most=TARGETS.get(name), detail=detail)
+    details = [f"{spread(own)}, worst run {own.max():.3g}"]
     for peer, player in PEERS.items():
-        common, tuned, seeds = setting_of(peer), setting_of(peer, name), range(SEEDS[peer])
-        settings = {"one setting": common, "tuned": tuned}
-        for kind, setting in (
-            {"one setting and tuned": tuned} if common == tuned else settings
-        ).items():
-            runs = regrets(player, name, seeds, **setting)
-            chosen = ", ".join(f"{key} {value:g}" for key, value in setting.items())
-            ahead = "; **ahead of `Tuner`**" if runs.mean() < own.mean() else ""
-            yield Row(
-                f"{name}: {peer}, {kind}", runs.mean(), detail=f"{spread(runs)}; {chosen}{ahead}"
-            )
+        settings, seeds = (setting_of(peer), setting_of(peer, name)), range(SEEDS[peer])
+        common = regrets(player, name, seeds, **settings[0])
+        tuned = (
+            common if settings[0] == settings[1] else regrets(player, name, seeds, **settings[1])
+        )
+        figures = (f"{runs.mean():.3g} ({worst_tenth(runs):.3g})" for runs in (common, tuned))
+        ahead = ", **ahead of `Tuner`**" * bool(min(common.mean(), tuned.mean()) < own.mean())
+        details.append("{} {}, tuned {}{}".format(peer, *figures, ahead))
+    label = f"{name} ({'seen' if name in SEEN else 'unseen'})"
+    return Row(label, own.mean(), at_most=TARGETS.get(name), detail="; ".join(details))
 
 
 def rows():
     yield agreement()
     yield hct_agreement()
     for name in WORKLOADS:
-        yield from compare(name)
+        yield compare(name)
     for name in TARGETS:
         own, (rival,) = regrets(ours, name, range(10), 1000), regrets(tpe, name, [0], 1000)
         detail = f"{spread(own)}; TPE {rival:.3g}"
-        yield Row(f"{name}, 1,000 rounds: `Tuner`", own.mean(), detail=detail)
+        yield Row(f"{name}, 1,000 rounds", own.mean(), detail=detail)
     plain, shown = (
         regrets(ours, "price", range(20), 500, reveal=on).mean() for on in (False, True)
     )

@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,6 +17,17 @@ process, on one thread each. A time is the shortest of a few runs, and leaves ou
 On a shared machine times vary up to twofold from one minute to the next, so read the ratios.
 
 {setup}"""
+# These measure no time, so they share the cores before the others run alone. The longest are first.
+UNTIMED = [
+    "context",
+    "markets",
+    "tuner",
+    "budget",
+    "traffic",
+    "threshold",
+    "recommendation",
+    "regret",
+]
 
 
 def setup():
@@ -24,6 +36,14 @@ def setup():
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "open_spiel"))
     machine = f"{names[0] if names else platform.machine()}, {os.cpu_count()} cores"
     return f"Measured on {machine}; Python {platform.python_version()}, {packages}."
+
+
+def part(name):
+    return importlib.import_module(f"bench_{name}")
+
+
+def measured(name):
+    return list(part(name).rows())
 
 
 def main(names):
@@ -36,12 +56,15 @@ def main(names):
     if unknown := set(names) - set(known):
         sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     print(HEADER.format(setup=setup()))
+    names = names or known
+    untimed = [name for name in UNTIMED if name in names]
+    with ProcessPoolExecutor() as pool:
+        done = dict(zip(untimed, pool.map(measured, untimed), strict=True))
     missed = 0
-    for name in names or known:
-        module = importlib.import_module(f"bench_{name}")
-        print(f"\n## {name}\n\n{module.__doc__.strip()}\n")
+    for name in names:
+        print(f"\n## {name}\n\n{part(name).__doc__.strip()}\n")
         print("| Figure | Measured | Target | Detail |\n|---|---|---|---|")
-        for row in module.rows():
+        for row in done.get(name) or part(name).rows():
             print(row, flush=True)
             missed += not row.met
     print(f"\nTargets missed: {missed}.")
