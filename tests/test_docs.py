@@ -65,7 +65,8 @@ def test_command_lines_run(page, tmp_path, monkeypatch):
         command = commands.get(words[0]) or commands[" ".join(words[:2])]
         flags = {flag for each in command.params for flag in each.opts + each.secondary_opts}
         assert {word for word in words if word.startswith("--")} <= flags, line
-        if words != ["reproduce"] and THE_READERS.isdisjoint(words[1:3]):  # all of it takes minutes
+        endless = words == ["reproduce"] or words[0] == "serve"  # tests/service runs the latter
+        if not endless and THE_READERS.isdisjoint(words[1:3]):
             assert main(words) == 0, line
 
 

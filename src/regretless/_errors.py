@@ -4,6 +4,8 @@
 class InputError(ValueError):
     """An argument, a loss or a file cannot be used. The message names the cause."""
 
+    field: str | None = None  # of a request to the service, if one is at fault
+
 
 class LimitError(InputError):
     """The input is past one of the stated limits."""

@@ -14,6 +14,7 @@ from regretless._cli.mix import mix
 from regretless._cli.price import price
 from regretless._cli.repeats import refuse_repeats
 from regretless._cli.reproduce import reproduce
+from regretless._cli.serve import serve
 from regretless._cli.simulate import simulate
 from regretless._cli.solve import solve
 from regretless._cli.tune import commands as tune
@@ -32,6 +33,7 @@ app.command(context_settings=live.NEGATIVE_NUMBERS)(live.correct)
 app.command()(live.warm)
 app.command(context_settings=live.NEGATIVE_NUMBERS)(live.top_up)
 app.command()(live.status)
+app.command()(serve)
 app.command("list")(stores.list_tuners)
 app.command()(stores.prune)
 app.command()(stores.copy)

@@ -22,7 +22,7 @@ from regretless._types import Action
 from regretless._validation import boolean, count
 
 
-class _Figures(NamedTuple):
+class Figures(NamedTuple):
     recommendation: Action | None
     n_told: int
     n_open: int
@@ -33,7 +33,7 @@ class _Figures(NamedTuple):
 class _Entry(NamedTuple):
     name: str
     settings: TunerSettings
-    figures: _Figures | None
+    figures: Figures | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -98,7 +98,7 @@ def listed(database: Database, after: str | None, limit: int | None, figures: bo
     entries = []
     for tuner, name, text in rows[:most]:
         settings = TunerSettings.from_json(text)
-        found = _figures(SqlStorage(database, tuner, settings)) if figures else None
+        found = figures_of(Engine(SqlStorage(database, tuner, settings))) if figures else None
         entries.append(_Entry(name, settings, found))
     following = entries[-1].name if len(rows) > most else None
     return Listing(os.path.basename(database.name), entries, total, following)
@@ -127,11 +127,10 @@ def table(found: Listing) -> Grid:
     return Grid(header, rows, words=(0, 1))
 
 
-def _figures(storage: SqlStorage) -> _Figures:
-    engine, settings = Engine(storage), storage.settings
-    progress, budget, best = engine.progress, engine.budget, None
+def figures_of(engine: Engine) -> Figures:
+    settings, progress, budget, best = engine.settings, engine.progress, engine.budget, None
     if progress.told or progress.warmed:
         request = engine.paced(Request((None,) * len(settings.features)))
         best = engine.recommend(request if settings.contextual else None)
     money = (budget.spent, budget.left) if budget else (None, None)
-    return _Figures(best, progress.told, progress.open, *money)
+    return Figures(best, progress.told, progress.open, *money)

@@ -13,6 +13,17 @@ from regretless import __version__
 from regretless._pages.text import Grid, printable
 
 
+class Link(str):
+    """A table's cell or a paragraph's text that leads to another page of the service."""
+
+    href: str
+
+    def __new__(cls, text: str, href: str) -> Link:
+        link = super().__new__(cls, printable(text))
+        link.href = href
+        return link
+
+
 @dataclass(frozen=True)
 class Paragraph:
     """Body text. A ``note`` is small print, and a ``warning`` stands out."""

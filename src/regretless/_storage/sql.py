@@ -78,6 +78,7 @@ class SqlStorage:
         self.database, self.tuner, self.settings = database, tuner, settings
         self._replica: Replica | None = None
         self.seen = self._saved = 0  # events in the replica, and in the last snapshot seen
+        self.snapshot_size = 0
         self.pruned_at = -1  # the event that marks the last pruning
         self._mark = 0  # of the settings that the database has now
         self._unsure = True  # whether the replica and the arrays may hold what the database lacks
@@ -260,6 +261,7 @@ class SqlStorage:
             raise damaged(self.database, "rows of rl_snapshots are missing")
         self._forget()
         self.seen = self._saved = start
+        self.snapshot_size = len(snapshot or b"")
         replica.restore(snapshot)
 
     def _save_if_due(self) -> None:
@@ -267,3 +269,4 @@ class SqlStorage:
             self._unsure = True
             snapshot = self.seen, replica.version, replica.snapshot()
             self._writes.snapshot, self._saved = checked(self.tuner, *snapshot), self.seen
+            self.snapshot_size = len(snapshot[2])
