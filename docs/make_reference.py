@@ -29,6 +29,8 @@ TOPICS = {
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
     "write_nfg games",
     "[Mixing forecasts](mix.md)": "mix Mixture Mixer WildCell",
+    "[Intervals](intervals.md)": "intervals Intervals IntervalTracker Band",
+    "[Calibration](calibrate.md)": "calibrate Calibration Calibrator",
     "[Continuous time](continuous-time.md)": "ContinuousHedge ContinuousQuantile simulate "
     "Simulation compare_simulated compare_observed Comparison",
     "[Reproducing the sources](reproduce.md)": "reproduce Reproduction",
@@ -56,6 +58,9 @@ RETURNED = {
     "Comparison",
     "Reproduction",
     "Mixture",
+    "Calibration",
+    "Intervals",
+    "Band",
     "Problem",
     "WildCell",
 }
@@ -110,7 +115,8 @@ def api():
     parts = [
         "# API reference",
         "Every public name, after `import regretless as rl`. `help(rl.NAME)` gives its formula, an "
-        "example\nand its source. The [Optuna sampler](optuna.md) is imported on its own.\n" + NOTE,
+        "example\nand its source. The [Optuna sampler](optuna.md) and the "
+        "[adapters](adapters.md)\nare imported on their own. " + NOTE,
     ]
     for topic, names in TOPICS.items():
         rows = [row for name in names.split() for row in entries(name, getattr(rl, name))]

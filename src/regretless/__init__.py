@@ -21,6 +21,13 @@ if TYPE_CHECKING:
     from regretless._evaluate.evaluate import evaluate as evaluate
     from regretless._evaluate.evaluation import Evaluation as Evaluation
     from regretless._evaluate.findings import Audit as Audit
+    from regretless._forecast.calibration.calibrator import Calibrator as Calibrator
+    from regretless._forecast.calibration.result import Calibration as Calibration
+    from regretless._forecast.calibration.result import calibrate as calibrate
+    from regretless._forecast.intervals.result import Intervals as Intervals
+    from regretless._forecast.intervals.result import intervals as intervals
+    from regretless._forecast.intervals.tracker import Band as Band
+    from regretless._forecast.intervals.tracker import IntervalTracker as IntervalTracker
     from regretless._forecast.mixing.mixer import Mixer as Mixer
     from regretless._forecast.mixing.mixture import Mixture as Mixture
     from regretless._forecast.mixing.mixture import mix as mix
@@ -85,10 +92,13 @@ __version__ = "0.2.0"
 _HOMES = {
     "Audit": "_evaluate.findings",
     "Ball": "_core.spaces",
+    "Band": "_forecast.intervals.tracker",
     "Bidder": "_live.trading",
     "BlumMansour": "_learners.reductions",
     "Box": "_core.spaces",
     "CEPoM": "_learners.cepom",
+    "Calibration": "_forecast.calibration.result",
+    "Calibrator": "_forecast.calibration.calibrator",
     "Comparison": "_research.simulate.comparison",
     "ContinuousHedge": "_learners.continuous",
     "ContinuousQuantile": "_learners.continuous",
@@ -103,6 +113,8 @@ _HOMES = {
     "InputError": "_errors",
     "InternalExp3": "_learners.internal_exp3",
     "Interval": "_core.spaces",
+    "IntervalTracker": "_forecast.intervals.tracker",
+    "Intervals": "_forecast.intervals.result",
     "Learner": "_learners.base",
     "LimitError": "_errors",
     "Listing": "_live.listing",
@@ -133,6 +145,7 @@ _HOMES = {
     "WildCell": "_forecast.mixing.wild",
     "adversaries": "adversaries",
     "audit": "_evaluate.audit",
+    "calibrate": "_forecast.calibration.result",
     "check": "_games.check.checker",
     "compare_observed": "_research.simulate.comparison",
     "compare_simulated": "_research.simulate.comparison",
@@ -140,6 +153,7 @@ _HOMES = {
     "dispersion": "_regret.dispersion",
     "evaluate": "_evaluate.evaluate",
     "games": "games",
+    "intervals": "_forecast.intervals.result",
     "list_tuners": "_live.listing",
     "load": "_storage.saved",
     "measure": "_regret.meter",

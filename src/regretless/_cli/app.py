@@ -10,6 +10,7 @@ from regretless import __version__
 from regretless._cli import live, output, stores
 from regretless._cli.audit import audit
 from regretless._cli.evaluate import evaluate
+from regretless._cli.forecasts import calibrate, intervals
 from regretless._cli.mix import mix
 from regretless._cli.price import price
 from regretless._cli.repeats import refuse_repeats
@@ -39,6 +40,8 @@ app.command()(stores.prune)
 app.command()(stores.copy)
 app.command()(solve)
 app.command()(mix)
+app.command()(intervals)
+app.command()(calibrate)
 app.command()(audit)
 app.command()(evaluate)
 app.command()(simulate)

@@ -85,7 +85,8 @@ def start(
     """A new state, for ``levels`` that ascend within (0, 1) and outcomes in [low, high].
 
     Over the first ``settling`` outcomes, misses are corrected harder. A short series then keeps
-    nearer to its levels, and has a little more pinball loss.
+    nearer to its levels, and has a little more pinball loss. Late outcomes shorten that time, as
+    they make a hard correction overshoot.
     """
     levels = np.asarray(levels, dtype=np.float64)
     if not (np.diff(levels, prepend=0, append=1) > 0).all():
@@ -212,7 +213,7 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
     if head.scale > 0:
         damping = 1 / np.sqrt(1 + centre.learned - head.learned)
         steady = max(0.3 / np.sqrt(centre.learned + 10), 0.005)
-        gain = _GAIN * np.sqrt(max(shared.settling / (centre.learned + 50), 1.0))
+        gain = _GAIN * np.sqrt(max(shared.settling * damping / (centre.learned + 50), 1.0))
         bend = abs(row.height) - 0.8 if row.height != 0 else 0.0
         for j in range(levels):
             level, own = _level(state, j), _level_note(note, j)

@@ -14,18 +14,22 @@ from regretless._storage.state.classes import LEARNERS, name_of
 from regretless._storage.state.envelope import MARK
 
 if TYPE_CHECKING:
+    from regretless._forecast.calibration.calibrator import Calibrator
+    from regretless._forecast.intervals.tracker import IntervalTracker
     from regretless._forecast.mixing.mixer import Mixer
     from regretless._learners.continuous import ContinuousLearner
     from regretless._live.trading import Bidder, Pricer
     from regretless._live.tuner import Tuner
 
-    Saveable = Learner | ContinuousLearner | Mixer | Tuner | Pricer | Bidder
+    Streaming = Mixer | Calibrator | IntervalTracker
+    Saveable = Learner | ContinuousLearner | Streaming | Tuner | Pricer | Bidder
 
 Location = str | os.PathLike[str]
 
 
 def save(learner: Saveable, path: Location) -> None:
-    """Write a learner, a ``Mixer`` or any kind of tuner with no store to a file.
+    """Write a learner, a ``Mixer``, ``Calibrator`` or ``IntervalTracker``, or any kind of tuner
+    with no store, to a file.
 
     A learner that holds a function of yours, as a schedule for example, is refused: the file holds
     no code.
@@ -64,7 +68,7 @@ def _is_learner(thing: object) -> TypeGuard[Saveable]:
     """Judged by stored names, so that storage imports none of the jobs above it."""
     names = {name_of(cls) for cls in type(thing).__mro__}
     return isinstance(thing, Learner) or not names.isdisjoint(
-        [*LEARNERS, "Mixer", "Tuner", "Pricer", "Bidder"]
+        [*LEARNERS, "Mixer", "Calibrator", "IntervalTracker", "Tuner", "Pricer", "Bidder"]
     )
 
 

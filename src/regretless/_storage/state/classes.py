@@ -20,6 +20,7 @@ def _learner(fields: str) -> str:
 
 
 _CONTINUOUS = "space _volatility _time _reward _regrets"
+_STREAM = "_state _blank _rows _open _oldest"
 
 # fmt: off
 _LEARNER_FIELDS = {
@@ -58,6 +59,7 @@ CLASSES = {
     "BanditState": Saved("_learners.bandit_state:BanditState"),
     "Bidder": Saved("_live.trading:Bidder", "settings learnt remembered"),
     "Box": Saved("_core.spaces:Box"),
+    "Calibrator": Saved("_forecast.calibration.calibrator:Calibrator", f"{_STREAM} _negative"),
     "Changes": Saved("_kernels.sweep:Changes"),
     "Copies": Saved("_learners.copies:Copies", "_learners"),
     "Distribution": Saved("_decisions.records:Distribution"),
@@ -69,6 +71,9 @@ CLASSES = {
     "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
     "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
     "Interval": Saved("_core.spaces:Interval"),
+    "IntervalShape": Saved("_forecast.intervals.shape:Shape"),
+    "IntervalTracker": Saved("_forecast.intervals.tracker:IntervalTracker",
+                             f"{_STREAM} _shape _ends"),
     "Ledger": Saved("_learners.sketch:LossSketch", "space targets sources table played recent "
                     "recent_losses jumpy untried _grid _base _steps _waiting _waiting_pieces "
                     "_called _history _spread"),

@@ -1,0 +1,1 @@
+"""``calibrate``: probabilities that stay honest as a classifier drifts."""

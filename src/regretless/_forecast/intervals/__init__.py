@@ -1,0 +1,1 @@
+"""``intervals``: a band around any forecast, which keeps its coverage."""

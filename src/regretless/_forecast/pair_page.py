@@ -1,0 +1,27 @@
+"""What the pages of ``calibrate`` and ``intervals`` share."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+
+from regretless._forecast.pairs import Origin
+from regretless._pages.page import Block, Paragraph, Section
+from regretless._pages.text import Grid, printable
+
+LABEL = 25  # characters; enough for a timestamp with its zone
+
+
+def label_rows(axes: Axes, origin: Origin, start: int, stop: int) -> None:
+    """Name the rows along the axis by their times, or else by their numbers."""
+    names = origin.ticks or origin.lines
+    shares = (0.1, 0.5, 0.9) if len(str(names[-1])) <= 12 else (0.2, 0.8)
+    rows = sorted({start + int(share * (stop - start)) for share in shares})
+    axes.set_xticks(rows, [printable(str(names[row]))[:LABEL] for row in rows])
+    axes.set_xlim(start - 0.5, stop - 0.5)
+    axes.set_xlabel("" if origin.ticks else "Row")
+
+
+def section(title: str, parts: Sequence[str | Grid]) -> list[Block]:
+    """A section of sentences and tables, or nothing if there are none."""
+    blocks = [Paragraph(part) if isinstance(part, str) else part for part in parts]
+    return [Section(title, blocks)] if blocks else []
