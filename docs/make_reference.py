@@ -29,6 +29,7 @@ TOPICS = {
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
     "write_nfg games",
     "[Mixing forecasts](mix.md)": "mix Mixture Mixer WildCell",
+    "[Forecast tables](forecast-tables.md)": "mix_table Mixtures",
     "[Intervals](intervals.md)": "intervals Intervals IntervalTracker Band",
     "[Calibration](calibrate.md)": "calibrate Calibration Calibrator",
     "[Continuous time](continuous-time.md)": "ContinuousHedge ContinuousQuantile simulate "
@@ -58,6 +59,7 @@ RETURNED = {
     "Comparison",
     "Reproduction",
     "Mixture",
+    "Mixtures",
     "Calibration",
     "Intervals",
     "Band",

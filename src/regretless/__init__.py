@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from regretless._forecast.mixing.mixer import Mixer as Mixer
     from regretless._forecast.mixing.mixture import Mixture as Mixture
     from regretless._forecast.mixing.mixture import mix as mix
+    from regretless._forecast.mixing.tables.job import mix_table as mix_table
+    from regretless._forecast.mixing.tables.mixtures import Mixtures as Mixtures
     from regretless._forecast.mixing.wild import WildCell as WildCell
     from regretless._games.check.checker import check as check
     from regretless._games.equilibrium import Equilibrium as Equilibrium
@@ -120,6 +122,7 @@ _HOMES = {
     "Listing": "_live.listing",
     "Mixer": "_forecast.mixing.mixer",
     "Mixture": "_forecast.mixing.mixture",
+    "Mixtures": "_forecast.mixing.tables.mixtures",
     "Piecewise": "_core.piecewise",
     "PriceList": "_pricing.result",
     "PricedProduct": "_pricing.result",
@@ -158,6 +161,7 @@ _HOMES = {
     "load": "_storage.saved",
     "measure": "_regret.meter",
     "mix": "_forecast.mixing.mixture",
+    "mix_table": "_forecast.mixing.tables.job",
     "price_list": "_pricing.price_list",
     "problems": "problems",
     "read_nfg": "_games.model.nfg",

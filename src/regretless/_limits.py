@@ -44,4 +44,7 @@ MAX_EVALUATE_FEATURES = 256  # the outcome model is fitted to each, dozens of ti
 MAX_AUDIT_WORK = 250_000_000  # rounds times actions, in an audit: 2 GB of probabilities
 MAX_AUDIT_SEGMENTS = 20_000  # segments times actions; each segment is an audit of its own
 MAX_PRICE_TERMS = 64  # features of a sales history; the fit holds a few copies of each
+MAX_QUANTILES = 200  # levels of a mix
+MAX_MIX_CELLS = 250_000_000  # rounds times models times levels, once a long table is laid out: 2 GB
+MAX_OVERDUE = 1_000  # forecasts of one series that a mix's state keeps past their outcome's time
 MAX_GROUPS = 200_000

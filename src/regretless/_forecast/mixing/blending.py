@@ -84,6 +84,14 @@ def start(state: BlendState, n: int) -> None:
     state.fits[:] = 1 / n
 
 
+def welcome(state: BlendState, first: int) -> None:
+    """Fit in the experts from ``first`` on, as if each had always agreed with each fit."""
+    state.fits[:, first:] = 0.0
+    state.pulls[:, first:] = (state.fits * state.pulls).sum(axis=1, keepdims=True)
+    for i in range(first, len(state.grams)):
+        state.grams[i, : 2 * i + 2] = state.pulls[:, : i + 1].T.ravel()
+
+
 class _Work(NamedTuple):
     """The row in hand, with 0 for those asleep; and room for its regrets and members' shares."""
 

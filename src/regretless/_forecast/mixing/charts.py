@@ -94,7 +94,9 @@ class Charts:
             caption += f" The {counted(n - len(curves), 'weakest expert')} would lie lower still."
         return Figure(draw(paint, 3.7), caption)
 
-    def forecasts(self, predictions: Floats, outcomes: Floats, name: str) -> Figure:
+    def forecasts(
+        self, predictions: Floats, outcomes: Floats, name: str, quantiles: Floats | None
+    ) -> Figure:
         rounds = len(predictions)
         starts = [0, rounds - _RECENT] if rounds > 2 * _RECENT else [0]
         xs = np.arange(1.0, rounds + 1)
@@ -109,6 +111,8 @@ class Charts:
                 axes.plot(*seen, ".", color=GREY, markersize=4, label=f"{hidden}Outcome")
                 made = thin(xs[shown], predictions[shown], 300)
                 axes.plot(*made, color=BLUE, linewidth=1, label=f"{hidden}Mixed forecast")
+                if quantiles is not None:
+                    _band(axes, xs[shown], quantiles[shown], hidden)
                 ahead = xs > xs[known].max(initial=0)
                 if ahead.any():
                     coming = thin(xs[shown & ahead], predictions[shown & ahead], 300)
@@ -119,6 +123,8 @@ class Charts:
                 axes.autoscale(axis="x")
 
         caption = "The mixed forecast against what happened."
+        if quantiles is not None and quantiles.shape[1] > 1:
+            caption += " The band runs from the lowest quantile to the highest."
         if len(starts) > 1:
             caption += f" The lower panel enlarges the last {_RECENT} rounds."
         return Figure(draw(paint, 1.0 + 2.0 * len(starts)), caption)
@@ -137,3 +143,16 @@ class Charts:
         rows = sorted({start + int(share * (stop - start)) for share in shares})
         names = [printable(self.ticks[row])[:_LABEL] for row in rows]
         axes.set_xticks([row + 1 for row in rows], names)
+
+
+def _band(axes: Axes, xs: Floats, quantiles: Floats, hidden: str) -> None:
+    """Where rounds are too many to draw, each step covers all of its own."""
+    if quantiles.shape[1] == 1:
+        line = thin(xs, quantiles[:, 0], 300)
+        axes.plot(*line, color=GREEN, linewidth=1, label=f"{hidden}Quantile")
+        return
+    starts = np.arange(0, len(xs), math.ceil(len(xs) / (3 * _STRIPS)))
+    low = np.minimum.reduceat(quantiles[:, 0], starts)
+    high = np.maximum.reduceat(quantiles[:, -1], starts)
+    label = f"{hidden}Quantiles"
+    axes.fill_between(xs[starts], low, high, color=BLUE, alpha=0.2, linewidth=0, label=label)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +21,10 @@ from regretless._learners.quantile import quantile_constant
 from regretless._limits import MAX_MAGNITUDE, MAX_SWAP_ACTIONS
 from regretless._regret.comparators import quantile_rank
 from regretless._types import Floats, Ints
-from regretless._validation import boolean, within_limit
+from regretless._validation import within_limit
+
+if TYPE_CHECKING:
+    from regretless._forecast.mixing.quantile_rule import QuantileRule
 
 _RULES = {
     "hedge": HEDGE,
@@ -33,24 +36,24 @@ _RULES = {
 }
 LEARNERS = ("default", *_RULES, "mlpol")
 MOST_FITTED = 100  # experts; the default's least-squares members take quadratic time
-_SAVED = "experts loss learner gradient members state screen found forgotten"
+_SAVED = "experts loss learner gradient members state screen found forgotten rule"
 
 
 class Engine:
     """What ``mix`` and ``Mixer`` share: a screen, and a learner behind it.
 
-    ``found`` holds the wild cells, and ``forgotten`` how many rows a restart threw away.
+    ``found`` holds the wild cells, and ``forgotten`` how many rows a restart threw away. The
+    ``rule`` makes quantiles, if any are wanted.
     """
+
+    rule: QuantileRule | None = None
 
     def __init__(
         self, experts: int, loss: Loss, learner: str, gradient: bool, screen: bool
     ) -> None:
-        if not isinstance(learner, str) or learner not in LEARNERS:
-            raise InputError(f"learner must be one of {', '.join(LEARNERS)}, not {learner!r}")
-        self.gradient, screen = boolean(gradient, "gradient"), boolean(screen, "screen")
         if learner == "swap":
             within_limit(experts, MAX_SWAP_ACTIONS, "experts", "Choose a learner other than swap.")
-        self.experts, self.loss, self.learner = experts, loss, learner
+        self.experts, self.loss, self.learner, self.gradient = experts, loss, learner, gradient
         self.members = 0 if learner in _RULES else 1 if learner == "mlpol" else 2
         if learner == "default" and self._fitted:
             self.members = 4
@@ -96,6 +99,25 @@ class Engine:
         for own, array in zip((*self.state, *(self.screen or ())), given, strict=True):
             own[...] = array
 
+    def widened(self, experts: int) -> Engine:
+        """This engine with more experts, who have slept until now. It shares no array with it."""
+        wider = Engine(experts, self.loss, self.learner, self.gradient, self.screen is not None)
+        if wider.members != self.members:
+            raise InputError(f"the experts now number more than {MOST_FITTED}; start a new state")
+        if wider.screen is not None:
+            wider.screen.early[:] = np.nan
+        given = *self.state, *(self.screen or ())
+        for own, array in zip((*wider.state, *(wider.screen or ())), given, strict=True):
+            own[tuple(map(slice, array.shape))] = array
+        if experts > self.experts:
+            if isinstance(wider.state, blending.BlendState):
+                blending.welcome(wider.state, self.experts)
+            else:
+                rules.welcome(wider.state, _RULES[self.learner], self.experts)
+        if self.rule is not None:
+            wider.rule = self.rule.widened(experts)
+        return wider
+
     @property
     def _fitted(self) -> int:
         return self.experts if self.loss.needs_outcomes and self.experts <= MOST_FITTED else 0
@@ -105,10 +127,13 @@ class Engine:
         """The compiled steps, for ``run`` and for a ``Mixer``'s single ones."""
         return blending.blend if self.members else rules.follow
 
-    def sheet(self, forecasts: Floats, most_open: int) -> Sheet:
-        """These forecasts, with room for the rest of their rows."""
-        width = self.experts + blending.EXTRAS if self.members else 0
-        return Sheet.blank(forecasts, most_open, (self.members + 1, width))
+    def sheet(self, forecasts: Floats, most_open: int, cells: Floats | None = None) -> Sheet:
+        """These forecasts and the experts' own quantiles, with room for the rest of their rows."""
+        width, more = self.experts + blending.EXTRAS if self.members else 0, None
+        if self.rule is not None:
+            cells = np.empty((*forecasts.shape, 0)) if cells is None else cells
+            more = self.rule.blank(cells, most_open)
+        return Sheet.blank(forecasts, most_open, (self.members + 1, width), more)
 
     def run(self, sheet: Sheet, steps: Ints, first: int = 0) -> None:
         """Take the steps of ``rows.py``. The rows are numbered from ``first``."""
@@ -122,8 +147,10 @@ class Engine:
             for array in self.state:
                 array[...] = 0
             self._start()
-            self.forgotten, steps = first + ~int(steps[forget - 1]) + 1, steps[forget:]
-        self._teach(sheet, shown, steps)
+            self.forgotten = first + ~int(steps[forget - 1]) + 1
+        self._teach(sheet, shown, steps[forget:])
+        if self.rule is not None and sheet.quantile_rows is not None:
+            self.rule.run(sheet.rows, shown, sheet.quantile_rows, steps)
 
     def _sift(self, sheet: Sheet, steps: Ints, first: int) -> int:
         """Screen the steps, and return how many of them the learner must forget."""

@@ -38,7 +38,7 @@ def _cell(cell: Any, row: int, column: str | None) -> float:
     raise RowError(row, f"{cell!r:.60} is not a number{cause}", column)
 
 
-def _array(values: Any, what: str) -> Any:
+def as_array(values: Any, what: str) -> Any:
     """``values`` as an array of numbers if they all are, and else of the objects given."""
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.array(None), values.data)
@@ -100,9 +100,9 @@ def read_forecasts(
         if len({np.size(cells) for cells in forecasts.values()}) > 1:
             raise InputError("the columns of forecasts differ in length")
         columns, forecasts = list(forecasts), list(zip(*forecasts.values(), strict=True))
-    array = _array(forecasts, "forecasts")
+    array = as_array(forecasts, "forecasts")
     if hasattr(forecasts, "rows") and array.dtype.kind not in "fiub":
-        array = _array(forecasts.rows(), "forecasts")  # Polars may have cast numbers to text
+        array = as_array(forecasts.rows(), "forecasts")  # Polars may have cast numbers to text
     if array.ndim != 2 or not array.size:
         raise InputError(
             f"forecasts must have a row a round and a column an expert, not shape {array.shape}"
@@ -117,7 +117,7 @@ def read_forecasts(
 
 
 def column(values: Any, what: str, rows: int) -> Any:
-    array = _array(values, what)
+    array = as_array(values, what)
     if array.shape not in ((rows,), (rows, 1)):
         raise InputError(f"expected {rows} {what}, one a row, not shape {array.shape}")
     return array.reshape(rows, 1)

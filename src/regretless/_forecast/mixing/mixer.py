@@ -13,8 +13,11 @@ import numpy as np
 
 from regretless._errors import InputError
 from regretless._forecast.mixing.engine import Engine
+from regretless._forecast.mixing.expert_quantiles import at_levels, depth, read_quantiles
+from regretless._forecast.mixing.hit_rates import QuantileScores, total
 from regretless._forecast.mixing.inputs import read_forecasts, read_names, read_outcomes, read_row
 from regretless._forecast.mixing.losses import Loss
+from regretless._forecast.mixing.options import Options
 from regretless._forecast.mixing.rows import Rows
 from regretless._forecast.mixing.scoring import combine
 from regretless._forecast.mixing.times import Timeline, tick
@@ -33,8 +36,8 @@ class _Slot:
 
     __slots__ = "block", "forecasts", "outcome", "sheet", "time", "weights"
 
-    def __init__(self, engine: Engine) -> None:
-        self.sheet = self.block, rows = engine.sheet(np.zeros((1, engine.experts)), 1)
+    def __init__(self, engine: Engine, cells: Floats | None = None) -> None:
+        self.sheet = self.block, rows, _ = engine.sheet(np.zeros((1, engine.experts)), 1, cells)
         self.forecasts, self.weights = rows.forecasts, rows.weights
         self.outcome: Any = rows.outcomes.data  # quicker to set than an array
         self.time: Any = rows.times.data
@@ -53,6 +56,9 @@ class Mixer:
         learner: As in ``mix``.
         gradient: Learn from the loss's tangent, and not from each expert's own loss.
         screen: Do not learn from cells far out of line.
+        quantiles: Levels that ascend. After each ``predict``, ``quantiles`` holds that row's.
+        low: The least that a quantile may be.
+        high: The most that a quantile may be.
 
     >>> mixer = Mixer(["low", "high"])
     >>> mixer.predict([100, 110])
@@ -61,6 +67,9 @@ class Mixer:
     >>> mixer.predict({"high": 120, "low": 100})
     120.0
     """
+
+    _quantiles: Floats | None = None
+    _scores: QuantileScores | None = None
 
     def __init__(
         self,
@@ -71,6 +80,9 @@ class Mixer:
         learner: str = "default",
         gradient: bool = True,
         screen: bool = True,
+        quantiles: Iterable[float] | None = None,
+        low: float | None = None,
+        high: float | None = None,
     ) -> None:
         names = list(experts) if isinstance(experts, Iterable) else None
         if isinstance(experts, str):
@@ -78,7 +90,11 @@ class Mixer:
         size = count(len(names or ()) if isinstance(experts, Iterable) else experts, "experts")
         within_limit(size, MAX_ACTIONS, "experts")
         self.names = read_names(names, size)
-        self._engine = Engine(size, Loss.named(loss, quantile), learner, gradient, screen)
+        measure = Loss.named(loss, quantile)
+        options = Options.checked(measure, learner, gradient, screen, 0, quantiles, low, high)
+        self._engine = options.engine(size)
+        if levels := options.levels:
+            self._scores = QuantileScores(np.array(levels), 0, *np.zeros((4, len(levels))))
         self._rows = 0
         self._open: dict[int, _Slot] = {}
         self._held: dict[int, _Slot] | None = None  # closed rows of the latest time, if given
@@ -101,8 +117,11 @@ class Mixer:
         self._counting = False  # while True, a row's time is its number, and _clock is left behind
 
     def __getstate__(self) -> dict[str, Any]:
-        def plain(slots: dict[int, _Slot]) -> dict[int, Rows]:
-            return {row: slot.sheet.rows for row, slot in slots.items()}
+        def plain(slots: dict[int, _Slot]) -> dict[int, Any]:
+            return {
+                row: slot.sheet.rows if self._scores is None else tuple(slot.sheet[1:])
+                for row, slot in slots.items()
+            }
 
         return {
             "names": self.names,
@@ -112,14 +131,19 @@ class Mixer:
             "_held": None if self._held is None else plain(self._held),
             "_weights": self.weights,
             "_clock": self._now(),
+            "_quantiles": self._quantiles,
+            "_scores": self._scores,
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        def slots(plain: dict[int, Rows]) -> dict[int, _Slot]:
-            made = {row: _Slot(self._engine) for row in plain}
-            for row, slot in made.items():
-                slot.sheet.restore(plain[row])
+        def slot(rows: Any) -> _Slot:
+            rows, more = (rows, None) if self._scores is None else rows
+            made = _Slot(self._engine, more and more.cells)
+            made.sheet.restore(rows, more)
             return made
+
+        def slots(plain: dict[int, Any]) -> dict[int, _Slot]:
+            return {row: slot(rows) for row, rows in plain.items()}
 
         vars(self).update(saved)
         self._prepare()
@@ -142,24 +166,38 @@ class Mixer:
         return np.array(self._weights[0])
 
     @property
+    def quantiles(self) -> Floats | None:
+        """The quantiles of the latest row, if any were asked for. They never cross."""
+        return None if self._quantiles is None else self._quantiles.copy()
+
+    @property
+    def hit_rates(self) -> Floats | None:
+        """For each of ``quantiles``, the share of the outcomes so far that were at or below it."""
+        return None if self._scores is None else self._scores.rates
+
+    @property
     def wild(self) -> tuple[WildCell, ...]:
         """The latest 1,000 cells that the screen kept from the learner."""
         return wild_cells(self._engine.found, self.names)
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """A sentence for each column in ``wild``."""
-        return describe(self.wild, self._engine.loss)
+        """A sentence for each column in ``wild``, and one if a hit rate is far off."""
+        warning = self._scores and self._scores.warning
+        return (*describe(self.wild, self._engine.loss), *([warning] if warning else []))
 
     def predict(self, forecasts: Any, time: Any = None) -> float:
         """Combine one row of forecasts.
 
         Args:
             forecasts: A list; or, by name, a mapping or one row of a frame. Those missing sleep.
+                With ``quantiles``, each expert may give a list of its own quantiles.
             time: A number or a date, no earlier than the last.
         """
         if not self._forecasting:
             raise InputError("gains and losses are not known in advance: call allocate")
+        if self._scores is not None:
+            return self._predict_quantiles(forecasts, time, self._scores.levels)
         row, spare = self._rows, self._spare
         slot = spare.pop() if spare else _Slot(self._engine)
         if time is None and self._counting and self._copy(forecasts, slot):
@@ -169,6 +207,20 @@ class Mixer:
                 self._open[row], self._weights, self._rows = slot, slot.weights, row + 1
                 return prediction
         return self._begin(slot, self._read(forecasts, row), time)
+
+    def _predict_quantiles(self, forecasts: Any, time: Any, levels: Floats) -> float:
+        if depth(forecasts) < 2 or hasattr(type(forecasts), "columns"):
+            points, cells = self._read(forecasts, self._rows), None
+        else:
+            given = self._in_order(forecasts) if isinstance(forecasts, Mapping) else forecasts
+            table = [[[None] * len(levels) if each is None else each for each in given]]
+            cells = read_quantiles(table, levels, self.names, self._rows)[0]
+            points, cells = at_levels(cells, levels, levels)
+        slot = _Slot(self._engine, cells)
+        prediction = self._begin(slot, points, time)
+        assert slot.sheet.quantile_rows
+        self._quantiles = slot.sheet.quantile_rows.quantiles[0]
+        return prediction
 
     def allocate(self, awake: Any = None, time: Any = None) -> Floats:
         """The weights for the next row of gains or losses.
@@ -205,9 +257,16 @@ class Mixer:
         else:
             slot.outcome[0] = read_outcomes([outcome], self._engine.loss, 1, row)[0]
         del self._open[row]
+        if self._scores is not None:
+            _, rows, more = slot.sheet
+            assert more
+            new = QuantileScores.of(self._scores.levels, more.quantiles, rows.outcomes)
+            self._scores = total([self._scores, new])
         if self._held is not None and slot.time[0] == self._clock.elapsed:
             self._held[row] = slot
-        elif isnan(self._step(self._memory, slot.block, slot.forecasts, _LEARN, True)):
+        elif self._scores is not None or isnan(
+            self._step(self._memory, slot.block, slot.forecasts, _LEARN, True)
+        ):
             self._look_closer(slot, _LEARN, row)
         elif self._forecasting:  # the screen has left no mark on it
             self._spare.append(slot)
@@ -252,11 +311,14 @@ class Mixer:
         if isinstance(cells, Mapping) or (
             hasattr(cells, "keys") and set(cells.keys()) != set(range(len(cells)))
         ):
-            given = {str(name): cell for name, cell in cells.items()}
-            if unknown := given.keys() - set(self.names):
-                raise InputError(f"no expert is named {min(unknown)!r}")
-            cells = [given.get(name) for name in self.names]
+            cells = self._in_order(cells)
         return read_row(cells, self._engine.loss, self.names, row)
+
+    def _in_order(self, cells: Any) -> list[Any]:
+        given = {str(name): cell for name, cell in cells.items()}
+        if unknown := given.keys() - set(self.names):
+            raise InputError(f"no expert is named {min(unknown)!r}")
+        return [given.get(name) for name in self.names]
 
     def _now(self) -> Timeline:
         behind = self._counting and self._clock.latest < self._rows - 1

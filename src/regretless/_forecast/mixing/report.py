@@ -6,7 +6,8 @@ import numpy as np
 
 from regretless._forecast.mixing import summary
 from regretless._forecast.mixing.charts import Charts
-from regretless._pages.page import Block, Headline, Paragraph, Section, render
+from regretless._forecast.mixing.hit_rates import QuantileScores
+from regretless._pages.page import Block, Figure, Headline, Paragraph, Section, render
 from regretless._pages.text import amount
 
 _FEATURED = 6
@@ -14,6 +15,9 @@ _LISTED = 20
 _HINDSIGHT = (
     "The mix used only past outcomes. The best expert, the best fixed mix and the best sequence of "
     "experts are chosen with every outcome in view, so nobody could have known them in advance."
+)
+_HITS = (
+    "A quantile's hit rate is the share of outcomes at or below it, which should be near its level."
 )
 _BOUNDS = (
     "The hedge and quantile learners have a proved bound, if outcomes are not late, no two rows "
@@ -38,10 +42,10 @@ def page(result: summary.Summary, source: str | None, notes: Sequence[str]) -> s
     blocks: list[Block] = [Headline(headline), Paragraph(" ".join(summary.verdict(result)))]
     if mixture.loss.needs_outcomes:
         coming = [summary.forecast_table(result)] if result.pending else []
-        chart = charts.forecasts(mixture.predictions, mixture.outcomes, result.origin.outcome)
-        blocks.append(Section("Forecast against outcome", [*coming, chart]))
+        blocks.append(Section("Forecast against outcome", [*coming, forecast_chart(result)]))
+    blocks += hit_rate_section(mixture._scores)
     experts = summary.expert_table(result, _LISTED)
-    blocks.append(Section("Weights over time", [charts.weights(mixture.weights), experts]))
+    blocks.append(Section("Weights over time", [weight_chart(result), experts]))
     if found:
         regrets = mixture.losses[:, None] - mixture.loss.value(mixture.forecasts, mixture.outcomes)
         small = [Paragraph(text, note=True) for text in (_HINDSIGHT, *summary.caveats(result))]
@@ -58,6 +62,24 @@ def page(result: summary.Summary, source: str | None, notes: Sequence[str]) -> s
     if notices := [*result.notices, *notes]:
         blocks.append(Section("About the data", [*map(Paragraph, notices)]))
     return render(f"Mix of {source or 'a table'}", summary.overview(result), blocks)
+
+
+def forecast_chart(result: summary.Summary) -> Figure:
+    mixture, name = result.mixture, result.source.outcome
+    charts = Charts(mixture.names, (), result.ticks)
+    return charts.forecasts(mixture.predictions, mixture.outcomes, name, mixture.quantiles)
+
+
+def weight_chart(result: summary.Summary) -> Figure:
+    mixture = result.mixture
+    return Charts(mixture.names, _featured(result), result.ticks).weights(mixture.weights)
+
+
+def hit_rate_section(scores: QuantileScores | None) -> list[Block]:
+    if scores is None or not scores.rounds:
+        return []
+    words = [*map(Paragraph, scores.sentences()), Paragraph(_HITS, note=True)]
+    return [Section("Quantiles", [scores.grid(), *words])]
 
 
 def _featured(result: summary.Summary) -> list[int]:

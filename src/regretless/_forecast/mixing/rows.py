@@ -47,23 +47,36 @@ class Rows(NamedTuple):
     predictions: Floats
 
 
+class QuantileRows(NamedTuple):
+    """The experts' own quantiles, with no levels if they gave none; notes in a ring; the result."""
+
+    cells: Floats
+    notes: Floats
+    quantiles: Floats
+
+
 class Sheet(NamedTuple):
-    """Rows, and the block that holds all their arrays but the forecasts."""
+    """Rows, the block that holds all their arrays but the forecasts, and their quantiles if any."""
 
     block: Floats
     rows: Rows
+    quantile_rows: QuantileRows | None
 
     @classmethod
-    def blank(cls, forecasts: Floats, ring: int, note: tuple[int, int]) -> "Sheet":
+    def blank(
+        cls, forecasts: Floats, ring: int, note: tuple[int, int], more: QuantileRows | None
+    ) -> "Sheet":
         """With room for ``ring`` open rows, and a note of this shape for each."""
         table, each = forecasts.shape, (len(forecasts),)
         shapes = each, each, (ring, 3), table, each, (ring, *note), table, each
         block, arrays = pack(shapes, flags=(3, 4))
-        return cls(block, Rows(forecasts, *arrays))
+        return cls(block, Rows(forecasts, *arrays), more)
 
-    def restore(self, rows: Rows) -> None:
+    def restore(self, rows: Rows, more: QuantileRows | None = None) -> None:
         """Begin with these rows, which are all open and have a place each in their rings."""
-        for own, given in zip(self.rows, rows, strict=True):
+        for own, given in zip(
+            (*self.rows, *(self.quantile_rows or ())), (*rows, *(more or ())), strict=True
+        ):
             own[: len(given)] = given
 
 
@@ -107,6 +120,18 @@ def known_before(times: Floats, delay: int) -> Ints:
     earlier = rows.copy()
     earlier[1:] *= times[1:] > times[:-1]
     return np.maximum(np.minimum(np.maximum.accumulate(earlier), rows - delay), 0)
+
+
+def known_at(times: Floats, origins: Floats, delay: int) -> Ints:
+    """As ``known_before``, for forecasts of these times that were made at these sorted origins.
+
+    A row is learned ``delay`` rows after the first origin that is no earlier than its time; but
+    never ahead of a row above it, or of a forecast of its own time.
+    """
+    cutoffs = np.minimum(origins, np.nextafter(times, -np.inf))
+    cutoffs = np.minimum.accumulate(cutoffs[::-1])[::-1]
+    known = np.searchsorted(np.maximum.accumulate(times), cutoffs, "right")
+    return np.maximum(known - delay, 0)
 
 
 def steps_for(known: Ints) -> Ints:

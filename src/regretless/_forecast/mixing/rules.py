@@ -62,6 +62,14 @@ def start(state: RuleState, rule: int, n: int) -> None:
     state.scores[:] = {SWAP: 1 / n, SHARE: -math.log(n)}.get(rule, 0.0)
 
 
+def welcome(state: RuleState, rule: int, first: int) -> None:
+    """Fit in the experts from ``first`` on, with no regret against them."""
+    if rule == SHARE:
+        state.scores[:] -= np.logaddexp.reduce(state.scores)
+    else:
+        state.scores[first:] = 0.0
+
+
 @inner_kernel
 def _weigh_awake(rule: int, scores: Floats, tally: Record, now: float, p: Floats) -> None:
     """Weights from the ``scores`` of those awake."""

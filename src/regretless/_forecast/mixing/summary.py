@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from regretless._forecast.mixing.hindsight import Hindsight
-from regretless._forecast.mixing.wild import describe
+from regretless._forecast.mixing.hit_rates import level_name
+from regretless._forecast.mixing.wild import WildCell, describe
 from regretless._pages.text import Grid, amount, counted
+from regretless._types import Ints
 
 if TYPE_CHECKING:
     from regretless._forecast.mixing.mixture import Mixture
@@ -30,20 +32,39 @@ _MEASURES = {
     "gains": "total gain",
 }
 _WILD = "These figures count every cell as it was given, even those that a notice calls into doubt."
+_WITHIN = (
+    "; a mix under the pinball loss stays between the experts' forecasts, and --quantiles does not"
+)
+_SHOWN_LEVELS = 7
 _STAND_IN = (
     "Where an expert has no forecast, the tables let the mix's own stand in for it, which narrows "
     "the gap between the two."
 )
 
 
-class Origin(NamedTuple):
-    """Where a table came from: its outcome's name, and each row's number and time as given."""
+class Source(NamedTuple):
+    """Where a table came from: its outcome's name, and each row's number and time as given.
+
+    A row that an earlier run left waiting has the number -1. In a long table, each expert's
+    forecast has a row of its own. ``all_runs`` are a state's rounds and their summed loss.
+    """
 
     outcome: str
-    lines: Sequence[int]
+    lines: Sequence[int] | Ints
     times: Any
     file: str | None = None
     notices: Sequence[str] = ()
+    origins: Any = None
+    expert_lines: Ints | None = None
+    all_runs: tuple[int, float] | None = None
+
+    def line(self, t: int, expert: int | None = None) -> int | None:
+        lines = (
+            self.lines
+            if expert is None or self.expert_lines is None
+            else self.expert_lines[:, expert]
+        )
+        return int(lines[t]) if lines[t] >= 0 else None
 
 
 class InUse(NamedTuple):
@@ -60,7 +81,7 @@ class Summary:
     """What the text, the page, the JSON and the CSV of a mixture share."""
 
     mixture: Mixture
-    origin: Origin
+    source: Source
 
     @cached_property
     def found(self) -> Hindsight | None:
@@ -80,25 +101,41 @@ class Summary:
     @cached_property
     def ticks(self) -> list[str]:
         """Each row's time as text, or nothing."""
-        times = self.origin.times
+        times = self.source.times
         if isinstance(times, np.ndarray) and times.dtype.kind == "M":
             times = np.datetime_as_string(times, "auto")
         return [] if times is None else [*map(str, times)]
 
-    @property
-    def notices(self) -> list[str]:
-        """All that the user should be told about the data."""
-        mixture, origin = self.mixture, self.origin
-        found = [*describe(mixture.wild, mixture.loss, origin.lines.__getitem__, origin.outcome)]
-        if len(gaps := np.flatnonzero(~mixture.scored[: self.pending.start])):
-            found.append(
-                f"nothing is learned from {counted(len(gaps), 'earlier row')} with no outcome; "
-                f"the first is row {origin.lines[gaps[0]]}"
-            )
-        prefix = "" if origin.file is None else f"{origin.file}: "
-        return [*origin.notices, *(prefix + sentence for sentence in found)]
+    def line(self, cell: WildCell) -> int | None:
+        expert = None if cell.expert is None else self.mixture.names.index(cell.expert)
+        return self.source.line(cell.row, expert)
+
+    def _place(self, cell: WildCell) -> str:
+        line = self.line(cell)
+        return f"the row for {self.source.times[cell.row]}" if line is None else f"row {line}"
 
     @property
+    def far_off(self) -> list[str]:
+        """A warning, if a quantile's hit rate is far from its level."""
+        scores = self.mixture._scores
+        if scores is None or not (warning := scores.warning):
+            return []
+        return [warning + _WITHIN * (self.mixture.quantiles is None)]
+
+    @cached_property
+    def notices(self) -> list[str]:
+        """All that the user should be told about the data."""
+        mixture, source = self.mixture, self.source
+        noun = "column" if source.expert_lines is None else "model"
+        found = [*describe(mixture.wild, mixture.loss, self._place, source.outcome, noun)]
+        if len(gaps := np.flatnonzero(~mixture.scored[: self.pending.start])):
+            rows, first = counted(len(gaps), "earlier row"), WildCell(int(gaps[0]), None, 0.0)
+            verb = "nothing is learned from" if source.all_runs is None else "the state keeps"
+            found.append(f"{verb} {rows} with no outcome; the first is {self._place(first)}")
+        prefix = "" if source.file is None else f"{source.file}: "
+        return [*source.notices, *(prefix + sentence for sentence in found + self.far_off)]
+
+    @cached_property
     def pending(self) -> range:
         """The last rows, which have no outcome yet."""
         scored = self.mixture.scored
@@ -135,6 +172,8 @@ def lines(result: Summary) -> list[str | Grid]:
     """All that the terminal shows. Forecasts come first."""
     parts: list[str | Grid] = [forecast_table(result), ""] if result.pending else []
     parts += [overview(result), *verdict(result), ""]
+    if (scores := result.mixture._scores) and scores.rounds:
+        parts += [*scores.sentences(), scores.grid(), ""]
     if result.found:
         parts += [rival_table(result, result.found), ""]
         if any(each.bound is not None for each in result.found.quantiles):
@@ -154,8 +193,13 @@ def overview(result: Summary) -> str:
 
 
 def verdict(result: Summary) -> list[str]:
+    rounds, loss = result.source.all_runs or (0, 0.0)
+    history = []
+    if rounds > result.mixture.scored.sum():
+        score = f"{result.measure} is {result.score(loss, rounds)}"
+        history = [f"Over {counted(rounds, 'round')} in all the state's runs, its {score}."]
     if (found := result.found) is None:
-        return ["No row has an outcome, so nothing has been learned."]
+        return ["No row has an outcome, so nothing has been learned.", *history]
 
     own, best = found.mixture.loss, result.mixture.names[found.best_index]
     mean, least = found.mean.loss, found.best_expert.loss
@@ -173,7 +217,7 @@ def verdict(result: Summary) -> list[str]:
         )
     elif today:
         sentences.append(f"{today.name}, which is in use today, has no forecast with an outcome.")
-    return sentences
+    return sentences + history
 
 
 def caveats(result: Summary) -> list[str]:
@@ -191,16 +235,51 @@ def caveats(result: Summary) -> list[str]:
 
 
 def forecast_table(result: Summary) -> Grid:
-    shown, values = result.pending[:_FORECASTS], result.mixture.predictions
-    scale = float(np.abs(values[shown]).max())
-    rows = [
-        [str(result.origin.lines[t]), *result.ticks[t : t + 1], amount(values[t], scale)]
-        for t in shown
+    shown = result.pending[:_FORECASTS]
+    return forecast_grid(result, [], forecast_rows(result, shown), len(result.pending))
+
+
+def forecast_rows(result: Summary, shown: range) -> list[list[str]]:
+    mixture, source = result.mixture, result.source
+    values = mixture.predictions[shown, None]
+    if mixture.quantiles is not None:
+        values = np.c_[values, mixture.quantiles[shown][:, shown_levels(mixture)]]
+    scale = float(np.abs(values).max(initial=0))
+    return [
+        [
+            "" if (line := source.line(t)) is None else str(line),
+            *([] if source.origins is None else [source.origins[t]]),
+            *result.ticks[t : t + 1],
+            *(amount(value, scale) for value in row),
+        ]
+        for t, row in zip(shown, values.tolist(), strict=True)
     ]
-    header = ["Row", *["Time"] * bool(result.ticks), f"Forecast of {result.origin.outcome}"]
-    if more := len(result.pending) - len(shown):
-        rows.append([*["..."] * (len(header) - 1), f"{more:,} more with --out"])
-    return Grid(header, rows, range(len(header) - 1))
+
+
+def forecast_grid(
+    result: Summary, keys: Sequence[str], rows: list[list[str]], pending: int
+) -> Grid:
+    """Some of the ``pending`` forecasts, from ``forecast_rows``, after columns for ``keys``."""
+    mixture, source = result.mixture, result.source
+    words = [
+        *keys,
+        "Row",
+        *["Origin"] * (source.origins is not None),
+        *["Time"] * bool(result.ticks),
+    ]
+    header = [*words, f"Forecast of {source.outcome}"]
+    if mixture.levels is not None:
+        header += map(level_name, mixture.levels[shown_levels(mixture)])
+    if more := pending - len(rows):
+        rest = [""] * (len(header) - len(words) - 1)
+        rows.append([*["..."] * len(words), f"{more:,} more with --out", *rest])
+    return Grid(header, rows, range(len(words)))
+
+
+def shown_levels(mixture: Mixture) -> list[int]:
+    """As many of the quantiles as a line has room for, evenly spread."""
+    levels = 0 if mixture.quantiles is None else mixture.quantiles.shape[1]
+    return np.linspace(0, levels - 1, min(levels, _SHOWN_LEVELS)).round().astype(int).tolist()  # type: ignore[no-any-return]
 
 
 def rival_table(result: Summary, found: Hindsight) -> Grid:

@@ -46,10 +46,11 @@ def wild_cells(found: Found, names: Sequence[str]) -> tuple[WildCell, ...]:
 def describe(
     cells: Iterable[WildCell],
     loss: Loss,
-    line: Callable[[int], int] = int,
+    place: Callable[[WildCell], str] = lambda cell: f"row {cell.row}",
     outcome: str | None = None,
+    noun: str = "column",
 ) -> tuple[str, ...]:
-    """A sentence for each column. ``line`` numbers the rows, and ``outcome`` names that column."""
+    """A sentence for each column. ``outcome`` names that column, and an expert is a ``noun``."""
     columns = defaultdict(list)
     for cell in cells:
         columns[cell.expert].append(cell)
@@ -58,9 +59,9 @@ def describe(
         fault = "gave no chance to what happened"
     for expert, own in list(columns.items())[:_COLUMNS]:
         name = outcome if expert is None else expert
-        places = ", ".join(f"{cell.value:.10g} in row {line(cell.row)}" for cell in own[:_NAMED])
+        places = ", ".join(f"{cell.value:.10g} in {place(cell)}" for cell in own[:_NAMED])
         more = f" and {len(own) - _NAMED:,} more" if len(own) > _NAMED else ""
-        column = "the outcome" if name is None else f"column {name!r}"
+        column = "the outcome" if name is None else f"{noun if expert else 'column'} {name!r}"
         notices.append(f"{column} {fault}: {places}{more}")
     if len(columns) > _COLUMNS:
         notices.append(f"there are such cells in {len(columns):,} columns in all")
