@@ -15,9 +15,9 @@ from regretless._cli.app import app
 NOTE = "`python docs/make_reference.py` writes this page."
 TOPICS = {
     "[Spaces, losses and regret](regret.md)": "Finite Interval Box Ball Piecewise Strategy Learner "
-    "replay measure Run dispersion adversaries",
+    "replay measure Run transductive_regret dispersion adversaries",
     "[Learners](learners.md)": "Swap Hedge FixedShare QuantileHedge TwoExperts DEPoM CEPoM "
-    "InternalExp3 BlumMansour StoltzLugosi TreeSwap Uniform",
+    "BallHedge InternalExp3 BlumMansour StoltzLugosi ConditionalSwap TreeSwap Uniform",
     "[Tuning from a log](tune.md)": "tune Tuning tune_groups tune_parquet Tunings problems",
     "[Price lists](price.md)": "price_list PriceList PricedProduct",
     "[Tuning live](live.md) and [auditing](audit.md)": "Tuner Decision WarmStart Status "
@@ -64,6 +64,7 @@ RETURNED = {
     "Intervals",
     "Band",
     "Problem",
+    "BoxProblem",
     "WildCell",
 }
 

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from regretless._games.model.nfg import write_nfg as write_nfg
     from regretless._games.solver import solve as solve
     from regretless._games.solver import value_range as value_range
+    from regretless._learners.ball_hedge import BallHedge as BallHedge
     from regretless._learners.base import Learner as Learner
     from regretless._learners.base import replay as replay
     from regretless._learners.cepom import CEPoM as CEPoM
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from regretless._learners.quantile import QuantileHedge as QuantileHedge
     from regretless._learners.quantile import TwoExperts as TwoExperts
     from regretless._learners.reductions import BlumMansour as BlumMansour
+    from regretless._learners.reductions import ConditionalSwap as ConditionalSwap
     from regretless._learners.reductions import StoltzLugosi as StoltzLugosi
     from regretless._learners.swap import Swap as Swap
     from regretless._learners.tree_swap import TreeSwap as TreeSwap
@@ -72,6 +74,7 @@ if TYPE_CHECKING:
     from regretless._regret.dispersion import dispersion as dispersion
     from regretless._regret.meter import Run as Run
     from regretless._regret.meter import measure as measure
+    from regretless._regret.transductive import transductive_regret as transductive_regret
     from regretless._research.reproduce.reproduction import Reproduction as Reproduction
     from regretless._research.reproduce.reproduction import reproduce as reproduce
     from regretless._research.simulate.comparison import Comparison as Comparison
@@ -94,6 +97,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "Audit": "_evaluate.findings",
     "Ball": "_core.spaces",
+    "BallHedge": "_learners.ball_hedge",
     "Band": "_forecast.intervals.tracker",
     "Bidder": "_live.trading",
     "BlumMansour": "_learners.reductions",
@@ -102,6 +106,7 @@ _HOMES = {
     "Calibration": "_forecast.calibration.result",
     "Calibrator": "_forecast.calibration.calibrator",
     "Comparison": "_research.simulate.comparison",
+    "ConditionalSwap": "_learners.reductions",
     "ContinuousHedge": "_learners.continuous",
     "ContinuousQuantile": "_learners.continuous",
     "DEPoM": "_learners.depom",
@@ -170,6 +175,7 @@ _HOMES = {
     "save": "_storage.saved",
     "simulate": "_research.simulate.simulation",
     "solve": "_games.solver",
+    "transductive_regret": "_regret.transductive",
     "tune": "_tune.tuning",
     "tune_groups": "_tune.groups",
     "tune_parquet": "_tune.parts",

@@ -15,6 +15,11 @@ LEARNERS = [
     ("DEPoM", partial(depom, potential="exponential"), WORKLOADS),
     ("DEPoM", partial(depom, potential="polynomial"), WORKLOADS),
     (
+        "BallHedge",
+        lambda space, ends: rl.BallHedge(space, ROUNDS, loss_range=ends),
+        ["one action", "table", "mixed"],
+    ),
+    (
         "CEPoM",
         lambda space, ends: rl.CEPoM(space, ROUNDS, loss_range=ends),
         [name for name, (space, _) in WORKLOADS.items() if space == UNIT],

@@ -157,6 +157,8 @@ def test_a_reported_bound_holds(case):
     if bound is not None and isinstance(case.space, rl.Finite):
         if bound.regret == "shifting":
             assert run.shifting_regret(learner.switches) <= bound.value + 1e-9
+        elif bound.regret == "transductive":
+            assert rl.transductive_regret(run).value <= bound.value + 1e-9
         else:
             assert getattr(run.regret, bound.regret) <= bound.value + 1e-9
     if case.space == rl.Finite(1):

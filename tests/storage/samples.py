@@ -18,14 +18,17 @@ UNIT, THREE = rl.Interval(0, 1), rl.Finite(3)
 PAST, FUTURE = range(9), range(9, 24)
 
 MAKERS = {
+    "BallHedge": lambda: rl.BallHedge(UNIT, 30),
     "BlumMansour": lambda: rl.BlumMansour(THREE, rl.Swap),
     "CEPoM": lambda: rl.CEPoM(UNIT, 30),
+    "ConditionalSwap": lambda: rl.ConditionalSwap(UNIT, eps=0.2),
     "ContinuousHedge": lambda: rl.ContinuousHedge(3),
     "ContinuousQuantile": lambda: rl.ContinuousQuantile(3),
     "DEPoM": lambda: rl.DEPoM(rl.Ball([0, 0], 1), 30, eps=0.7),
     "FixedShare": lambda: rl.FixedShare(rl.Box([0, 0], [1, 1]), cells=9),
     "Hedge": lambda: rl.Hedge(UNIT, cells=8),
     "InternalExp3": lambda: rl.InternalExp3(THREE, 30, seed=0),
+    "InternalExp3-confidence": lambda: rl.InternalExp3(THREE, 30, seed=0, confidence=0.9),
     "QuantileHedge": lambda: rl.QuantileHedge(THREE),
     "StoltzLugosi": lambda: rl.StoltzLugosi(THREE),
     "Swap": lambda: rl.Swap(UNIT),

@@ -15,14 +15,14 @@ from regretless._storage.state.classes import CLASSES, LEARNERS, layout, name_of
 def test_every_public_learner_has_a_sample_and_every_listed_class_exists():
     offered = {name: getattr(rl, name) for name in rl.__all__ if name != "Learner"}
     learners = {k for k, v in offered.items() if hasattr(v, "update") and hasattr(v, "strategy")}
-    assert learners <= set(MAKERS) == set(LEARNERS)
+    assert learners <= {name.partition("-")[0] for name in MAKERS} == set(LEARNERS)
     assert [name_of(layout(name).cls) for name in CLASSES] == list(CLASSES)
 
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_a_frozen_sample_gives_its_continuation(name, tmp_path):
     learner = rl.load(thaw(name, tmp_path / "a"))
-    assert type(learner) is getattr(rl, name)
+    assert type(learner) is getattr(rl, name.partition("-")[0])
     expected = json.loads((FROZEN / f"{name}.json").read_text())
     assert play(learner, FUTURE) == pytest.approx(expected, abs=1e-7)
 

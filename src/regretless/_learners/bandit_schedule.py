@@ -17,7 +17,7 @@ from regretless._validation import count, positive, within_limit
 Schedule = float | Callable[[int], float]
 """A number, or a function of the round t = 1, 2, ..."""
 
-_LEAST_EXPLORATION = 1e-100  # estimates are divided by it
+LEAST_EXPLORATION = 1e-100  # estimates are divided by it
 
 
 class Steps(NamedTuple):
@@ -60,7 +60,7 @@ class BanditSchedule:
             explorations = np.minimum(0.5, n * rates)
         else:
             explorations = _values(self.exploration, "exploration", ts, 1.0)
-        return Steps(sizes, rates, np.maximum(explorations, _LEAST_EXPLORATION))
+        return Steps(sizes, rates, np.maximum(explorations, LEAST_EXPLORATION))
 
 
 def _values(schedule: Schedule, name: str, ts: range, most: float) -> Floats:

@@ -9,21 +9,14 @@ from typing import Self
 import numpy as np
 
 from regretless._core.batches import TableBatch
-from regretless._core.spaces import Finite, Space
+from regretless._core.spaces import Finite
 from regretless._errors import InputError
-from regretless._kernels.exponential import softmax
 from regretless._learners.base import Learner
 from regretless._learners.hedge import Hedge
 from regretless._types import Floats
 
 Base = Callable[[Finite], Learner]
 """Makes a new learner for a finite set, which is then given losses in [0, 1]."""
-
-
-def finite(space: Space, name: str) -> Finite:
-    if not isinstance(space, Finite):
-        raise InputError(f"{name} needs a Finite space, not {space}; Swap takes any space")
-    return space
 
 
 def fresh(base: Base, space: Finite) -> Learner:
@@ -57,6 +50,15 @@ class Copies:
             return _Hedges(Hedge(space), np.zeros((rows, space.n)))
         return Copies([fresh(base, space) for _ in range(rows)])
 
+    @staticmethod
+    def sharing(base: Base | None, space: Finite, rows: int) -> Copies:
+        """The same, where each round's loss is shared out among the rows."""
+        if base is not None and base is not Hedge:
+            return Copies.of(base, space, rows)
+        clock = Hedge(space)
+        clock._log_n *= rows
+        return _SharingHedges(clock, np.zeros((rows, space.n)))
+
     def copy(self) -> Self:
         return copy.deepcopy(self)
 
@@ -82,11 +84,9 @@ class _Hedges(Copies):
         return type(self)(copy.copy(self._clock), self._totals.copy())
 
     def probabilities(self) -> Floats:
-        rows, rate = np.empty(self._totals.shape), self._clock._rates(0)[0]
-        flat = np.zeros(len(rows[0]))
-        for totals, row in zip(self._totals, rows, strict=True):
-            softmax(flat, totals, rate, row)
-        return rows
+        behind = self._totals - self._totals.min(axis=1, keepdims=True)
+        weights = np.exp(-self._clock._rates(0)[0] * behind)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def update(self, losses: Floats) -> None:
         self._totals += losses
@@ -94,3 +94,13 @@ class _Hedges(Copies):
 
     def bound(self) -> float:
         return len(self._totals) * external_bound(self._clock)
+
+
+class _SharingHedges(_Hedges):
+    """Together they are one Hedge on the n^rows ways to give each row an action.
+
+    So they take its rate, which is sqrt(rows) times a single row's, and have its bound.
+    """
+
+    def bound(self) -> float:
+        return external_bound(self._clock)

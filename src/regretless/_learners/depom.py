@@ -16,6 +16,7 @@ from regretless._errors import InputError
 from regretless._kernels.potential import minimise_potential
 from regretless._learners.base import Bound, Learner
 from regretless._learners.cover import enclosing_radius, greedy_cover
+from regretless._learners.discretization import Smoothness, cover_bound
 from regretless._learners.loss_range import LossRange
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._validation import count, positive, within_limit
@@ -98,11 +99,25 @@ class DEPoM(Learner):
     def strategy(self) -> Strategy:
         return Strategy(self._space, self._support, self._p.copy())
 
-    def bound(self) -> Bound:
+    def bound(
+        self,
+        *,
+        jumps: int | None = None,
+        density: float | None = None,
+        lipschitz: float | None = None,
+    ) -> Bound:
         """After t rounds, 2 ln N / eta + eta t / 2 times the width of the loss range, plus t L eps.
 
         On a ``Finite`` that is 2 sqrt(T ln N) at the horizon. The polynomial potential has
         sqrt((q - 1) t) (N - 1)^(1 / q) in place of the first two terms. Both hold past the horizon.
+
+        Jumps add 3.44 t K kappa eps + ln N times that width, in expectation (Remark 3). So with eps
+        near 1 / sqrt(T) the rate stays sqrt(T), up to logarithms, in any dimension.
+
+        Args:
+            jumps: K, the most points or planes at which one loss jumps.
+            density: kappa, the greatest density of a jump's place, whatever came before.
+            lipschitz: L, the steepest slope between jumps. By default the learner's own, or 0.
         """
         n, t, rate = len(self._p), self._rounds, self._learning_rate
         if n == 1:
@@ -111,12 +126,16 @@ class DEPoM(Learner):
             value = math.sqrt(self._power * t) * (n - 1) ** (1 / (self._power + 1))
         else:
             value = 2 * math.log(n) / rate + rate * t / 2
-        value *= self._range.width
-        if self._lipschitz is None:
-            against = "every action" if self._eps == 0 else "every point of the cover"
-            return Bound("internal", value, against)
-        against = f"every action, if every loss is {self._lipschitz:g}-Lipschitz"
-        return Bound("internal", value + t * self._lipschitz * self._eps, against)
+        return cover_bound(
+            "internal",
+            value * self._range.width,
+            self._space,
+            Smoothness.of(jumps, density, lipschitz, self._lipschitz),
+            rounds=t,
+            eps=self._eps,
+            log_choices=math.log(n),
+            width=self._range.width,
+        )
 
     def _replay(self, losses: Batch) -> list[Block]:
         plays = np.empty((len(losses), len(self._p)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from regretless._core.batches import Batch, PiecewiseBatch, TableBatch
 from regretless._core.plays import Block, Stored
-from regretless._core.spaces import Continuum, Finite, Interval, Space, dimensions
+from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._decisions.open_asks import OpenAsks
@@ -17,10 +17,12 @@ from regretless._decisions.records import Decision
 from regretless._decisions.seeds import random_key
 from regretless._errors import InputError
 from regretless._kernels import bandit
-from regretless._learners.bandit_schedule import BanditSchedule, Schedule, Steps
+from regretless._learners.bandit_schedule import LEAST_EXPLORATION, BanditSchedule, Schedule, Steps
 from regretless._learners.bandit_state import BanditState
 from regretless._learners.base import Bound, Learner
-from regretless._learners.cover import enclosing_radius, greedy_cover
+from regretless._learners.cover import greedy_cover
+from regretless._learners.discretization import coarse_eps
+from regretless._learners.implicit_exploration import ImplicitState
 from regretless._learners.loss_range import LossRange
 from regretless._limits import MAX_SWAP_ACTIONS
 from regretless._types import Action, Floats
@@ -41,6 +43,9 @@ class InternalExp3(Learner):
     - Otherwise, on an ``Interval``, they are ``cells`` equal cells, by default horizon^(1/3), and
       the action is uniform within the cell drawn (Theorem 9).
 
+    With ``confidence``, exploration is implicit: gamma is 0, and a loss is divided by its
+    probability plus eta / 2. ``bound`` then holds with that probability (Remark 4).
+
     ``update`` and ``replay`` draw an action and learn from the loss there alone, exactly as ``ask``
     and ``tell`` would.
 
@@ -55,6 +60,7 @@ class InternalExp3(Learner):
         learning_rate: A number, or a function of t, which is 1 more than the outcomes learnt.
         exploration: The share of uniform play: a number, or a function of t.
         cells: How many equal cells: a number, or a function of t.
+        confidence: The chance with which ``bound`` is to hold, such as 0.99.
 
     >>> from regretless import Interval
     >>> learner = InternalExp3(Interval(0, 1), horizon=125, seed=0)
@@ -80,6 +86,7 @@ class InternalExp3(Learner):
         learning_rate: Schedule | None = None,
         exploration: Schedule | None = None,
         cells: int | Callable[[int], int] | None = None,
+        confidence: float | None = None,
     ) -> None:
         super().__init__(space)
         horizon = count(horizon, "horizon")
@@ -99,8 +106,16 @@ class InternalExp3(Learner):
             most = min(most, max(1, int(doubles / 4)))  # no cell may be empty
             cells = max(2, math.ceil(horizon ** (1 / 3) - 1e-9)) if cells is None else cells
         assert cells is not None
+        if confidence is not None:
+            if not 0 < number(confidence, "confidence") < 1:
+                raise InputError(f"confidence must lie between 0 and 1, not {confidence}")
+            if exploration is not None or callable(cells):
+                raise InputError("confidence takes no exploration, and needs fixed cells")
+            exploration = LEAST_EXPLORATION
         self._schedule = BanditSchedule(cells, most, learning_rate, exploration)
         self._state = BanditState.start(self._schedule.steps(1, 1))
+        if confidence is not None:
+            self._state = ImplicitState(**vars(self._state), risk=1 - float(confidence))
         self._cells: Support | None = None
         self._asks: OpenAsks[tuple[Floats, int]] = OpenAsks()  # a play, and the source drawn
 
@@ -111,7 +126,7 @@ class InternalExp3(Learner):
                 raise InputError(f"lipschitz and eps need a continuum, not {space}")
             return Support.atoms(space._points())
         if eps is None and self._lipschitz is not None:
-            eps = _theorem_eps(space, horizon, self._lipschitz / self._range.width)
+            eps = coarse_eps(space, horizon, self._lipschitz / self._range.width)
         if eps is not None:
             return Support.atoms(greedy_cover(space, positive(eps, "eps")))
         if not isinstance(space, Interval):
@@ -179,14 +194,22 @@ class InternalExp3(Learner):
         It bounds each swap's regret *in expectation* over the draws, even if losses adapt to past
         draws; a single run can pass it. The proof needs fixed sources, a rate that never rises,
         and each ask told before the next. Otherwise this is None.
+
+        With ``confidence`` it adds lambda (1 / eta + 1 / 2) + sqrt(t lambda / 2), where lambda is
+        ln((n^2 + 1) / (1 - confidence)). At any one round t it then bounds all swaps at once, with
+        that probability.
         """
         unanswered = self._asks.next_id - self._rounds
         if not self._state.proved or unanswered > min(1, len(self._asks.open)):
             return None
         among = "actions" if isinstance(self._space, Finite) else "points of the cover"
         among = "cells, each played uniformly" if self._atoms is None else among
-        value = self._state.bound() * self._range.width if self._rounds else 0.0
-        return Bound("internal", value, f"in expectation, each one swap between two {among}")
+        value, holds = self._state.bound(), "in expectation, each one swap"
+        if isinstance(self._state, ImplicitState):
+            value += self._state.margin(self._rounds)
+            holds = f"with probability {1 - self._state.risk:.10g}, every swap"
+        value *= self._range.width if self._rounds else 0.0
+        return Bound("internal", value, f"{holds} between two {among}")
 
     def _replay(self, losses: Batch) -> list[Block]:
         steps = self._schedule.steps(self._rounds + 2, len(losses))
@@ -234,9 +257,3 @@ class InternalExp3(Learner):
 
 def _within(lows: Floats, highs: Floats, share: Floats | float) -> Floats:
     return np.minimum(lows + share * (highs - lows), highs)
-
-
-def _theorem_eps(space: Continuum, horizon: int, lipschitz: float) -> float:
-    d = dimensions(space)
-    logs = d * math.log(3 * enclosing_radius(space)) - 2 * math.log(lipschitz) - math.log(horizon)
-    return math.exp(logs / (d + 2))

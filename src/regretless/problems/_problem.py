@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless._core.batches import PiecewiseBatch
-from regretless._core.spaces import Interval
+from regretless._core.batches.callables import CallableBatch, Function
+from regretless._core.spaces import Box, Interval
 from regretless._errors import InputError
 from regretless._types import Floats, Ints
 from regretless._validation import numbers
@@ -75,6 +77,22 @@ class Problem(PiecewiseBatch):
 
     def __repr__(self) -> str:
         return f"<Problem: the {self.terms.parameter}, over {len(self):,} rounds>"
+
+
+class BoxProblem(CallableBatch):
+    """One callable loss a round, on a ``Box``. Iterate over it, slice it, or ``replay`` it."""
+
+    _space: Box
+
+    def __init__(self, space: Box, functions: Sequence[Function]) -> None:
+        super().__init__(space, functions)
+
+    @property
+    def space(self) -> Box:
+        return self._space
+
+    def __repr__(self) -> str:
+        return f"<BoxProblem of {len(self):,} rounds on {self._space}>"
 
 
 def same_length(**columns: Floats) -> None:

@@ -21,10 +21,13 @@ def _learner(fields: str) -> str:
 
 _CONTINUOUS = "space _volatility _time _reward _regrets"
 _STREAM = "_state _blank _rows _open _oldest"
+_REDUCTION = "_range _bases _p _before? _eps? _lipschitz?"
 
 # fmt: off
 _LEARNER_FIELDS = {
-    "BlumMansour": _learner("_range _bases _p"),
+    "BallHedge": _learner("_range _pair_regret _p"),
+    "BlumMansour": _learner(_REDUCTION),
+    "ConditionalSwap": _learner(_REDUCTION),
     "CEPoM": _learner("_learning_rate _range _max_pieces _schedule _splitting "
                       "_pair_regret _p"),
     "ContinuousHedge": f"{_CONTINUOUS} _horizon",
@@ -38,7 +41,7 @@ _LEARNER_FIELDS = {
     "InternalExp3": "_space _rounds _key _told_range "
                     "_sign _range _lipschitz _atoms _schedule _state _cells _asks",
     "QuantileHedge": _learner("_rule _range _regrets"),
-    "StoltzLugosi": _learner("_range _bases _p _swaps"),
+    "StoltzLugosi": _learner(f"{_REDUCTION} _swaps"),
     "Swap": _learner("_sketch _guard _matcher _next_review"),
     "TreeSwap": _learner("_range _branching _base _levels"),
     "TwoExperts": _learner("_rule _range _regrets"),
@@ -70,6 +73,7 @@ CLASSES = {
                    "_added _gains _seen _retired"),
     "HedgeCopies": Saved("_learners.copies:_Hedges", "_clock _totals"),
     "History": Saved("_learners.history:History", "_batches _ages _weights _thinnings"),
+    "ImplicitState": Saved("_learners.implicit_exploration:ImplicitState"),
     "Interval": Saved("_core.spaces:Interval"),
     "IntervalShape": Saved("_forecast.intervals.shape:Shape"),
     "IntervalTracker": Saved("_forecast.intervals.tracker:IntervalTracker",
@@ -100,6 +104,7 @@ CLASSES = {
     "PiecewiseBatch": Saved("_core.batches.piecewise:PiecewiseBatch", "_arrays _right _swept"),
     "Pricer": Saved("_live.trading:Pricer", "settings learnt remembered"),
     "Request": Saved("_decisions.records:Request"),
+    "SharingHedges": Saved("_learners.copies:_SharingHedges", "_clock _totals"),
     "StepDensity": Saved("_learners.step_density:StepDensity", "space rate nodes _log _logged"),
     "Support": Saved("_core.support:Support"),
     "Tuner": Saved("_live.tuner:Tuner", "settings learnt remembered"),
