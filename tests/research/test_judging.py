@@ -78,6 +78,18 @@ def test_the_verdict_follows_the_measurement(standing, scale, exponent, opening,
     assert words in text
 
 
+@pytest.mark.parametrize(
+    ("scale", "opening", "words"),
+    [(3, "Disagrees", "all 2 learners stay at or above"), (0.5, "Inconclusive", "Own's mean")],
+)
+def test_a_floor_that_holds_refutes_the_source_whatever_the_slope(scale, opening, words):
+    found = outcome(lambda t: scale * math.sqrt(t), standings=[Standing.RATE, Standing.FLOOR])
+    assert verdict(found).startswith(opening)
+    assert words in verdict(found)
+    assert table([found]).rows[0][-2] == "floor 32.0"
+    assert "Times the floor" in page([found], range(5))
+
+
 def test_an_unproved_figure_is_reported_but_not_held_against_the_source():
     found = outcome(lambda t: 3 * t**0.4, standings=[Standing.RATE, Standing.UNPROVED])
     assert agrees(found)

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from regretless._core.batches import Losses
 from regretless._core.spaces import Space
-from regretless._learners.base import replay
+from regretless._learners.base import Learner, replay
 from regretless._learners.swap import Swap
 from regretless._learners.uniform import Uniform
 from regretless._regret.meter import Run
@@ -24,6 +24,7 @@ class Kind(StrEnum):
     INTERNAL = "internal regret"
     SWAP = "swap regret"
     DENSITY = "density-limit regret"
+    BALL = "ball regret"
     QUANTILE = "quantile regret"
     PEAK = "peak regret"
     WINDOW = "window count"
@@ -36,6 +37,7 @@ class Standing(StrEnum):
     UNPROVED = "unproved figure"
     RATE = "rate"
     LOWER_RATE = "lower rate"
+    FLOOR = "proved floor"
 
 
 Series = tuple[Kind, str]
@@ -48,13 +50,16 @@ Readings = dict[Series, float]
 class Claim:
     """The subject's ``kind`` of reading follows ``curve``, a function of the horizon.
 
-    Only the slope of a rate's curve has meaning.
+    Only the slope of a rate's curve has meaning. A floor is under every player's mean, and grows
+    faster than the rate that the source claims.
     """
 
     kind: Kind
     standing: Standing
     formula: str
     curve: Callable[[int], float]
+    player: str | None = None
+    """Whom this one claim is about, if not the subject."""
 
     @property
     def is_rate(self) -> bool:
@@ -79,7 +84,7 @@ class Experiment:
     """Whom the claims are about, if not the learner."""
 
     def series(self, claim: Claim) -> Series:
-        return claim.kind, self.subject or self.learner
+        return claim.kind, claim.player or self.subject or self.learner
 
 
 def doublings(first: int, last: int) -> tuple[int, ...]:
@@ -93,6 +98,13 @@ def doublings(first: int, last: int) -> tuple[int, ...]:
 def baselines(space: Space, losses: Losses, cells: int = 256) -> dict[str, Run]:
     """Uniform play and ``Swap``, which stand beside every learner."""
     return {UNIFORM: replay(Uniform(space, cells=cells), losses), SWAP: replay(Swap(space), losses)}
+
+
+def beside_baselines(learner: Learner, losses: Losses) -> dict[str, Run]:
+    """Uniform play gets as many cells as the learner has sources, to compare internal regret."""
+    run = replay(learner, losses)
+    sources = run.plays._largest_support(run.rounds)
+    return {type(learner).__name__: run, **baselines(learner.space, losses, sources)}
 
 
 def regrets(runs: Mapping[str, Run]) -> Readings:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regretless._research.reproduce.design import Claim, Experiment, Series
+from regretless._research.reproduce.design import Claim, Experiment, Kind, Series
 from regretless._research.reproduce.fit import Fit, fit
 from regretless._types import Floats
 
@@ -24,6 +24,9 @@ class Measurements:
 
     def mean(self, series: Series) -> Floats:
         return np.asarray(self.values[series].mean(axis=0))
+
+    def players(self, kind: Kind) -> list[str]:
+        return [player for each, player in self.values if each == kind]
 
     def fit(self, series: Series) -> Fit | None:
         return fit(self.horizons, self.values[series])

@@ -17,11 +17,13 @@ from regretless._research.reproduce.design import SWAP, UNIFORM, Claim, Kind, St
 from regretless._research.reproduce.measurements import Measurements
 from regretless._research.reproduce.verdict import against_uniform, agrees, verdict
 
+_MOST_NAMED = 2  # players in a panel, beside the learner and the baselines
 _LINES = {
     Standing.PROVED: (INK, "-"),
     Standing.UNPROVED: (PURPLE, "-."),
     Standing.RATE: (INK, ":"),
     Standing.LOWER_RATE: (INK, ":"),
+    Standing.FLOOR: (INK, "--"),
 }
 _MEANINGS = {
     Kind.EXTERNAL: "The gain from the best fixed action. It can be negative.",
@@ -29,7 +31,9 @@ _MEANINGS = {
     "point or cell. Spreading play thinly makes it small, so uniform play scores well on it.",
     Kind.SWAP: "The gain from one such rule for every action, all at once.",
     Kind.DENSITY: "Internal regret as the paper defines it: per share of the interval moved, as "
-    "that shrinks to 0. It is infinite for play on points, so Swap is absent from these panels.",
+    "that shrinks to 0. It is infinite for play on points, unless each is spread over a cell.",
+    Kind.BALL: "The gain from the best rule “whenever you chose near a, choose b”. With a radius "
+    "that takes in every action it is external regret, so uniform play does not score well on it.",
     Kind.QUANTILE: "Regret against the expert ranked ⌈εn⌉ of n.",
     Kind.PEAK: "The largest value of the claimed regret at time t times √(T/t), over every t "
     "from 1 to T. It is below a bound c√T exactly when the regret was below c√t all along.",
@@ -39,8 +43,9 @@ _READING = (
     "In the table, ~ marks a rate and >~ a rate from below. In the figures, points are means "
     "over seeds, and bands run from the lowest seed to the highest. Both axes are "
     "logarithmic, so a mean that is not positive has no point. A solid black line is a proved "
-    "bound with its constant. A dotted line is a rate and not a bound: only its slope has meaning, "
-    "and it is drawn through the first point."
+    "bound with its constant, and a dashed one a proved floor under every learner's mean. A dotted "
+    "line is a rate and not a bound: only its slope has meaning, and it is drawn through the first "
+    "point."
 )
 _FITTING = (
     "An exponent is the least-squares slope of log mean regret on log T, with a 95% jackknife "
@@ -112,7 +117,10 @@ def _bound(result: Measurements) -> str:
     for claim in result.experiment.claims:
         if not claim.is_rate:
             value = _number(result.curve(claim)[-1])
-            return value if claim.standing is Standing.PROVED else f"unproved {value}"
+            word = {Standing.UNPROVED: "unproved ", Standing.FLOOR: "floor "}.get(
+                claim.standing, ""
+            )
+            return word + value
     return "rate only"
 
 
@@ -124,14 +132,34 @@ def _kinds(result: Measurements) -> list[Kind]:
 
 def _section(result: Measurements) -> Section:
     experiment = result.experiment
+    floors = [
+        _floors(result, each) for each in experiment.claims if each.standing is Standing.FLOOR
+    ]
     return Section(
         f"{experiment.name}: {experiment.title}",
-        [Paragraph(verdict(result)), _figure(result), _exponents(result)],
+        [Paragraph(verdict(result)), _figure(result), *floors, _exponents(result)],
     )
 
 
+def _floors(result: Measurements, claim: Claim) -> Grid:
+    """Every learner at the largest horizon, the closest to the floor first."""
+    last = {each: result.mean((claim.kind, each))[-1] for each in result.players(claim.kind)}
+    floor = result.curve(claim)[-1]
+    rows = [
+        [
+            each,
+            _number(mean),
+            _number(mean / floor),
+            str(result.fit((claim.kind, each)) or "no fit"),
+        ]
+        for each, mean in sorted(last.items(), key=lambda pair: pair[1])
+    ]
+    at = f"{claim.kind.capitalize()} at T = {result.horizons[-1]:,}"
+    return Grid(["Learner", at, "Times the floor", "Exponent [95%]"], rows)
+
+
 def _exponents(result: Measurements) -> Grid:
-    players = [result.experiment.learner, UNIFORM, SWAP]
+    players = result.players(Kind.EXTERNAL)
 
     def cell(kind: Kind, player: str) -> str:
         if (kind, player) not in result.values:
@@ -170,7 +198,12 @@ def _panel(axes: Axes, result: Measurements, kind: Kind) -> None:
     if experiment.subject:
         styles[experiment.subject] = (PURPLE, "D")
     axes.set(xscale="log", yscale="log", title=kind.capitalize(), xlabel="T")
-    players = [player for each, player in result.values if each == kind]
+    players = result.players(kind)
+    if len(crowd := [player for player in players if player not in styles]) > _MOST_NAMED:
+        players = [player for player in players if player in styles]
+        for player in crowd:
+            mean = result.mean((kind, player))
+            axes.plot(horizons, mean, color=ORANGE, linewidth=0.6, label="Each other learner")
     for player in players:
         colour, marker = styles.get(player, (ORANGE, "v"))
         mean = result.mean((kind, player))

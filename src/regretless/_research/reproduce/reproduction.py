@@ -9,7 +9,13 @@ from typing import Any
 from regretless._errors import InputError
 from regretless._limits import MAX_REPRODUCE_SEEDS
 from regretless._pages.result import Result
-from regretless._research.reproduce import continuous_experts, internal_regret, joint_play, verdict
+from regretless._research.reproduce import (
+    continuous_experts,
+    internal_regret,
+    joint_play,
+    remarks,
+    verdict,
+)
 from regretless._research.reproduce.design import Experiment
 from regretless._research.reproduce.measurements import Measurements, conduct
 from regretless._validation import boolean, count, within_limit
@@ -17,6 +23,7 @@ from regretless._validation import boolean, count, within_limit
 EXPERIMENTS = (
     *internal_regret.EXPERIMENTS,
     *joint_play.EXPERIMENTS,
+    *remarks.EXPERIMENTS,
     *continuous_experts.EXPERIMENTS,
 )
 

@@ -24,7 +24,23 @@ class Finding:
 
 def judge(result: Measurements, claim: Claim) -> Finding:
     """A bound must hold in every run. A rate fails if the whole interval is on its wrong side."""
-    return _rate(result, claim) if claim.is_rate else _bound(result, claim)
+    if claim.standing is Standing.FLOOR:
+        return _floor(result, claim)
+    found = _rate(result, claim) if claim.is_rate else _bound(result, claim)
+    return Finding(found.holds, f"{claim.player}'s {found.text}") if claim.player else found
+
+
+def _floor(result: Measurements, claim: Claim) -> Finding:
+    ratios = {
+        player: float((result.mean((claim.kind, player)) / result.curve(claim)).min())
+        for player in result.players(claim.kind)
+    }
+    closest = min(ratios, key=ratios.__getitem__)
+    name = f"{math.floor(10 * ratios[closest]) / 10:g} times the {claim.standing} {claim.formula}"
+    if ratios[closest] < 1:
+        return Finding(False, f"{closest}'s mean over these seeds falls to {name}")
+    everyone = f"all {len(ratios)} learners stay at or above {name}"
+    return Finding(True, f"{everyone}, which outgrows the claimed rate")
 
 
 def _bound(result: Measurements, claim: Claim) -> Finding:
@@ -71,9 +87,17 @@ def against_uniform(result: Measurements) -> Finding:
 
 
 def agrees(result: Measurements) -> bool | None:
-    """Whether the source's claims held. An unproved figure is shown, but is not held against it."""
-    claims = [each for each in result.experiment.claims if each.standing is not Standing.UNPROVED]
-    held = [judge(result, claim).holds for claim in claims]
+    """Whether the source's claims held. An unproved figure is not one of them.
+
+    A floor that holds refutes the rate, whatever slope a few short runs happen to have.
+    """
+    held = []
+    for claim in result.experiment.claims:
+        holds = judge(result, claim).holds
+        if claim.standing is Standing.FLOOR:
+            held.append(False if holds else None)
+        elif claim.standing is not Standing.UNPROVED:
+            held.append(holds)
     return False if False in held else None if None in held else True
 
 
@@ -102,6 +126,7 @@ def to_dict(result: Measurements) -> dict[str, Any]:
         "claims": [
             {
                 "kind": claim.kind.value,
+                "player": experiment.series(claim)[1],
                 "standing": claim.standing.value,
                 "formula": claim.formula,
                 "bound": None if claim.is_rate else result.curve(claim).tolist(),
