@@ -80,7 +80,7 @@ def speed(experts, length, batch_target):
         start = time.process_time()
         rates[work] = max(rates[work], work() / (time.process_time() - start))
     for work, name, target in (
-        (calls, "`Mixer`, a call a round, against river's call a round", None),
+        (calls, "`Mixer`, a call a round, against river's call a round", 2),
         (batch, f"`mix`, one batch of {length:,} rows, against river's loop", batch_target),
     ):
         detail = f"{rates[work]:,.0f} against {rates[river]:,.0f} rows/s"

@@ -112,13 +112,16 @@ def speed_rows():
         took = cpu_seconds(lambda table=table: rl.mix(table, y, quantiles=LEVELS[::2]))
         yield Row(f"Three quantiles from {name}: rows a second", len(y) / took, at_least=300_000)
     rng, rows = np.random.default_rng(0), np.arange(500_000)
-    table = {name: rng.random(len(rows)) for name in "abcdefghijy"} | {"t": rows}
-    alone = cpu_seconds(lambda: rl.mix_table(table, "y", time="t"), 3)
-    for groups in (500, 5000):
-        shops = table | {"shop": rows % groups}
+    x, y = rng.random((len(rows), 10)), rng.random(len(rows))
+    table = dict(zip("abcdefghij", x.T.copy(), strict=True)) | {"y": y}
+    alone = cpu_seconds(lambda: rl.mix(x, y), 3)
+    for length in (1000, 100):
+        groups = len(rows) // length
+        shops = table | {"shop": rows % groups, "t": rows // groups}
         took = cpu_seconds(lambda t=shops: rl.mix_table(t, "y", time="t", by="shop", workers=1), 3)
-        name = f"{len(rows):,} rows in {groups:,} series, one worker: time over that of one series"
-        yield Row(name, took / alone, detail=f"{took:.2f} against {alone:.2f} s")
+        name = f"`mix_table` on series of {length:,} rows: time over `mix` on them as one array"
+        detail = f"{1000 * took / groups:.2f} ms for each of {groups:,} series, on one worker"
+        yield Row(name, took / alone, detail=detail)
 
 
 def rows():

@@ -79,6 +79,14 @@ def test_a_cross_validation_runs_as_it_is(cli, shared_data):
     assert result.err == ""
 
 
+def test_a_long_table_taken_for_a_wide_one_is_pointed_out(cli, write):
+    for file in (BACKTEST, write("model,forecast,sold\n,,3\nA,2,3\n")):
+        assert (
+            "in column 'model', give --model and --forecast"
+            in cli("mix", file, "--outcome sold").err
+        )
+
+
 def test_a_daily_job_without_groups(cli, write):
     def day(text, flags=""):
         return cli("mix", write(text), "--outcome y --time t --state s.state", flags)

@@ -184,6 +184,9 @@ def test_a_run_made_again_changes_nothing_and_absent_series_are_kept(tmp_path):
     first, again = (rl.mix_table(known, **options) for _ in range(2))
     for key, mixture in first.items():
         assert again[key].predictions.tolist() == [mixture.predictions[-1]]
+    assert (
+        "in 10 rounds no later than those that the state has mixed (up to '4')" in again.notices[0]
+    )
     told = frame.loc[frame["t"] == 5, ["shop", "made", "t", "y"]]
     for shop in "AB":
         found = rl.mix_table(told[told["shop"] == shop], **options)
@@ -246,6 +249,12 @@ def test_workers_give_the_same_results_and_state(tmp_path):
         second = rl.mix_table(table, **options, workers=1)
         found.append([first.to_dict()["groups"], second.to_dict()["groups"]])
     assert found[0] == found[1]
+
+
+def test_a_group_is_found_by_its_id_as_a_number():
+    found = rl.mix_table(wide(3, 1, "A").assign(shop=17), **WIDE)
+    assert found[17, 1] is found["17", 1]
+    assert (list(found), (18, 1) in found) == ([("17", 1)], False)
 
 
 def test_the_overview_agrees_with_hindsight():

@@ -1,7 +1,6 @@
 """A mixture for other programs: CSV and JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -99,15 +98,15 @@ def to_dict(result: Summary) -> dict[str, Any]:
 def _hindsight(result: Summary, found: Hindsight) -> dict[str, Any]:
     names = result.mixture.names
     return {
-        "mean": asdict(found.mean),
-        "best_expert": {"name": names[found.best_index], **asdict(found.best_expert)},
+        "mean": {**vars(found.mean)},
+        "best_expert": {"name": names[found.best_index], **vars(found.best_expert)},
         "best_convex": {
-            **asdict(found.best_convex),
+            **vars(found.best_convex),
             "error": found.convex_error,
             "weights": _named(result, found.convex_weights),
         },
-        "best_switching": {"switches": found.switches, **asdict(found.best_switching)},
-        "quantiles": [*map(asdict, found.quantiles)],
+        "best_switching": {"switches": found.switches, **vars(found.best_switching)},
+        "quantiles": [{**vars(each)} for each in found.quantiles],
         "experts": {
             name: {"awake": int(awake), "regret": float(regret)}
             for name, awake, regret in zip(names, found.awake, found.regrets, strict=True)

@@ -34,13 +34,13 @@ class QuantileScores(NamedTuple):
         cls, levels: Floats, quantiles: Floats, outcomes: Floats, cells: Floats | None = None
     ) -> QuantileScores:
         scored = ~np.isnan(outcomes)
-        quantiles, truth = quantiles[scored], outcomes[scored, None]
+        lines, truth = np.compress(scored, quantiles.T, axis=1), outcomes[scored]
         median = np.full(len(levels), np.nan)
         if cells is not None and cells.shape[2]:
-            middle = _median(cells[scored])  # where no expert has a level, the mix stands in
-            median = _pinball(levels, np.where(np.isnan(middle), quantiles, middle), truth)
-        hits, ties = (truth <= quantiles).sum(0, float), (truth == quantiles).sum(0, float)
-        return cls(levels, len(truth), hits, ties, _pinball(levels, quantiles, truth), median)
+            middle = _median(cells)[:, scored]  # where no expert has a level, the mix stands in
+            median = _pinball(levels, np.where(np.isnan(middle), lines, middle), truth)
+        hits, ties = (truth <= lines).sum(1, float), (truth == lines).sum(1, float)
+        return cls(levels, len(truth), hits, ties, _pinball(levels, lines, truth), median)
 
     @property
     def rates(self) -> Floats:
@@ -134,13 +134,18 @@ def level_name(level: float) -> str:
     return f"{100 * level:.8g}%"
 
 
-def _pinball(levels: Floats, quantiles: Floats, truth: Floats) -> Floats:
-    errors = truth - quantiles
-    return np.asarray((errors * (levels - (errors < 0))).sum(axis=0))
+def _pinball(levels: Floats, lines: Floats, truth: Floats) -> Floats:
+    errors = truth - lines
+    return np.asarray((errors * (levels[:, None] - (errors < 0))).sum(axis=1))
 
 
 def _median(cells: Floats) -> Floats:
-    """Over the experts awake. NumPy's ``nanmedian`` is slow on a short axis."""
-    ordered, awake = np.sort(cells, axis=1), (~np.isnan(cells)).sum(axis=1, keepdims=True)
-    low, high = (np.take_along_axis(ordered, at, 1) for at in ((awake - 1) // 2, awake // 2))
-    return np.asarray((low + high)[:, 0] / 2)
+    """Of those awake, with a line a level. NumPy's ``nanmedian`` is slow on a short axis."""
+    ordered = cells.transpose(2, 0, 1).copy()
+    ordered.sort()
+    n, gaps = ordered.shape[2], np.isnan(ordered[:, :, -1])
+    medians = (ordered[:, :, (n - 1) // 2] + ordered[:, :, n // 2]) / 2
+    rest = ordered[gaps]
+    rows, awake = np.arange(len(rest)), n - np.isnan(rest).sum(axis=1)
+    medians[gaps] = (rest[rows, (awake - 1) // 2] + rest[rows, awake // 2]) / 2
+    return np.asarray(medians)

@@ -12,6 +12,7 @@ from regretless._types import Floats, Ints
 
 _LABELS = re.compile(r"(?:.*[ _])?(?:id|index|row|date|time|timestamp|year|week|day)")
 _ORIGINS = re.compile(r"cutoff|(?:forecast|origin|reference|issue)[ _](?:date|time)")
+_MODELS = re.compile(r"model(?:[ _](?:id|name))?")
 _FAR = 10  # times the best column's mean error, and the rows needed to say so
 _SAMPLE = 2000  # rows
 
@@ -82,6 +83,17 @@ def unused_origin(table: Table) -> Iterator[str]:
                 f"{table.name}: if column {quoted(col)} is when each forecast was made, name it "
                 "with --origin; without that the mix may use outcomes that were not yet known"
             )
+
+
+def long_form(table: Table) -> str:
+    """Advice, if a column's name says that each row is one model's; else nothing."""
+    for col in table.columns:
+        if _MODELS.fullmatch(col.casefold()) and not table.has_numbers(col):
+            return (
+                f"if each row is the forecast of the model in column {quoted(col)}, give --model "
+                "and --forecast"
+            )
+    return ""
 
 
 def _may_be_label(col: str, values: Floats) -> bool:

@@ -202,12 +202,13 @@ def _tasks(
     """Adds to ``notices`` what a state makes of the table."""
     source, dated = Source(columns.outcome or "outcome", (), None), columns.origin is not None
     levels = np.round(recipe.options.levels, LEVEL_DIGITS).clip(1e-300, 1 - 1e-16)
-    repeated, joined = 0, dict[str, None]()
+    repeated, latest, joined = 0, (-np.inf, ""), dict[str, None]()
     for key, rounds, outcomes in each_series(cells, columns, levels):
         learnt = {} if state is None else state.series.get(key, {})
         parts = {} if rounds is None else _new_rounds(rounds, learnt)
-        if rounds is not None:
-            repeated += len(rounds.lines) - sum(len(part.lines) for part in parts.values())
+        if rounds and (old := len(rounds.lines) - sum(len(each.lines) for each in parts.values())):
+            ends = ((each.clock.latest, each.waiting.written[-1][1]) for each in learnt.values())
+            repeated, latest = repeated + old, max(latest, *ends)
         for horizon in sorted({*parts, *learnt}, key=lambda each: each or 0):
             part, before, own = parts.get(horizon), learnt.get(horizon), recipe
             if horizon is not None and not dated:
@@ -223,7 +224,7 @@ def _tasks(
         advice = "" if dated else "; for forecasts that are made again each day, give --origin"
         notices.append(
             f"{cells.table.name}: in {counted(repeated, 'round')} no later than those that the "
-            f"state has mixed, only an outcome that it waits for is read{advice}"
+            f"state has mixed (up to {quoted(latest[1])}), only an awaited outcome is read{advice}"
         )
     if joined:
         notices.append(f"{cells.table.name}: new experts have joined: {listing(list(joined))}")

@@ -40,8 +40,10 @@ class Mixtures(Result, Mapping[Any, Mixture]):
     """What ``mix_table`` did: a mapping from each group's key to its ``Mixture``.
 
     A key is the group's text in each ``by`` column, and then its horizon as a number if there are
-    origins or horizons. It is a tuple if that makes several parts, and "" if it makes none. With a
-    state, a mixture holds the new rounds and those that were waiting for an outcome.
+    origins or horizons. It is a tuple if that makes several parts, and "" if it makes none. An id
+    may also be looked up as a number.
+
+    With a state, a mixture holds the new rounds and those that were waiting for an outcome.
     """
 
     def __init__(
@@ -59,14 +61,14 @@ class Mixtures(Result, Mapping[Any, Mixture]):
             source = only._source._replace(file=file, notices=[*notices, *only._source.notices])
             self._single = mixtures[group] = replace(only, _source=source)
         self._groups, self._failures, self._headings = mixtures, failures, headings
-        self._mixtures = {group.key: mixture for group, mixture in mixtures.items()}
+        self._mixtures = {group_name(group.key): mixture for group, mixture in mixtures.items()}
         self._notices, self._state = notices, state
 
     def __getitem__(self, key: Any) -> Mixture:
-        return self._mixtures[key]
+        return self._mixtures[group_name(key)]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._mixtures)
+        return (group.key for group in self._groups)
 
     def __len__(self) -> int:
         return len(self._mixtures)

@@ -106,7 +106,9 @@ def read_cells(source: Any, columns: Columns, reading: ReadOptions, loss: Loss) 
         forecasts[:, i] = _amounts(table, col, loss)
     given = np.asarray(~np.isnan(forecasts).all(axis=1))
     if not columns.keyed:
-        table.require(given, None, "no expert is awake: every forecast is missing")
+        advice = "" if given.all() else hints.long_form(table)
+        cause = "no expert is awake: every forecast is missing"
+        table.require(given, None, cause + f"; {advice}" * bool(advice))
     elif idle := int(np.count_nonzero(table.good & ~given)):
         table.note(f"only the outcome is read in {counted(idle, 'row')} with no forecast")
     series, keys = _series(table, by)
@@ -299,6 +301,8 @@ def _hints(cells: Cells, columns: Columns) -> Iterator[str]:
     if not (columns.experts or columns.model) and len(rows):
         forecasts = cells.forecasts if len(rows) == len(table) else cells.forecasts[rows]
         yield from hints.strangers(table.name, cells.experts, forecasts, outcomes)
+        if len(cells.experts) <= 2 and (advice := hints.long_form(table)):  # one may be a horizon
+            yield f"{table.name}: {advice}"
     if outcomes is None or columns.origin or columns.horizon:
         return
     times = None if cells.times is None else cells.times.values[rows]
