@@ -160,8 +160,17 @@ def test_every_learner_goes_on_and_takes_in_a_new_expert(learner, tmp_path):
         assert mixture.weights[-20:].mean(axis=0).argmax() == 3
 
 
+def test_daily_runs_equal_one_run_with_horizons_and_no_origins(tmp_path):
+    def shape(frame):
+        return frame.eval("h = t - made").drop(columns="made")
+
+    frame, options = wide(days=12, shops="A"), {**WIDE, "origin": None, "horizon": "h"}
+    made, _ = day_by_day(frame, shape, options, tmp_path / "s", "news")
+    assert made == forecasts(rl.mix_table(shape(frame), **options))
+
+
 def test_a_model_joins_while_quantiles_wait(tmp_path):
-    frame = wide(days=30, horizons=2, shops="A")
+    frame = wide(days=22, horizons=2, shops="A")
     frame["a"] = frame["a"].where(frame["made"] >= 5)
     made, last = day_by_day(frame, own, OWN, tmp_path / "s", "news")
     assert last["A", 2].names == ("b", "c", "a")
