@@ -5,12 +5,13 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 HATS = np.arange(-7, 7.1, 0.5)
+BENT = 1, 0.1, 0.03, 0.3, 0.1
 
 
 class Filter:
-    def __init__(self, life, variance, drift, bends):
+    def __init__(self, life, variance, drift, lasting):
         self.life, self.drift, self.known = life, drift, 0
-        self.prior = np.array([variance, 1, 0.1, 0.03 * bends, 0.3 * bends, 0.1 * bends])
+        self.prior = np.array([variance, *lasting])
         self.mean, self.covariance = np.zeros(6), np.diag(self.prior)
 
     def chance(self, z, row):
@@ -38,9 +39,10 @@ def likelihood(chances, label):
 
 def calibrated(given, labels, delay):
     """For probabilities between 1e-4 and 1 - 1e-4, with every label known."""
-    filters = [Filter(life, size, 1e-5, 1) for life in (8, 64, 512) for size in (0.1, 1, 10)]
-    filters += [Filter(1, 0, drift, 1) for drift in (0, 1e-5, 1e-4, 1e-3)]
-    filters += [Filter(1, 0, drift, 0) for drift in (0, 1e-4, 1e-3)]
+    filters = [Filter(life, size, 1e-5, BENT) for life in (8, 64, 512) for size in (0.1, 1, 10)]
+    filters += [Filter(1, 0, drift, BENT) for drift in (0, 1e-5, 1e-4, 1e-3)]
+    filters += [Filter(1, 0, drift, (1, 0.1, 0, 0, 0)) for drift in (0, 1e-4)]
+    filters += [Filter(1, 0, 0, (1000, 1000, 0, 0, 0))]
     weights = prior = np.r_[np.full(16, 1 / 32), 1 / 2]
     excess, squares, trust, lateness, rows, answers = np.zeros(29), 1.0, 0.0, 1.0, [], []
     for t, p in enumerate(given):

@@ -51,6 +51,16 @@ def test_rare_positives_are_repaired_and_keep_their_order(centre):
     assert np.mean(gaps) < 0.6  # the input's is 3.5
 
 
+@pytest.mark.parametrize("middle", [0.5, 0.1])
+def test_probabilities_squeezed_into_a_narrow_range_are_spread_out(middle):
+    excess = []
+    for seed in range(5):
+        _, y, chances = stream(seed, truth=lambda logits, _: logits)
+        found = rl.calibrate(middle + (chances - 0.5) / 50, y).probabilities
+        excess.append((losses(found, y) - losses(chances, y)).mean())
+    assert np.mean(excess) < 0.02  # the input's is 0.22 or more
+
+
 def test_exact_zeros_and_ones_are_taken_for_what_they_are_worth():
     rng = np.random.default_rng(0)
     p = rng.integers(2, size=4000)

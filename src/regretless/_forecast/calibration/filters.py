@@ -12,14 +12,18 @@ from regretless._forecast.records import Record, record
 from regretless._kernels.inner import inner_kernel
 from regretless._types import Floats
 
-_PRIOR = (1.0, 0.1, 0.03, 0.3, 0.1)  # the variance of each lasting term
-_TERMS = 1 + len(_PRIOR)
+# Each lasting term's prior variance. The wide prior is for an input squeezed into a narrow range.
+_BENT = (1.0, 0.1, 0.03, 0.3, 0.1)
+_STRAIGHT = (1.0, 0.1, 0.0, 0.0, 0.0)
+_WIDE = (1000.0, 1000.0, 0.0, 0.0, 0.0)
+_TERMS = 1 + len(_BENT)
 _LIVES = (8.0, 64.0, 512.0)  # of the fading offset, in rows
-# The fading offset's life and variance; the other terms' drift a row; and whether the logit bends.
+# The fading offset's variance, for each life in turn; the other terms' drift a row; their prior.
 _FILTERS = (
-    *((life, variance, 1e-5, 1) for life in range(len(_LIVES)) for variance in (0.1, 1.0, 10.0)),
-    *((0, 0.0, drift, 1) for drift in (0.0, 1e-5, 1e-4, 1e-3)),
-    *((0, 0.0, drift, 0) for drift in (0.0, 1e-4, 1e-3)),
+    *((variance, 1e-5, _BENT) for _ in _LIVES for variance in (0.1, 1.0, 10.0)),
+    *((0.0, drift, _BENT) for drift in (0.0, 1e-5, 1e-4, 1e-3)),
+    *((0.0, drift, _STRAIGHT) for drift in (0.0, 1e-4)),
+    (0.0, 0.0, _WIDE),
 )
 FILTERS = len(_FILTERS)
 _WIDEST = 4.0  # times the prior: drift must not pile up in a direction that no row explores
@@ -38,8 +42,8 @@ BANK = record(
 
 def start_bank(bank: Record) -> None:
     """Give a zeroed ``BANK`` its priors."""
-    for k, (_, variance, drift, bends) in enumerate(_FILTERS):
-        prior = np.array([variance, *_PRIOR]) * [1, 1, 1, bends, bends, bends]
+    for k, (variance, drift, lasting) in enumerate(_FILTERS):
+        prior = np.array([variance, *lasting])
         bank["priors"][:, k], bank["drifts"][1:, k] = prior, drift * prior[1:]
         bank["covariance"][:, k] = np.diag(prior).ravel()
 
