@@ -30,7 +30,7 @@ def test_calibrate_prints_what_python_returns(cli):
 
 
 @pytest.mark.parametrize(
-    "shape", [{}, {"level": 0.8, "below": 0.05, "ceiling": 1300}, {"side": "upper", "floor": 0}]
+    "shape", [{}, {"level": 0.8, "below": 0.05, "high": 1300}, {"side": "upper", "low": 0}]
 )
 def test_intervals_prints_what_python_returns(cli, shape):
     table = pd.read_csv(EXAMPLES / "demand.csv")
@@ -75,7 +75,7 @@ def test_skipped_rows_are_counted_and_the_rest_keep_their_numbers(cli, write, jo
         (f"calibrate {CALIBRATE} --out log.csv", "0.5,1", "it is the input file"),
         (f"intervals {INTERVALS} --level 90", "1,1", "--level must lie between 0 and 1"),
         (f"intervals {INTERVALS} --below 0.2", "1,1", "--below must lie between 0 and 0.1"),
-        (f"intervals {INTERVALS} --floor 0", "1,-2", "row 3, column 'y': an outcome must lie in"),
+        (f"intervals {INTERVALS} --low 0", "1,-2", "row 3, column 'y': an outcome must lie in"),
         (f"intervals {INTERVALS} --delay -1", "1,1", "--delay"),
     ],
 )
@@ -83,3 +83,16 @@ def test_bad_input(cli, write, command, cells, cause):
     found = cli(command, write(f"p,y\n0.5,1\n{cells}\n"))
     assert (found.status, found.out, len(found.err.splitlines())) == (2, "", 1)
     assert cause in found.err
+
+
+@pytest.mark.parametrize(("job", "flags"), [("calibrate", CALIBRATE), ("intervals", INTERVALS)])
+def test_a_file_with_its_newest_row_first_is_pointed_out(cli, write, job, flags):
+    log = write("day,p,y\n2024-01-03,0.5,1\n2024-01-02,0.4,0\n2024-01-01,0.3,1\n")
+    assert "the dates in column 'day' run backwards" in cli(job, log, flags).err
+    assert "sort the rows by time" in cli(job, log, flags, "--time day").err
+
+
+def test_a_table_of_several_horizons_is_pointed_out(cli, write):
+    rows = (f"2024-01-{day + h:02},5,{day + h}\n" for day in range(20) for h in (1, 2, 3))
+    found = cli("intervals", write("day,p,y\n" + "".join(rows)), INTERVALS)
+    assert "rows repeat a date in column 'day' and its outcome" in found.err

@@ -35,6 +35,19 @@ def test_coverage_is_kept(kind, level, delay):
     assert found == pytest.approx([level] * 5, abs=0.015 if delay else 0.01)
 
 
+def test_rows_of_one_time_count_alike_though_they_are_learned_in_turn():
+    sizes, rows = np.tile([1, 10, 1000], 4000), np.arange(12_000)
+    outcomes = sizes * np.random.default_rng(0).normal(10, 1, 12_000)
+    found = rl.intervals(10 * sizes, outcomes, times=rows // 3)
+    assert found.coverage == pytest.approx(0.9, abs=0.004)
+
+
+def test_outcomes_that_are_always_sparse_raise_no_doubt_about_the_last_rows():
+    found = rl.intervals(ZEROS, np.where(np.arange(ROWS) % 10, np.nan, errors("steady")))
+    assert found.coverage == pytest.approx(0.9, abs=0.02)
+    assert len(found.notices) == 1
+
+
 def test_persistent_errors_get_a_band_as_narrow_as_their_news():
     widths = [rl.intervals(ZEROS, errors("persistent", seed)).mean_width for seed in range(5)]
     assert np.mean(widths) == pytest.approx(3.29, rel=0.1)  # the errors' own spread gives 10.5
@@ -80,7 +93,7 @@ NUMBERS = st.sampled_from([0.0, 1e100, 1e-300, 1.0]) | st.floats(0, 1e100)
 @given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1, max_size=80), st.integers(0, 3))
 def test_a_band_is_finite_ordered_and_within_its_bounds(rows, delay):
     points, outcomes = np.array(rows).T
-    found = rl.intervals(points - 1, outcomes, delay=delay, floor=0)
+    found = rl.intervals(points - 1, outcomes, delay=delay, low=0)
     assert (np.diff([np.zeros(len(rows)), found.low, found.centre, found.high], axis=0) >= 0).all()
     assert np.isfinite(found.high).all()
 
@@ -88,7 +101,7 @@ def test_a_band_is_finite_ordered_and_within_its_bounds(rows, delay):
 def test_outcomes_that_are_mostly_zero():
     rng = np.random.default_rng(0)
     outcomes = np.minimum(rng.exponential(size=ROWS) * (rng.random(ROWS) < 0.3), 4)
-    found = rl.intervals(ZEROS + 0.3, outcomes, floor=0, ceiling=4)
+    found = rl.intervals(ZEROS + 0.3, outcomes, low=0, high=4)
     assert np.median(found.low) == 0
     assert found.high.max() <= 4
     assert found.above == pytest.approx(0.05, abs=0.01)
@@ -170,8 +183,8 @@ def test_a_band_that_cannot_be_trusted_says_so(outcomes, notice):
         ({"side": "top"}, "side must be both, upper or lower"),
         ({"below": 0.1}, "below must lie between 0 and 0.1"),
         ({"below": 0.01, "side": "upper"}, "there is one"),
-        ({"floor": 2, "ceiling": 2}, "must be below ceiling"),
-        ({"floor": math.inf}, "floor is inf"),
+        ({"low": 2, "high": 2}, "must be below high"),
+        ({"low": math.inf}, "low is inf"),
     ],
 )
 def test_a_bad_shape_is_refused(shape, cause):
@@ -183,7 +196,7 @@ def test_a_bad_shape_is_refused(shape, cause):
 
 def test_a_bad_outcome_is_named():
     with pytest.raises(rl.InputError, match=r"outcomes\[1\] is -1.0; .* in \[0, inf\]"):
-        rl.intervals([1, 1], [1, -1], floor=0)
+        rl.intervals([1, 1], [1, -1], low=0)
     with pytest.raises(rl.InputError, match=r"outcomes\[0\] is inf"):
         rl.intervals([1], [math.inf])
 

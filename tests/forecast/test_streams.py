@@ -47,7 +47,7 @@ class Job:
 
 JOBS = [
     Job("calibrator", rl.calibrate, rl.Calibrator, LABELS),
-    Job("band", rl.intervals, rl.IntervalTracker, AMOUNTS, level=0.8, below=0.05, floor=0),
+    Job("band", rl.intervals, rl.IntervalTracker, AMOUNTS, level=0.8, below=0.05, low=0),
     Job("upper", rl.intervals, rl.IntervalTracker, AMOUNTS, side="upper"),
 ]
 pytestmark = pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)

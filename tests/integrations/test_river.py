@@ -42,7 +42,7 @@ def test_its_bands_are_those_of_intervals():
 
 def test_a_bad_outcome_changes_nothing():
     classifier = CalibratedClassifier(linear_model.LogisticRegression())
-    regressor = IntervalRegressor(linear_model.LinearRegression(), floor=0)
+    regressor = IntervalRegressor(linear_model.LinearRegression(), low=0)
     for model, bad in (classifier, "spam"), (regressor, -1):
         with pytest.raises(rl.InputError):
             model.learn_one(X[0], bad)

@@ -85,7 +85,7 @@ def test_a_model_that_learns_online_goes_on_learning():
 def test_a_bad_batch_changes_nothing():
     x, y = data(0, 100)
     classifier = CalibratedClassifier(GaussianNB()).fit(x, 1 * (y > 0))
-    regressor = IntervalRegressor(Ridge(), floor=-50).fit(x, y)
+    regressor = IntervalRegressor(Ridge(), low=-50).fit(x, y)
     for model, bad in (classifier, [0, 1, 2]), (regressor, [0, 1, -99]), (regressor, [0, 1]):
         with pytest.raises(ValueError, match=r"binary|must lie in|inconsistent"):
             model.partial_fit(x[:3], bad)

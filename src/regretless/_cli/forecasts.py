@@ -65,12 +65,10 @@ def intervals(
         float | None,
         option("--below", "SHARE", "The share that may fall below. Default: half the misses."),
     ] = None,
-    floor: Annotated[
-        float | None, option("--floor", "X", "What no outcome can be below, such as 0.")
+    low: Annotated[
+        float | None, option("--low", "X", "What no outcome can be below, such as 0.")
     ] = None,
-    ceiling: Annotated[
-        float | None, option("--ceiling", "X", "What no outcome can be above.")
-    ] = None,
+    high: Annotated[float | None, option("--high", "X", "What no outcome can be above.")] = None,
     time: Time = None,
     day_first: DayFirst = None,
     delay: Delay = 0,
@@ -87,7 +85,7 @@ def intervals(
     from regretless._forecast.pair_file import Columns
 
     columns = Columns(forecast, outcome, time, day_first)
-    wanted = {"level": level, "side": side, "below": below, "floor": floor, "ceiling": ceiling}
+    wanted = {"level": level, "side": side, "below": below, "low": low, "high": high}
     with compile_notice():
         found = intervals_file(file, columns, reading, delay, **wanted)
         _show(found, lines(found), file, out, report, json)

@@ -62,8 +62,8 @@ _MOST_OUTWARD = 200.0  # so that the band stays finite
 
 # fmt: off
 _SHARED = record(
-    low=1, high=1, settling=1, usual_gap=1, long_mean=1, sizes=4, sides=(2, 2),
-    misses=SCALE, points=SCALE, centre=CENTRE, window=WINDOW,
+    low=1, high=1, settling=1, usual_gap=1, lateness=1, judged=1, long_mean=1, sizes=4,
+    sides=(2, 2), misses=SCALE, points=SCALE, centre=CENTRE, window=WINDOW,
 )
 _LEVEL = record(
     level=1, pace=1, theta=1,
@@ -211,9 +211,13 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
     if np.isnan(error):
         return
     if head.scale > 0:
-        damping = 1 / np.sqrt(1 + centre.learned - head.learned)
+        lateness = 1 + centre.learned - head.learned
+        shared.judged += 1
+        shared.lateness += (lateness - shared.lateness) / shared.judged
+        damping, usual = 1 / np.sqrt(lateness), 1 / np.sqrt(shared.lateness)
         steady = max(0.3 / np.sqrt(centre.learned + 10), 0.005)
-        gain = _GAIN * np.sqrt(max(shared.settling * damping / (centre.learned + 50), 1.0))
+        # Every miss counts alike in theta, however late: else the later rows could miss more.
+        gain = _GAIN * usual * np.sqrt(max(shared.settling * usual / (centre.learned + 50), 1.0))
         bend = abs(row.height) - 0.8 if row.height != 0 else 0.0
         for j in range(levels):
             level, own = _level(state, j), _level_note(note, j)
@@ -227,7 +231,7 @@ def learn(state: Floats, note: Floats, outcome: float) -> None:
                 step *= 0.5 * (k == _PLAIN_TILTED or (k < _HASTY and k % 2 == 1))
                 level.tilts[k] += step * row.height
                 level.bends[k] += step * bend
-            _correct(level, own.given, outcome, gain * pace)
+            _correct(level, own.given, outcome, gain * level.pace)
         rate = max(0.02, 1 / centre.learned) if shared.usual_gap > 0 else 1.0
         shared.usual_gap += rate * (_held_gap(shared, row) - shared.usual_gap)
 

@@ -58,7 +58,7 @@ def find_series(table: Table, taken: Collection[int]) -> tuple[list[str], list[s
     notices += [
         f"the dates in column {quoted(col)} run backwards, but rows are taken as oldest first"
         for col in wordy
-        if _runs_backwards(_names(table, col))
+        if runs_backwards(_names(table, col))
     ]
     return series, [f"{table.name}: {notice}" for notice in notices]
 
@@ -113,7 +113,7 @@ def _is_label(table: Table, col: str) -> bool:
     return names == list(map(str, range(start, start + len(table))))
 
 
-def _runs_backwards(names: list[str]) -> bool:
+def runs_backwards(names: list[str]) -> bool:
     if len(names) < 2:
         return False
     found = dates.moments(names[:100])

@@ -71,7 +71,7 @@ class IntervalRegressor(base.Wrapper, base.Regressor):  # type: ignore[misc]
 
     Args:
         regressor: A river regressor or pipeline.
-        level: As in ``intervals``; so are ``side``, ``below``, ``floor`` and ``ceiling``.
+        level: As in ``intervals``; so are ``side``, ``below``, ``low`` and ``high``.
     """
 
     def __init__(
@@ -80,12 +80,12 @@ class IntervalRegressor(base.Wrapper, base.Regressor):  # type: ignore[misc]
         level: float = 0.9,
         side: str = "both",
         below: float | None = None,
-        floor: float | None = None,
-        ceiling: float | None = None,
+        low: float | None = None,
+        high: float | None = None,
     ) -> None:
         self.regressor, self.level, self.side, self.below = regressor, level, side, below
-        self.floor, self.ceiling = floor, ceiling
-        self.stream = IntervalTracker(level, side=side, below=below, floor=floor, ceiling=ceiling)
+        self.low, self.high = low, high
+        self.stream = IntervalTracker(level, side=side, below=below, low=low, high=high)
 
     @property
     def _wrapped_model(self) -> Any:

@@ -152,7 +152,7 @@ class IntervalRegressor(base.RegressorMixin, _Adapter):  # type: ignore[misc]
 
     Args:
         estimator: A regressor of one target. Freeze one that is fitted already.
-        level: As in ``intervals``; so are ``side``, ``below``, ``floor`` and ``ceiling``.
+        level: As in ``intervals``; so are ``side``, ``below``, ``low`` and ``high``.
         cv: The folds of ``fit``, as in ``cross_val_predict``.
         random_state: For the order in which ``fit`` learns the rows.
     """
@@ -166,14 +166,14 @@ class IntervalRegressor(base.RegressorMixin, _Adapter):  # type: ignore[misc]
         *,
         side: str = "both",
         below: float | None = None,
-        floor: float | None = None,
-        ceiling: float | None = None,
+        low: float | None = None,
+        high: float | None = None,
         cv: Any = 5,
         random_state: Any = 0,
     ) -> None:
         self.estimator, self.cv, self.random_state = estimator, cv, random_state
         self.level, self.side, self.below = level, side, below
-        self.floor, self.ceiling = floor, ceiling
+        self.low, self.high = low, high
 
     def predict(self, X: Any) -> Any:
         """The model's own predictions."""
@@ -186,7 +186,7 @@ class IntervalRegressor(base.RegressorMixin, _Adapter):  # type: ignore[misc]
 
     def _start(self) -> IntervalTracker:
         return IntervalTracker(
-            self.level, side=self.side, below=self.below, floor=self.floor, ceiling=self.ceiling
+            self.level, side=self.side, below=self.below, low=self.low, high=self.high
         )
 
     def _values(self, predicted: Any) -> Any:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from regretless._forecast.intervals.result import Intervals
 
 _RECENT = 100
+_DOTS = 1000
 _STRIPS = 400  # across a figure; more rows than this are merged
 
 
@@ -55,7 +56,9 @@ def _band(result: Intervals) -> Figure:
 
     caption = "Each row's band was set before its outcome was known."
     if rows > _STRIPS:
-        caption += " The upper panel shows the widest reach of the band, and the extreme outcomes."
+        caption += " The upper panel shows the band's widest reach over every few rows."
+    if np.count_nonzero(~np.isnan(result.outcomes)) >= _DOTS:
+        caption += " Its outcomes are an even sample."
     if len(starts) > 1:
         caption += f" The lower panel enlarges the last {_RECENT} rows."
     return Figure(draw(paint, 1.0 + 2.2 * len(starts)), caption)
@@ -65,9 +68,11 @@ def _panel(axes: Axes, result: Intervals, start: int, hidden: str) -> None:
     low, high, outcomes = result.low[start:], result.high[start:], result.outcomes[start:]
     xs = np.arange(float(start), len(result.low))
     missed = result.scored[start:] & ((outcomes < low) | (outcomes > high))
-    kinds = ("Outcome", ~missed & ~np.isnan(outcomes), GREY), ("Miss", missed, ORANGE)
+    kinds = ("Outcome", ~missed, GREY), ("Miss", missed, ORANGE)
+    sample = np.flatnonzero(~np.isnan(outcomes))
+    sample = sample[:: 1 + len(sample) // _DOTS]
     for name, shown, colour in kinds:
-        points = thin(xs[shown], outcomes[shown], 200)
+        points = xs[sample][shown[sample]], outcomes[sample][shown[sample]]
         axes.plot(*points, ".", color=colour, markersize=3.5, label=hidden + name)
     edges = np.arange(0, len(xs), math.ceil(len(xs) / _STRIPS))
     ends = np.array([np.fmin.reduceat(low, edges), np.fmax.reduceat(high, edges)])

@@ -28,9 +28,9 @@ class Intervals(PairResult):
     The figures are over the ``scored`` rows, and are None if there are none.
 
     Attributes:
-        low: Each row's lower end. A band with only an upper end has the floor, or -inf.
+        low: Each row's lower end. A band with only an upper end has the outcomes' bound, or -inf.
         centre: The forecast, corrected by its earlier errors. It lies within the band.
-        high: The upper end. A band with only a lower end has the ceiling, or inf.
+        high: The upper end. A band with only a lower end has the outcomes' bound, or inf.
         forecasts: The input.
         outcomes: NaN where there is none.
         scored: Whether a row has a forecast and an outcome, and some earlier error was known.
@@ -44,7 +44,7 @@ class Intervals(PairResult):
     outcomes: Floats
     scored: Bools
     _shape: Shape = field(kw_only=True)
-    _reach: int = field(kw_only=True)  # the most rows that were open at once
+    _most_open: int = field(kw_only=True)
 
     @property
     def level(self) -> float:
@@ -160,8 +160,8 @@ def intervals(
     *,
     side: str = "both",
     below: float | None = None,
-    floor: float | None = None,
-    ceiling: float | None = None,
+    low: float | None = None,
+    high: float | None = None,
     times: Any = None,
 ) -> Intervals:
     """Put a band around any forecast, from earlier outcomes only, that keeps its coverage.
@@ -176,8 +176,8 @@ def intervals(
         delay: An outcome is first used this many rows after the next.
         side: "both"; or "upper" or "lower", for a band with only that end.
         below: The share of outcomes that may fall below the band. By default, half the misses.
-        floor: What no outcome can be below, such as 0.
-        ceiling: What no outcome can be above.
+        low: What no outcome can be below, such as 0.
+        high: What no outcome can be above.
         times: Numbers or dates, in order. No row learns from another of its own time.
 
     >>> outcomes = np.random.default_rng(0).uniform(100, 110, 3000)
@@ -185,19 +185,19 @@ def intervals(
     >>> print(f"{found.low[-1]:.0f} to {found.high[-1]:.0f}, covering {found.coverage:.0%}")
     101 to 109, covering 80%
     """
-    shape = Shape.of(level, side, below, floor, ceiling)
+    shape = Shape.of(level, side, below, low, high)
     points, outcomes = read_pair(forecasts, outcomes, ("forecasts", "outcomes"))
     for t in np.flatnonzero((outcomes < shape.floor) | (outcomes > shape.ceiling))[:1]:
         raise InputError(f"outcomes[{t}] is {outcomes[t]}; {shape.rule}")
     steps = steps_of(len(points), delay, times)
     ends, centre = quantiles.track(shape.start(), points, outcomes, steps)
-    low = ends[:, 0].copy() if shape.below else np.where(np.isnan(points), np.nan, shape.floor)
-    high = ends[:, -1].copy() if shape.above else np.where(np.isnan(points), np.nan, shape.ceiling)
-    band = frozen(low), frozen(np.clip(centre, low, high)), frozen(high)
+    lows = ends[:, 0].copy() if shape.below else np.where(np.isnan(points), np.nan, shape.floor)
+    highs = ends[:, -1].copy() if shape.above else np.where(np.isnan(points), np.nan, shape.ceiling)
+    band = frozen(lows), frozen(np.clip(centre, lows, highs)), frozen(highs)
     scored = frozen(_scored(~np.isnan(outcomes - points), steps))
     columns = *band, frozen(points), frozen(outcomes), scored
-    origin = Origin(range(len(points)))
-    return Intervals(int(delay), *columns, _origin=origin, _shape=shape, _reach=most_open(steps))
+    origin, most = Origin(range(len(points))), most_open(steps)
+    return Intervals(int(delay), *columns, _origin=origin, _shape=shape, _most_open=most)
 
 
 def _scored(complete: Bools, steps: Ints) -> Bools:

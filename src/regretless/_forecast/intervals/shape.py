@@ -29,8 +29,8 @@ class Shape(NamedTuple):
         level: float,
         side: str,
         below: float | None,
-        floor: float | None,
-        ceiling: float | None,
+        low: float | None,
+        high: float | None,
         prefix: str = "",
     ) -> Shape:
         """Check a caller's arguments, whose names messages write after ``prefix``."""
@@ -49,12 +49,10 @@ class Shape(NamedTuple):
                 f"{prefix}below must lie between 0 and {1 - level:g}, the share of outcomes that "
                 f"the band may miss, not {below:g}; {prefix}side gives a band with one end"
             )
-        floor = _bound(floor, -math.inf, f"{prefix}floor")
-        ceiling = _bound(ceiling, math.inf, f"{prefix}ceiling")
+        floor = _bound(low, -math.inf, f"{prefix}low")
+        ceiling = _bound(high, math.inf, f"{prefix}high")
         if floor >= ceiling:
-            raise InputError(
-                f"{prefix}floor ({floor:g}) must be below {prefix}ceiling ({ceiling:g})"
-            )
+            raise InputError(f"{prefix}low ({floor:g}) must be below {prefix}high ({ceiling:g})")
         return cls(level, below, 1 - level - below, floor, ceiling)
 
     @property

@@ -81,10 +81,11 @@ def cautions(result: Intervals) -> Iterator[str]:
         tied = 0 < coverage - shape.level <= ties.mean()
         cause = f", as {share(result, ties.mean())} of outcomes lie exactly on an end" * bool(tied)
         yield f"coverage is {share(result, coverage)}, far from that of a {name(result)}{cause}"
-    if (ahead := len(result._pending())) > result._reach:
+    spacing = np.median(np.diff(np.flatnonzero(result.scored))) if result.rounds > 1 else 1
+    if (ahead := len(result._pending())) > (tested := result._most_open + int(spacing) - 1):
         yield (
             f"the last {ahead:,} rows have no outcome, but bands were tested only "
-            f"{counted(result._reach, 'row')} ahead; a delay of {ahead - 1} tests them that far"
+            f"{counted(tested, 'row')} ahead; a delay of {ahead - 1} tests them that far"
         )
 
 

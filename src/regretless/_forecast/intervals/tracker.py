@@ -29,8 +29,8 @@ class IntervalTracker(Stream):
         level: The share of outcomes that the band should hold.
         side: "both"; or "upper" or "lower", for a band with only that end.
         below: The share of outcomes that may fall below the band. By default, half the misses.
-        floor: What no outcome can be below, such as 0.
-        ceiling: What no outcome can be above.
+        low: What no outcome can be below, such as 0.
+        high: What no outcome can be above.
 
     >>> tracker = IntervalTracker(0.8)
     >>> for outcome in np.random.default_rng(0).uniform(100, 110, 3000):
@@ -46,10 +46,10 @@ class IntervalTracker(Stream):
         *,
         side: str = "both",
         below: float | None = None,
-        floor: float | None = None,
-        ceiling: float | None = None,
+        low: float | None = None,
+        high: float | None = None,
     ) -> None:
-        self._shape = Shape.of(level, side, below, floor, ceiling)
+        self._shape = Shape.of(level, side, below, low, high)
         self._ends = np.zeros(len(self._shape.levels))
         super().__init__(self._shape.start(), quantiles.note_size(len(self._ends)))
 

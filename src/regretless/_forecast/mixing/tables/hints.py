@@ -56,7 +56,18 @@ def _usual(values: Floats) -> Floats:
 
 
 def leaks(table: Table, rows: Ints, outcomes: Floats, times: Floats | None) -> Iterator[str]:
-    """Point out a column of dates which shows that an outcome is met again after it is learned."""
+    if (col := repeated_outcomes(table, rows, outcomes, times)) is not None:
+        yield (
+            f"{table.name}: rows repeat a date in column {quoted(col)} and its outcome, so the "
+            "mix may learn an outcome before it forecasts it; name that column with --time, "
+            "and that of the forecast's own date with --origin"
+        )
+
+
+def repeated_outcomes(
+    table: Table, rows: Ints, outcomes: Floats, times: Floats | None
+) -> str | None:
+    """A column of dates which shows that an outcome is met again after it is learned."""
     clock = np.arange(len(rows)) if times is None else times
     for col in table.columns:
         if (codes := repeated_dates(table, col)) is None:
@@ -67,12 +78,8 @@ def leaks(table: Table, rows: Ints, outcomes: Floats, times: Floats | None) -> I
         # Outcomes that are often equal anyway, such as yes and no, show nothing.
         varied = len(np.unique(values)) > max(2, len(np.unique(dates)) / 2)
         if varied and 3 * np.count_nonzero(again & (np.diff(clock[order]) != 0)) >= len(rows):
-            yield (
-                f"{table.name}: rows repeat a date in column {quoted(col)} and its outcome, so the "
-                "mix may learn an outcome before it forecasts it; name that column with --time, "
-                "and that of the forecast's own date with --origin"
-            )
-            return
+            return col
+    return None
 
 
 def unused_origin(table: Table) -> Iterator[str]:
