@@ -27,7 +27,8 @@ TOPICS = {
     "copy_store",
     "[Evaluating a policy](evaluate.md)": "evaluate Evaluation",
     "[Games](games.md)": "Game solve value_range check Equilibrium ValueRange read_nfg "
-    "write_nfg games",
+    "write_nfg read_payoff_table games",
+    "[Private types](bayesian-games.md)": "BayesianGame BayesianEquilibrium",
     "[Mixing forecasts](mix.md)": "mix Mixture Mixer WildCell",
     "[Forecast tables](forecast-tables.md)": "mix_table Mixtures",
     "[Intervals](intervals.md)": "intervals Intervals IntervalTracker Band",
@@ -54,6 +55,7 @@ RETURNED = {
     "Audit",
     "Evaluation",
     "Equilibrium",
+    "BayesianEquilibrium",
     "ValueRange",
     "Simulation",
     "Comparison",

@@ -34,12 +34,15 @@ if TYPE_CHECKING:
     from regretless._forecast.mixing.tables.job import mix_table as mix_table
     from regretless._forecast.mixing.tables.mixtures import Mixtures as Mixtures
     from regretless._forecast.mixing.wild import WildCell as WildCell
+    from regretless._games.bayesian.result import BayesianEquilibrium as BayesianEquilibrium
     from regretless._games.check.checker import check as check
     from regretless._games.equilibrium import Equilibrium as Equilibrium
     from regretless._games.equilibrium import ValueRange as ValueRange
+    from regretless._games.model.bayesian import BayesianGame as BayesianGame
     from regretless._games.model.game import Game as Game
     from regretless._games.model.nfg import read_nfg as read_nfg
     from regretless._games.model.nfg import write_nfg as write_nfg
+    from regretless._games.model.payoff_table import read_payoff_table as read_payoff_table
     from regretless._games.solver import solve as solve
     from regretless._games.solver import value_range as value_range
     from regretless._learners.ball_hedge import BallHedge as BallHedge
@@ -111,6 +114,8 @@ _HOMES = {
     "ContinuousQuantile": "_learners.continuous",
     "DEPoM": "_learners.depom",
     "Decision": "_decisions.records",
+    "BayesianEquilibrium": "_games.bayesian.result",
+    "BayesianGame": "_games.model.bayesian",
     "Equilibrium": "_games.equilibrium",
     "Evaluation": "_evaluate.evaluation",
     "Finite": "_core.spaces",
@@ -170,6 +175,7 @@ _HOMES = {
     "price_list": "_pricing.price_list",
     "problems": "problems",
     "read_nfg": "_games.model.nfg",
+    "read_payoff_table": "_games.model.payoff_table",
     "replay": "_learners.base",
     "reproduce": "_research.reproduce.reproduction",
     "save": "_storage.saved",

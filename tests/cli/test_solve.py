@@ -15,6 +15,7 @@ import pytest
 from games.plain_program import plain_optimum, scaled
 
 import regretless as rl
+from regretless._cli import waiting
 from regretless._cli.solve import Parameters
 
 COMMAND = [sys.executable, "-m", "regretless", "solve"]
@@ -129,6 +130,9 @@ def test_a_written_game_is_the_same_game(cli, write):
         ("chicken.nfg --report chicken.nfg", "it is the input file"),
         ("chicken.nfg --write out --report ./out", "the same file"),
         ("chicken.nfg --write absent/out.nfg", "there is no folder"),
+        ("chicken.nfg --zero-sum", "is no payoff table"),
+        ("logit --sheet 2", "is no payoff table"),
+        ("private-values --values inf --learner swap", "solved by its own learners"),
         ("logit --write out.nfg", "give --points"),
         ("logit --slope 2", "logit has no --slope; it takes --players"),
         ("logit --costs a", "--costs takes numbers"),
@@ -167,6 +171,28 @@ def assert_true_gap(found, status):
 def test_a_time_limit_gives_the_best_so_far(cli):
     assert_true_gap(cli("solve", ENDLESS, "--time-limit 0.05 --json").json, "time limit")
     assert "Stopped by the time limit" in cli("solve", ENDLESS, "--time-limit 0.05").out
+
+
+def test_a_log_gets_progress_too(cli, monkeypatch):
+    monkeypatch.setattr(waiting, "_FIRST_NOTICE", 0.0)
+    monkeypatch.setattr(waiting, "_NEXT_NOTICE", 0.01)
+    found = cli("solve", ENDLESS, "--time-limit 0.2 --json")
+    assert found.json["status"] == "time limit"
+    assert re.search(r"note: \d+ s: .* Ctrl-C prints the best result so far", found.err)
+
+
+def test_a_payoff_table(cli, write):
+    write(",Yield,Dare\nYield,6,2\nDare,7,0\n", "chicken.csv")
+    assert "ranges from 7.2 to 10.5." in cli("solve chicken.csv --symmetric --range").out
+    found = cli("solve chicken.csv --zero-sum --write out.nfg --json").json
+    assert (found["payoffs"], rl.read_nfg("out.nfg").actions[1]) == ([2, -2], ("Yield", "Dare"))
+
+
+def test_mixes_and_bid_functions_in_words(cli):
+    out = cli("solve all-pay --values 1,0.6").out
+    assert re.search(r"Bidder 2 +0.18\d* +0.000 to 0.6\d\d +0 \(40%\)", out), out
+    out = cli("solve private-values --values inf --points inf").out
+    assert re.search(r"Solved: a Bayes-Nash equilibrium.* 0.8 +0.(39|40)", out, re.DOTALL), out
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")

@@ -1,8 +1,6 @@
-"""``regretless solve``: a correlated equilibrium of a built-in game or an .nfg file."""
+"""``regretless solve``: an equilibrium of a built-in game, a payoff table or an .nfg file."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any
@@ -10,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from regretless._cli import output
-from regretless._cli.flags import FromFlags, Json, Report, finite, with_flags
+from regretless._cli.flags import FromFlags, Json, Reading, Report, finite, with_flags
 from regretless._cli.interrupts import spare_next_ctrl_c
 from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
@@ -33,6 +31,7 @@ def _parameter(meaning: str, metavar: str = "X") -> Any:
 
 
 _CHOOSING, _LEARNING = "Choosing among equilibria", "Letting learners play"
+_TABLES = "A table with one payoff in each cell"
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,8 @@ class Parameters:
     ] = None
     costs: Annotated[str | None, _parameter("Unit costs: one, or one each.", "X,...")] = None
     values: Annotated[
-        str | None, _parameter("Bidders' values; for private-values, how many levels.", "X,...")
+        str | None,
+        _parameter("Bidders' values; for private-values, how many levels, or inf.", "X,..."),
     ] = None
     qualities: Annotated[str | None, _parameter("The goods' qualities.", "X,...")] = None
     spread: Annotated[str | None, _parameter("How much buyers' tastes differ.")] = None
@@ -107,8 +107,8 @@ def solve(
         str | None,
         typer.Argument(
             metavar="NAME_OR_FILE",
-            help="logit, bertrand, cournot, first-price, second-price, all-pay, private-values, or "
-            "a Gambit .nfg file (- for standard input).",
+            help="logit, bertrand, cournot, first-price, second-price, all-pay, private-values; "
+            "a two-player payoff table in CSV or xlsx; or a Gambit .nfg file. - is standard input.",
             show_default=False,
         ),
     ] = None,
@@ -118,6 +118,13 @@ def solve(
     ] = False,
     method: Annotated[Method, FromFlags(Method)],
     parameters: Annotated[Parameters, FromFlags(Parameters)],
+    zero_sum: Annotated[
+        bool, _flag(_TABLES, "--zero-sum", "A cell is what the row wins and the column loses.")
+    ] = False,
+    symmetric: Annotated[
+        bool, _flag(_TABLES, "--symmetric", "A cell is what either player gets by its row.")
+    ] = False,
+    reading: Reading,
     write: Annotated[
         str | None, typer.Option(metavar="GAME.nfg", help="Also write the game, if it is finite.")
     ] = None,
@@ -129,29 +136,36 @@ def solve(
         _list(json)
         return
     if game is None:
-        raise InputError("give a built-in game's name (see --list) or an .nfg file")
+        raise InputError("give a built-in game's name (see --list), a payoff table or an .nfg file")
 
     import regretless as rl
-    from regretless._cli.waiting import compile_notice
+    from regretless._cli.waiting import compile_notice, status_line
     from regretless._games.model.catalogue import load
-    from regretless._games.report.summary import terminal
+    from regretless._games.report import bayesian_summary, summary
 
     check_outputs({"--write": write, "--report": report}, [game])
-    given = {name: text for name, text in vars(parameters).items() if text is not None}
-    loaded = load(game, {name: _parsed(name, text) for name, text in given.items()})
-    if write and not loaded.finite:
-        raise InputError("--write needs a finite game: give --points")
+    given = {
+        name: _parsed(game, name, text)
+        for name, text in vars(parameters).items()
+        if text is not None
+    }
+    with status_line(lambda: "Reading the game"):
+        loaded: Any = load(game, given, reading, zero_sum=zero_sum, symmetric=symmetric)
+        if write and not (isinstance(loaded, rl.Game) and loaded.finite):
+            raise InputError("--write needs a finite game: give --points")
+        if write:
+            rl.write_nfg(loaded, write)
     if write:
-        rl.write_nfg(loaded, write)
         output.notice(f"wrote {write}")
 
     spare_next_ctrl_c()
-    result: rl.Equilibrium | rl.ValueRange
-    with compile_notice(), _gap_so_far(method.gap) as progress:
+    result: rl.Equilibrium | rl.ValueRange | rl.BayesianEquilibrium
+    progress = _Progress(method)
+    with compile_notice(), status_line(progress.text):
         shared: dict[str, Any] = {
             "coarse": method.coarse,
             "time_limit": method.time_limit,
-            "progress": progress,
+            "progress": progress.note,
         }
         if method.both_ends:
             result = rl.value_range(loaded, method.objective or "welfare", method.gap, **shared)
@@ -167,12 +181,15 @@ def solve(
                 seed=method.seed,
                 **shared,
             )
-    ends, source = result if isinstance(result, tuple) else [result], None if game == "-" else game
+    ends: Any = result if isinstance(result, tuple) else [result]
+    source = None if game == "-" else game
     # The result goes out first, so that it outlives a second Ctrl-C while the page is drawn.
     if json:
         output.show_json(result.to_dict())
+    elif isinstance(result, rl.BayesianEquilibrium):
+        output.show(*bayesian_summary.terminal(result, source))
     else:
-        output.show(*terminal(ends, source))
+        output.show(*summary.terminal(ends, source))
     if report:
         result.report(report, source=source)
         output.notice(f"wrote {report}")
@@ -196,9 +213,9 @@ def _list(json: bool) -> None:
     output.show(Grid(["Game", "What it is; its flags and their defaults"], rows, words=(0, 1)))
 
 
-def _parsed(name: str, text: str) -> float | list[float] | None:
+def _parsed(game: str, name: str, text: str) -> float | list[float] | None:
     """One number or a list. Whether that suits the parameter is for the game to say."""
-    if (name, text) == ("points", "inf"):
+    if text == "inf" and (name == "points" or (name, game) == ("values", "private-values")):
         return None
     try:
         found = list(map(float, text.split(",")))
@@ -211,16 +228,19 @@ def _parsed(name: str, text: str) -> float | list[float] | None:
     return int(found[0]) if found[0].is_integer() else found[0]
 
 
-@contextmanager
-def _gap_so_far(wanted: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function to call with each gap. No bar: how long a solve takes is not known."""
-    if sys.stderr is None or not sys.stderr.isatty():
-        yield lambda _: None
-        return
+class _Progress:
+    """The lowest gap so far. There is no bar, as how long a solve takes is not known."""
 
-    from rich.console import Console
+    def __init__(self, method: Method) -> None:
+        self._method, self._least = method, math.inf
 
-    with Console(stderr=True).status("Solving") as line:
-        yield lambda gap: line.update(
-            f"Gap {gap:.2e}, to reach {wanted:g}. Ctrl-C prints the best result so far."
-        )
+    def note(self, gap: float) -> None:
+        self._least = min(self._least, gap)
+
+    def text(self) -> str:
+        method, doing = self._method, "Solving"
+        if self._least <= method.gap and (method.objective or method.both_ends):
+            doing = f"Gap met; optimising {method.objective or 'welfare'}"
+        elif self._least < math.inf:
+            doing = f"Gap {self._least:.2e}, to reach {method.gap:g}"
+        return f"{doing}. Ctrl-C prints the best result so far."

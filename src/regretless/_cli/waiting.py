@@ -1,13 +1,17 @@
-"""What the user sees during long work: a progress bar, and a notice of compilation."""
+"""What the user sees during long work: a progress bar, a status line, a notice of compiling."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from numba.core import event
 
 from regretless._cli.output import notice
 from regretless._kernels.cache import failures
+
+_REDRAW, _FIRST_NOTICE, _NEXT_NOTICE = 0.2, 15.0, 30.0  # seconds
 
 
 @contextmanager
@@ -33,6 +37,36 @@ def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]
         # A full bar stops its clock, but work such as measuring follows the last step.
         task = bar.add_task(description, total=total * 1.01)
         yield lambda steps: bar.advance(task, steps)
+
+
+@contextmanager
+def status_line(text: Callable[[], str]) -> Iterator[None]:
+    """Keep showing ``text()`` and the time taken, for work of unknown length.
+
+    A terminal gets one line that changes. Elsewhere, as in a log, a notice comes now and then. Both
+    come from a thread, which runs because kernels and libraries release the GIL.
+    """
+    began, done = time.monotonic(), threading.Event()
+
+    def repeat(show: Callable[[str], None], first: float, every: float) -> None:
+        wait = first
+        while not done.wait(wait):
+            show(f"{time.monotonic() - began:,.0f} s: {text()}")
+            wait = every
+
+    with ExitStack() as stack:
+        if sys.stderr is not None and sys.stderr.isatty():
+            from rich.console import Console
+
+            line = stack.enter_context(Console(stderr=True, markup=False).status(text()))
+            thread = threading.Thread(target=repeat, args=(line.update, _REDRAW, _REDRAW))
+        else:
+            thread = threading.Thread(target=repeat, args=(notice, _FIRST_NOTICE, _NEXT_NOTICE))
+        stack.callback(done.set)
+        thread.start()
+        yield
+        done.set()
+        thread.join()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A solve's time limit, and how a search ended."""
+"""A solve's time limit, when a search gives up, and how it ended."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from regretless._games.model.joint import Joint
 
 Status = Literal["solved", "time limit", "interrupted", "stalled"]
+
+_ROUNDING = 1e-15
 
 
 class Found(NamedTuple):
@@ -54,3 +56,16 @@ class Clock:
         self.history.append((self.elapsed, gap))
         if self.progress:
             self.progress(gap)
+
+
+class Patience:
+    """Runs out when ``steps`` steps in a row fail to cut the lowest gap by a tenth."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps, self._idle, self._mark = steps, 0, math.inf
+
+    def ran_out(self, gap: float, steps: int = 1) -> bool:
+        self._idle += steps
+        if gap < 0.9 * self._mark:
+            self._mark, self._idle = gap, 0
+        return self._idle >= self._steps or self._mark <= _ROUNDING

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from regretless._core.spaces import Region, dimensions
+from regretless._errors import InputError
 from regretless._games.check.checker import Check
 from regretless._games.clock import Status
 from regretless._games.learning.self_play import AveragePlay
+from regretless._games.model.bayesian import player_number
 from regretless._games.model.game import Game
+from regretless._games.model.private_values import PrivateValues
 from regretless._pages.result import Result
 from regretless._regret.meter import Regret
 from regretless._types import Floats
@@ -25,6 +28,10 @@ class Equilibrium(Result):
 
     ``profiles`` is (K, players): indices in a finite game, else numbers. If any player chooses a
     vector it is (K, players, d), and shorter actions are padded with NaN.
+
+    ``mixes`` is None, unless a list of joint actions could not meet the request. Then the players
+    draw independently, and it has each one's rows of low, high and probability. The check is of
+    those, and ``profiles`` and ``weights`` only approximate them.
 
     ``status`` is "solved" only if the checker found the gap to be at most ``requested``. With
     ``coarse`` that is ``coarse_gap``, while ``gap`` remains the correlated gap and may be large.
@@ -48,6 +55,7 @@ class Equilibrium(Result):
     seconds: float
     history: list[tuple[float, float]] = field(default_factory=list)
     _played: AveragePlay | None = None
+    mixes: tuple[Floats, ...] | None = None
 
     @property
     def rounds(self) -> int | None:
@@ -64,7 +72,7 @@ class Equilibrium(Result):
 
     @property
     def gap(self) -> float:
-        """The correlated gap of exactly these profiles and weights."""
+        """The correlated gap of exactly these profiles and weights, or of ``mixes`` if set."""
         return self.check.gap
 
     @property
@@ -83,9 +91,23 @@ class Equilibrium(Result):
             return None
         return "all actions" if self.game.finite else "the actions tried"
 
+    def mean_action(self, player: int | str, types: ArrayLike) -> Floats:
+        """In ``games.private_values``, one bidder's mean bid at each of these values."""
+        game = self.game
+        if not isinstance(game, PrivateValues):
+            raise InputError("this game has no types; its mean actions are weights @ profiles")
+        bidder = player_number(game.bayesian, player)
+        agents = bidder * len(game.values) + game.bayesian._priors[bidder].positions(types)
+        if self.mixes:
+            means = np.array([game._bids(own[:, :2]).mean(1) @ own[:, 2] for own in self.mixes])
+        else:
+            means = self.weights @ game._bids(self.profiles)
+        return np.asarray(means[agents.astype(np.int64)])
+
     def __repr__(self) -> str:
         gap = f"coarse gap {self.coarse_gap:.3g}" if self.coarse else f"gap {self.gap:.3g}"
-        parts = [self.status, f"{gap} ({self.check.kind})", f"{len(self.weights)} joint action(s)"]
+        play = "independent mixes" if self.mixes else f"{len(self.weights)} joint action(s)"
+        parts = [self.status, f"{gap} ({self.check.kind})", play]
         if self.value is not None:
             over = f", optimal over {self.optimal_over}" if self.optimal_over else ""
             parts.append(f"{self.objective} {self.value:.6g}{over}")
@@ -117,6 +139,7 @@ class Equilibrium(Result):
             "payoffs": self.payoffs.tolist(),
             "profiles": profiles,
             "weights": self.weights.tolist(),
+            "mixes": self.mixes and [each.tolist() for each in self.mixes],
             "check": self.check.to_dict(),
             "rounds": self.rounds,
             "regrets": regrets

@@ -5,18 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import overload
 
 import numpy as np
 
 from regretless._errors import InputError
+from regretless._games.bayesian.result import BayesianEquilibrium
+from regretless._games.bayesian.solver import solve_bayesian
 from regretless._games.check.record import Record
 from regretless._games.clock import Clock, Status
-from regretless._games.continuous.bidding import learn_bids
+from regretless._games.continuous.mixing import mix
 from regretless._games.continuous.refinement import optimise, settle
 from regretless._games.equilibrium import Equilibrium, ValueRange
 from regretless._games.finite.race import race
 from regretless._games.learning.players import Maker
 from regretless._games.learning.self_play import AveragePlay, play_learners
+from regretless._games.model.bayesian import BayesianGame
+from regretless._games.model.forms import shown_mixes
 from regretless._games.model.game import Game, check_game
 from regretless._games.model.objectives import Objective, ObjectiveLike, read_objective
 from regretless._games.model.payoffs import crossed
@@ -29,6 +34,7 @@ from regretless._validation import count, frozen, positive
 _LEARNERS = {"full": "swap", "bandit": "internal-exp3"}
 
 
+@overload
 def solve(
     game: Game,
     gap: float = 1e-4,
@@ -42,14 +48,37 @@ def solve(
     seed: int = 0,
     time_limit: float | None = None,
     progress: Callable[[float], None] | None = None,
-) -> Equilibrium:
+) -> Equilibrium: ...
+@overload
+def solve(
+    game: BayesianGame,
+    gap: float = 1e-4,
+    *,
+    time_limit: float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> BayesianEquilibrium: ...
+def solve(
+    game: Game | BayesianGame,
+    gap: float = 1e-4,
+    objective: ObjectiveLike | None = None,
+    *,
+    minimize: bool = False,
+    coarse: bool = False,
+    learner: str | Maker | None = None,
+    feedback: str = "full",
+    rounds: int | None = None,
+    seed: int = 0,
+    time_limit: float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Equilibrium | BayesianEquilibrium:
     """Find a correlated equilibrium, up to ``gap`` as ``check`` measures it.
 
     Unless learners are asked to play, several methods race, not all of them learners. On a
     continuum the gap is against the whole space, but an optimum is only over the actions tried.
 
     Args:
-        game: A ``Game``.
+        game: A ``Game``. For a ``BayesianGame``, learners seek a Bayes-Nash equilibrium, and only
+            ``gap``, ``time_limit`` and ``progress`` apply.
         gap: The most that a player may gain by deviating, as a share of their payoff range.
         objective: What to maximise among equilibria: one of ``game.objectives``, "entropy", an
             array over joint actions, or a callable like the payoffs that returns one array.
@@ -70,8 +99,17 @@ def solve(
     >>> best.status, round(best.value, 6), best.weights.round(6).tolist()
     ('solved', 10.5, [0.5, 0.25, 0.25])
     """
-    game, gap = check_game(game), positive(gap, "gap")
+    gap = positive(gap, "gap")
     limit = math.inf if time_limit is None else positive(time_limit, "time_limit")
+    if isinstance(game, BayesianGame):
+        chosen = any(each is not None for each in (objective, learner, rounds))
+        if chosen or minimize or coarse or feedback != "full":
+            raise InputError(
+                "a Bayesian game is solved by its own learners: it takes a gap and a time limit, "
+                "but no objective, coarse, learner, feedback or rounds"
+            )
+        return solve_bayesian(game, gap, Clock(limit, progress))
+    game = check_game(game)
     aim = None if objective is None else read_objective(game, objective, minimize)
     if feedback not in _LEARNERS:
         raise InputError(f"feedback must be 'full' or 'bandit', not {feedback!r}")
@@ -144,7 +182,7 @@ def _search(record: Record, aim: Objective | None) -> bool:
     """Offer results to the record. True if the objective's optimum was reached."""
     game, clock = record.game, record.clock
     if aim is None and isinstance(game, PrivateValues):
-        learn_bids(game, record)
+        mix(record)
         return False
     if not game.finite:
         if aim:
@@ -185,5 +223,6 @@ def _result(
         values={name: each.value(points, best.weights) for name, each in named.items()},
         seconds=clock.elapsed,
         history=clock.history,
+        mixes=tuple(map(frozen, shown_mixes(best.strategies))) if best.strategies else None,
         _played=played,
     )

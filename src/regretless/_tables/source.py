@@ -20,7 +20,7 @@ from regretless._tables.jsonlines import read_json_lines
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _PARQUET = b"PAR1\x15"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
@@ -60,7 +60,7 @@ def parse_frame(data: bytes, request: Request) -> Frame:
                 return _read_parquet(copy, request)
         except OSError as error:
             raise request.error(f"cannot be copied for reading: {error.strerror}") from None
-    if data.startswith(_WORKBOOKS):
+    if data.startswith(WORKBOOKS):
         from regretless._tables.workbook import read_workbook
 
         return read_workbook(data, request)

@@ -13,18 +13,9 @@ from regretless._tables.rows import Typed, gather
 
 def read_workbook(data: bytes, request: Request) -> Frame:
     """Read the sheet that was asked for, or else the only one with the user's columns."""
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: _cells(book.get_sheet_by_name(name))
-            for name in _candidates(book.sheet_names, request)
-        }
-    except CalamineError as error:
-        raise request.error(f"this is not a workbook that can be read ({error})") from None
-
-    layouts = {}
+    sheets, layouts = read_sheets(data, request), {}
     for name, rows in sheets.items():
-        sample = [list(map(_text, row)) for row in rows[: 2 * SAMPLE_ROWS]]
+        sample = [list(map(cell_text, row)) for row in rows[: 2 * SAMPLE_ROWS]]
         if layout := find_layout(sample, range(1, len(sample) + 1), request):
             layouts[name] = layout
     if not layouts:
@@ -35,7 +26,7 @@ def read_workbook(data: bytes, request: Request) -> Frame:
         raise request.error(f"choose one of the sheets {listing([name, *others])} with --sheet")
 
     layout = layouts[name]
-    texts = (list(map(_text, row)) for row in sheets[name][layout.start :])
+    texts = (list(map(cell_text, row)) for row in sheets[name][layout.start :])
     numbers = range(layout.start + 1, len(sheets[name]) + 1)
     batches = (
         (numbers[i : i + 512], list(islice(texts, 512))) for i in range(0, len(numbers), 512)
@@ -45,6 +36,16 @@ def read_workbook(data: bytes, request: Request) -> Frame:
     if len(layouts) > 1:
         frame.notices.insert(0, f"read the sheet {quoted(name)}; --sheet chooses another")
     return frame
+
+
+def read_sheets(data: bytes, request: Request) -> dict[str, list[list[Any]]]:
+    """The cells of the sheet that was asked for, or else of every sheet."""
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = _candidates(book.sheet_names, request)
+        return {name: _cells(book.get_sheet_by_name(name)) for name in names}
+    except CalamineError as error:
+        raise request.error(f"this is not a workbook that can be read ({error})") from None
 
 
 def _cells(sheet: CalamineSheet) -> list[list[Any]]:
@@ -67,7 +68,7 @@ def _candidates(names: list[str], request: Request) -> list[str]:
     raise request.error(f"there is no sheet {wanted!r}; the sheets are {listing(names)}")
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return Typed(repr(cell).removesuffix(".0"))
     return str(cell)

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regretless._errors import InputError
+from regretless._games.check.bayesian import BayesianCheck, examine_strategies, read_strategies
 from regretless._games.check.deviations import continuum_replies
 from regretless._games.check.gaps import table_replies
+from regretless._games.check.strategies import interim
+from regretless._games.model.bayesian import BayesianGame
+from regretless._games.model.behaviour import Behaviour
+from regretless._games.model.forms import bayesian_form, read_mixes
 from regretless._games.model.game import Game, check_game
 from regretless._games.model.joint import Joint, Replies
 from regretless._games.model.profiles import read_distribution
@@ -71,17 +78,36 @@ class Check:
         }
 
 
-def check(game: Game, profiles: ArrayLike, weights: ArrayLike | None = None) -> Check:
-    """Measure a joint distribution Q against the equilibrium conditions.
+@overload
+def check(
+    game: Game,
+    profiles: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    *,
+    mixes: Sequence[ArrayLike] | None = None,
+) -> Check: ...
+@overload
+def check(game: BayesianGame, profiles: Sequence[Any]) -> BayesianCheck: ...
+def check(
+    game: Game | BayesianGame,
+    profiles: Any = None,
+    weights: ArrayLike | None = None,
+    *,
+    mixes: Sequence[ArrayLike] | None = None,
+) -> Check | BayesianCheck:
+    """Measure a joint distribution Q, or a Bayesian game's strategies, against equilibrium.
 
     Player i's gap is the sum over recommendations a of the supremum over all actions b of
     sum_others Q(a, others) (u_i(b, others) - u_i(a, others)), divided by i's payoff range.
 
     Args:
-        game: A ``Game``.
+        game: A ``Game`` or a ``BayesianGame``.
         profiles: Joint actions as ``solve`` returns them, repeats allowed. For a finite game it may
-            instead be the (n1, ..., nm) array of probabilities.
+            instead be the (n1, ..., nm) array of probabilities. For a Bayesian game it is each
+            player's strategy: a function from types to actions, or from a result's ``strategies``.
         weights: One for each joint action, with a sum of 1.
+        mixes: In place of both, for players who draw independently: each one's rows of low, high
+            and probability. A row is a uniform draw from its range, which may be a single action.
 
     >>> import regretless as rl
     >>> chicken = rl.Game([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
@@ -89,8 +115,44 @@ def check(game: Game, profiles: ArrayLike, weights: ArrayLike | None = None) -> 
     0.0
     >>> rl.check(chicken, [[0, 0]], [1]).deviations[0].action
     1
+    >>> rl.check(rl.games.all_pay(), mixes=[[[0, 1, 1]], [[0, 1, 1]]]).gap < 1e-12
+    True
     """
-    return examine(game, *read_distribution(check_game(game), profiles, weights))
+    if isinstance(game, BayesianGame):
+        if weights is not None or mixes is not None:
+            raise InputError("a Bayesian game takes a strategy for each player, and nothing else")
+        return examine_strategies(game, read_strategies(game, profiles))
+    game = check_game(game)
+    if mixes is None and profiles is not None:
+        return examine(game, *read_distribution(game, profiles, weights))
+    if mixes is None or profiles is not None or weights is not None:
+        raise InputError("give either profiles and their weights, or mixes")
+    form = bayesian_form(game)
+    return examine_mixes(game, form, read_mixes(form, mixes))
+
+
+def examine_mixes(game: Game, form: BayesianGame, strategies: Sequence[Behaviour]) -> Check:
+    """A recommendation says nothing of independent rivals, so the coarse gap is the whole gap."""
+    found = interim(form, strategies)
+    gains = np.concatenate([own.gains * unit for own, unit in zip(found, form._units, strict=True)])
+    replies = np.concatenate([own.replies for own in found])[:, None]
+    deviations = tuple(
+        Deviation(None, space._action(reply), float(gain))
+        for space, reply, gain in zip(game.spaces, replies, gains, strict=True)
+    )
+    gaps, exact = frozen(gains / game._units), game._convex or form._listed or form._against
+    return Check(
+        gap=float(gaps.max()),
+        coarse_gap=float(gaps.max()),
+        kind="exact" if exact else "searched",
+        error=0.0 if exact else math.inf,
+        gaps=gaps,
+        coarse_gaps=gaps,
+        payoffs=frozen(np.concatenate([own.payoffs for own in found])),
+        deviations=deviations,
+        coarse_deviations=deviations,
+        _replies=[],
+    )
 
 
 def examine(game: Game, rows: Floats, weights: Floats) -> Check:

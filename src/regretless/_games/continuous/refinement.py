@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from regretless._errors import LimitError
 from regretless._games.check.deviations import continuum_replies
-from regretless._games.check.record import Record, middle
-from regretless._games.clock import Clock, Found
+from regretless._games.check.record import Checked, Record, middle
+from regretless._games.clock import Clock, Found, Patience
 from regretless._games.continuous.dominant import dominant_row
+from regretless._games.continuous.mixing import mix
 from regretless._games.continuous.restricted import RestrictedActions
 from regretless._games.finite.race import race
 from regretless._games.model.game import Game
+from regretless._games.model.joint import around
 from regretless._games.model.objectives import Objective
 from regretless._games.model.payoffs import check_size, crossed
 from regretless._games.optimize.selection import select
 
 _MOST_SWEEPS = 300
-_ROUNDING = 1e-15
 # The first and the largest number of joint actions. An optimum is only as good as the actions on
 # offer, so an objective starts with more; its linear programs cost more, so it stops sooner.
 _CELLS = 17**2, 362**2
@@ -27,20 +29,12 @@ _CELLS_TO_SELECT = 41**2, 161**2
 _WIDEST_OPTIMUM = 256  # joint actions; past this the next linear program can take minutes
 _SPREAD, _SPREAD_STEPS = 10_000, 5  # a result on more joint actions counts as several steps
 _FIRST_GAP = 1e-3
+_WIDE = 32  # joint actions of equal weight
 _GUARD_PENALTY = 4.0  # in ranges of the objective
 
 
-class Patience:
-    """Runs out when ``steps`` steps in a row fail to cut the lowest gap by a tenth."""
-
-    def __init__(self, steps: int) -> None:
-        self._steps, self._idle, self._mark = steps, 0, math.inf
-
-    def ran_out(self, gap: float, steps: int = 1) -> bool:
-        self._idle += steps
-        if gap < 0.9 * self._mark:
-            self._mark, self._idle = gap, 0
-        return self._idle >= self._steps or self._mark <= _ROUNDING
+class _OutOfReachError(Exception):
+    """No table that fits could meet the request."""
 
 
 def settle(record: Record) -> None:
@@ -48,12 +42,23 @@ def settle(record: Record) -> None:
     _take_turns(record)
     try:
         few, most = _sizes(record.game, _CELLS)
-    except LimitError:
-        return  # What taking turns found stands, for so many players.
-    # Where play spreads over the whole space, as in an all-pay auction, an even grid does better.
-    for first, steps in (few, 10), (most, 1):
-        if not record.met and record.clock.left:
-            _refine(record, first, most, Patience(steps))
+    except LimitError:  # There are too many players for a table.
+        if record.unmet:
+            mix(record)
+        return
+    # Where play spreads over the whole space, as in an all-pay auction, an even grid does a little
+    # better than refinement, and ranges far better. A list of joint actions is preferred to ranges
+    # unless it is clearly out of reach.
+    steps: list[Callable[[], object]]
+    steps = [partial(_refine, record, most, most, Patience(1)), partial(mix, record)]
+    try:
+        if record.unmet:
+            _refine(record, few, most, Patience(10), watch=True)
+    except _OutOfReachError:
+        steps = [steps[1], partial(_refine, record, few, most, Patience(10)), steps[0]]
+    for step in steps:
+        if record.unmet:
+            step()
 
 
 def optimise(record: Record, aim: Objective) -> bool:
@@ -97,10 +102,11 @@ def _take_turns(record: Record) -> None:
             return
 
 
-def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
+def _refine(record: Record, first: int, most: int, patience: Patience, watch: bool = False) -> bool:
     """Solve on a few actions, add those that players would rather play, and repeat.
 
-    True if the last finite game was solved to the end, and its solution meets the request.
+    True if the last finite game was solved to the end, and its solution meets the request. With
+    ``watch`` it raises ``_OutOfReachError`` as soon as that is plain.
     """
     restricted, choosing = (
         [RestrictedActions(s, first, most) for s in record.game.spaces],
@@ -113,6 +119,8 @@ def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
         result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
         if result.gap <= record.request:
             return found.status == "solved"
+        if watch and _floor(result, most) > 2 * record.request:
+            raise _OutOfReachError
         too_wide = choosing and len(result.weights) > _WIDEST_OPTIMUM
         steps = _SPREAD_STEPS if len(result.weights) > _SPREAD else 1
         if too_wide or patience.ran_out(result.gap, steps) or not clock.left:
@@ -125,6 +133,19 @@ def _refine(record: Record, first: int, most: int, patience: Patience) -> bool:
         ):
             mass = np.bincount(played, found.joint.weights, len(own.points)).astype(float)
             own.revise(replies, mass, marks, coarse=record.coarse, guard=choosing)
+
+
+def _floor(result: Checked, most: int) -> float:
+    """Roughly the least gap with ``most`` actions each, if play is spread and ties are broken.
+
+    Beating an atom by a hair gains in proportion to its mass.
+    """
+    played = np.unique(result.rows)
+    replies = result.check._replies[int(result.check.gaps.argmax())]
+    by_a_hair = np.isin(replies.targets[:-1, 0], np.setdiff1d(around(played), played))
+    if result.weights @ result.weights > 1 / _WIDE:
+        return 0.0
+    return float(replies.gains[:-1] @ by_a_hair) * min(len(replies.sources), most) / most
 
 
 def _solve_restricted(record: Record, restricted: list[RestrictedActions], target: float) -> Found:

@@ -182,7 +182,10 @@ def all_pay(
 
     The parameters are those of ``first_price``, but values are 1 unless given.
     """
-    return _auction("All-pay", lambda b: b, players, values, high, points)
+    game = _auction("All-pay", lambda b: b, players, values, high, points)
+    # The chance of winning is a product of the rivals' rising, piecewise linear chances.
+    game._convex = values is None or bool(numbers(values, "values").min() >= 0)
+    return game
 
 
 def _auction(

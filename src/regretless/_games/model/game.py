@@ -47,6 +47,7 @@ class Game:
     """
 
     _size_advice = ""  # what to do when the table is too large, if the game knows better
+    _convex = False  # whether a payoff against independent mixes is convex between their edges
 
     def __init__(
         self,
@@ -60,16 +61,15 @@ class Game:
     ) -> None:
         self._payoffs: Floats | Formula
         if callable(payoffs):
-            self._payoffs, self._spaces = payoffs, _spaces(spaces)
+            self._payoffs, self._spaces = payoffs, read_spaces(spaces)
         else:
             self._payoffs = frozen(payoff_array(payoffs))
             self._spaces = tuple(Finite(n) for n in self._payoffs.shape[1:])
-            if spaces is not None and _spaces(spaces) != self._spaces:
+            if spaces is not None and read_spaces(spaces) != self._spaces:
                 raise InputError(f"these payoffs are for the spaces {self._spaces}, not {spaces}")
         size = len(self._spaces)
         self._title = "" if title is None else str(title)
-        numbered = (f"Player {player + 1}" for player in range(size))
-        self._players = _labels(numbered if players is None else players, size, "player names")
+        self._players = read_players(players, size)
         self._actions = _action_labels(actions, self._spaces)
         self._lipschitz = _constants(lipschitz, size)
         self._measures: dict[str, Formula] = {}
@@ -182,17 +182,24 @@ class Game:
 
 def check_game(game: object) -> Game:
     """Return ``game`` if it is one."""
+    if hasattr(game, "_priors"):
+        raise InputError("this needs a Game; a Bayesian game can only be solved and checked")
     if not isinstance(game, Game):
         raise TypeError(f"expected a Game, not {type(game).__name__}: wrap payoffs in rl.Game")
     return game
 
 
-def _spaces(spaces: Sequence[Space] | None) -> tuple[Space, ...]:
+def read_spaces(spaces: Sequence[Space] | None) -> tuple[Space, ...]:
     checked = tuple(map(check_space, spaces)) if isinstance(spaces, Iterable) else ()
     if not checked:
         raise InputError(f"spaces must list one space for each player, not {spaces!r}")
     within_limit(max(map(dimensions, checked)), MAX_DIMENSIONS, "dimensions")
     return checked
+
+
+def read_players(players: Sequence[str] | None, size: int) -> tuple[str, ...]:
+    numbered = (f"Player {player + 1}" for player in range(size))
+    return _labels(numbered if players is None else players, size, "player names")
 
 
 def _labels(labels: Iterable[object], size: int, what: str) -> tuple[str, ...]:

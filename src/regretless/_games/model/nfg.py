@@ -1,6 +1,7 @@
 """Gambit's strategic game files, as "Game representation formats" in its manual defines them."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from regretless._errors import InputError, LimitError
 from regretless._games.model.game import Game, check_game
 from regretless._games.model.nfg_labels import comment_for, in_quotes, restored
 from regretless._games.model.nfg_scanner import Scanner
+from regretless._games.model.payoff_table import file_request
 from regretless._limits import MAX_PAYOFFS, MAX_PLAYERS
 from regretless._storage.atomic import write_text
 from regretless._tables.frame import Request
@@ -22,8 +24,19 @@ def read_nfg(path: str | Path) -> Game:
 
     A malformed file raises ``InputError`` with its line. ``write_nfg`` has an example.
     """
-    name = "standard input" if str(path) == "-" else str(path)
-    text = _text(path, name)
+    request = file_request(path, ReadOptions())
+    return parse_nfg(read_bytes(path, request), request)
+
+
+def is_nfg(data: bytes, request: Request) -> bool:
+    """Whether a file is Gambit's, by its first word in any encoding or else by its name."""
+    opening = data[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    named = request.name.lower().removesuffix(".gz").endswith((".nfg", ".efg"))
+    return named or bool(re.match(rb"[NE]FG\s", opening))
+
+
+def parse_nfg(data: bytes, request: Request) -> Game:
+    name, text = request.name, _text(data, request)
     try:
         return _game(Scanner(text, name, paired_backslashes=False))
     except InputError:
@@ -89,9 +102,7 @@ def _decimal(value: float) -> str:
     return repr(value).removesuffix(".0").replace("e+", "e")
 
 
-def _text(path: str | Path, name: str) -> str:
-    request = Request(name, [], ReadOptions(), keep_all=False)
-    data = read_bytes(path, request)
+def _text(data: bytes, request: Request) -> str:
     try:
         return "".join(text_lines(data, request)).lstrip("\ufeff")
     except (InputError, UnicodeError):

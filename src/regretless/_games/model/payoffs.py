@@ -56,7 +56,12 @@ def shown(space: Space, points: Floats) -> Any:
 
 
 def evaluate(
-    formula: Formula, spaces: Sequence[Space], points: Sequence[Floats], outputs: int, name: str
+    formula: Formula,
+    spaces: Sequence[Space],
+    points: Sequence[Floats],
+    outputs: int,
+    name: str,
+    inputs: str = "actions",
 ) -> Floats:
     """``formula``'s (outputs, ...) results on each player's (..., dimensions) points.
 
@@ -69,7 +74,7 @@ def evaluate(
     if size * len(points) > BLOCK and size > 1:
         axis = int(np.argmax(shape))
         halves = zip(*(np.array_split(each, 2, axis) for each in full), strict=True)
-        parts = [evaluate(formula, spaces, half, outputs, name) for half in halves]
+        parts = [evaluate(formula, spaces, half, outputs, name, inputs) for half in halves]
         return np.concatenate(parts, axis + 1)
 
     flat = [each.reshape(size, -1) for each in full]
@@ -77,7 +82,7 @@ def evaluate(
         returned = formula(*map(shown, spaces, flat))
     except (TypeError, ValueError) as error:
         error.add_note(
-            f"The {name} got {len(flat)} arrays, each of {size} actions of one player. It must "
+            f"The {name} got {len(flat)} arrays, each of {size} {inputs} of one player. It must "
             "work on arrays: use np.where for if, np.maximum for max, and np.exp for math.exp."
         )
         raise
@@ -86,7 +91,7 @@ def evaluate(
         output, row = np.argwhere(~(np.abs(results) <= MAX_MAGNITUDE))[0]
         actions = [shown(s, each[row]).tolist() for s, each in zip(spaces, flat, strict=True)]
         raise InputError(
-            f"the {name} returned {results[output, row]} as result {output} at the actions "
+            f"the {name} returned {results[output, row]} as result {output} at the {inputs} "
             f"{actions}; it must be finite, and at most {MAX_MAGNITUDE:g} in size"
         )
     return results.reshape(outputs, *shape)

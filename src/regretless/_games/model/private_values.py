@@ -2,41 +2,86 @@
 
 from __future__ import annotations
 
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, overload
 
 import numpy as np
 
 from regretless._core.spaces import Finite, Interval
+from regretless._games.model.bayesian import BayesianGame
 from regretless._games.model.game import Game
 from regretless._games.model.joint import BLOCK, Replies, around, distinct, mass_matrix
 from regretless._limits import MAX_ACTIONS, MAX_AGENTS, MAX_CHECK_WORK, MAX_PLAYERS
 from regretless._types import Floats
 from regretless._validation import count, frozen, within_limit
 
+_TITLE = "First-price auction with private values"
 
-def private_values(*, players: int = 2, values: int = 11, points: int | None = 41) -> Game:
+
+@overload
+def private_values(*, players: int = 2, values: int = 11, points: int | None = 41) -> Game: ...
+@overload
+def private_values(*, players: int = 2, values: None, points: int | None = 41) -> BayesianGame: ...
+def private_values(
+    *, players: int = 2, values: int | None = 11, points: int | None = 41
+) -> Game | BayesianGame:
     """A first-price auction with independent values, uniform on ``values`` levels from 0 to 1.
 
     The game has one player, an *agent*, for each bidder and value: bidder 1's come first, lowest
     value first. An agent earns (value - bid) times the chance of winning against the other bidders'
     random values, with ties split. "welfare" sums over agents, so it is ``values`` times the
     bidders' expected surplus. "revenue" is the seller's expectation.
+    It is the agent form of the ``BayesianGame`` in its attribute ``bayesian``.
 
     As values get dense, the equilibrium bid nears value * (players - 1) / players.
 
     Args:
         players: How many bidders.
-        values: How many levels of value.
+        values: How many levels of value. None allows any number between, and gives a
+            ``BayesianGame``.
         points: How many levels of bid, from 0 to 1. None allows any number between.
     """
-    bidders, levels = count(players, "players", least=2), count(values, "values", least=2)
+    bidders = count(players, "players", least=2)
+    levels = 1 if values is None else count(values, "values", least=2)
     within_limit(bidders, MAX_PLAYERS, "bidders")
     within_limit(bidders * levels, MAX_AGENTS, "agents (bidders times values)")
     if points is not None:
         size = bidders * levels * count(points, "points", least=2)
         within_limit(size, MAX_ACTIONS, "actions (bidders times values times points)")
-    return PrivateValues(bidders, levels, points)
+    grid = None if points is None else frozen(np.linspace(0, 1, points))
+    return _Auction(bidders, None, grid) if values is None else PrivateValues(bidders, levels, grid)
+
+
+class _Auction(BayesianGame):
+    """Values and bids are on [0, 1], or on these levels."""
+
+    def __init__(self, bidders: int, values: Floats | None, grid: Floats | None) -> None:
+        self._values, self._grid, unit = values, grid, Interval(0, 1)
+        super().__init__(
+            self._surplus,
+            [unit if values is None else values] * bidders,
+            [unit if grid is None else Finite(len(grid))] * bidders,
+            title=_TITLE,
+            players=[f"Bidder {i + 1}" for i in range(bidders)],
+        )
+        if values is not None and grid is not None:
+            self._against = self._on_grid
+
+    def _surplus(self, values: Any, actions: Any) -> Floats:
+        bids = np.array(actions) if self._grid is None else self._grid[np.array(actions)]
+        top = bids == bids.max(axis=0)
+        return np.asarray((values - bids) * top / top.sum(axis=0))
+
+    def _amounts(self, actions: Floats) -> Floats:
+        return actions if self._grid is None else actions * self._grid[1]
+
+    def _on_grid(self, level: Floats) -> Floats:
+        margins = np.subtract.outer(np.asarray(self._values), np.asarray(self._grid))
+        return np.asarray(margins * winning_chance(level.cumsum(axis=1) - level, level))
+
+    def _extremes(self) -> tuple[Floats, Floats]:
+        size, step = len(self.spaces), 0.0 if self._grid is None else self._grid[1]
+        return np.full(size, -1.0), np.full(size, max(1 - step, 1 / size))
 
 
 def winning_chance(below: Floats, level: Floats) -> Floats:
@@ -64,21 +109,25 @@ class PrivateValues(Game):
         "gives the revenue of what it finds."
     )
 
-    def __init__(self, bidders: int, levels: int, points: int | None) -> None:
+    def __init__(self, bidders: int, levels: int, grid: Floats | None) -> None:
         self.bidders, self.values = bidders, frozen(np.linspace(0, 1, levels))
-        space = Interval(0, 1) if points is None else Finite(points)
-        grid = None if points is None else frozen(np.linspace(0, 1, points))
+        space = Interval(0, 1) if grid is None else Finite(len(grid))
         self._step = 0.0 if grid is None else float(grid[1])
         labels = None if grid is None else [f"{bid:.12g}" for bid in grid]
         names = [f"Bidder {i + 1}, value {v:.4g}" for i in range(bidders) for v in self.values]
         super().__init__(
             self._surplus,
             [space] * len(names),
-            title="First-price auction with private values",
+            title=_TITLE,
             players=names,
             actions=[labels] * len(names),
         )
         self._grid, self._measures = grid, {"revenue": self._revenue}
+
+    @cached_property
+    def bayesian(self) -> BayesianGame:
+        """The same auction, with a player for each bidder."""
+        return _Auction(self.bidders, self.values, self.grid)
 
     def _bids(self, actions: Any) -> Floats:
         return np.asarray(

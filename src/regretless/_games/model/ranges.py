@@ -49,4 +49,5 @@ def searched_extremes(
         better = found.max(axis=1) > best
         centres[better] = tried[found.argmax(axis=1)[better]]
         best = np.maximum(best, found.max(axis=1))
-    return -best[: len(spaces)], best[len(spaces) :]
+    lows, highs = np.split(best, 2)
+    return -lows, highs

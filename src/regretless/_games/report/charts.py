@@ -13,6 +13,7 @@ from regretless._core.spaces import Finite, Interval
 from regretless._games.model.private_values import PrivateValues
 from regretless._games.report import summary
 from regretless._games.report.heat import FAINTEST, NAMED, Side, heat_map
+from regretless._games.report.mixes import cumulative
 from regretless._pages.figures import BLUE, GREY, ORANGE, draw, label, thin
 from regretless._pages.page import Block, Figure, Paragraph
 from regretless._types import Floats
@@ -27,6 +28,8 @@ def distribution(found: Equilibrium) -> list[Block]:
     """A heat map for each pair of players, or of their coordinates where actions are vectors."""
     if isinstance(found.game, PrivateValues):
         return [_bid_against_value(found.game, found)]
+    if found.mixes:
+        return [cumulative(summary.names(found.game), found.mixes)]
     sides = [side for player in range(len(found.game.spaces)) for side in _sides(found, player)]
     if len(sides) == 1:
         nobody = Side.finite("", np.zeros(len(found.weights)), [""])

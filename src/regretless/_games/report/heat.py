@@ -109,13 +109,13 @@ def _share(weight: float, _: object = None) -> str:
 
 def _mark(axis: Axis, side: Side) -> None:
     label(axis, "")
-    axis.set_label_text(_short(side.name, 40))
+    axis.set_label_text(short(side.name, 40))
     if side.labels:
         count = len(side.labels)
         places = range(0, count, 1 if count <= NAMED else -(-(count - 1) // 5))
-        axis.set_ticks(places, [_short(side.labels[place], 14) for place in places])
+        axis.set_ticks(places, [short(side.labels[place], 14) for place in places])
 
 
-def _short(text: str, most: int) -> str:
+def short(text: str, most: int) -> str:
     text = printable(text)
     return text if len(text) <= most else text[: most - 1] + "…"

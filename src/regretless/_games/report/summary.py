@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from regretless._core.spaces import Finite
 from regretless._games.check.checker import Deviation
+from regretless._games.clock import Status
+from regretless._games.model.bayesian import BayesianGame
 from regretless._games.model.game import Game
 from regretless._games.model.private_values import PrivateValues
 from regretless._pages.text import Grid, amount, counted
@@ -17,6 +19,8 @@ from regretless._types import Floats
 
 if TYPE_CHECKING:
     from regretless._games.equilibrium import Equilibrium
+
+UNITS = "A gap is a share of the player's payoff range; a gain is in the payoffs' units."
 
 _LISTED = 10  # rows of joint actions, or of players
 _STOPS = {
@@ -26,7 +30,7 @@ _STOPS = {
 }
 
 
-def title(game: Game, source: str | None) -> str:
+def title(game: Game | BayesianGame, source: str | None) -> str:
     return game.title or source or "The game"
 
 
@@ -51,21 +55,22 @@ def judged_gap(found: Equilibrium) -> tuple[str, float]:
     return ("coarse gap", found.coarse_gap) if found.coarse else ("gap", found.gap)
 
 
+def outcome(
+    status: Status, sought: str, name: str, gap: float, requested: float, played: bool = False
+) -> str:
+    if status == "solved":
+        return f"Solved: a {sought} with a {name} of {gap:.3g}, within the {requested:g} requested."
+    stop = "Stalled, as the rounds ran out" if played and status == "stalled" else _STOPS[status]
+    return (
+        f"{stop}: this is the best result so far. Its {name} is {gap:.3g}, "
+        f"{'above' if gap > requested else 'within'} the {requested:g} requested."
+    )
+
+
 def verdict(found: Equilibrium) -> list[str]:
     """Whether the request was met, how far the gap can be trusted, and what was achieved."""
     name, gap = judged_gap(found)
-    if found.status == "solved":
-        status = (
-            f"Solved: a {concept(found)} with a {name} of {gap:.3g}, "
-            f"within the {found.requested:g} requested."
-        )
-    else:
-        played_out = found.status == "stalled" and found.rounds
-        stop = "Stalled, as the rounds ran out" if played_out else _STOPS[found.status]
-        status = (
-            f"{stop}: this is the best result so far. Its {name} is {gap:.3g}, "
-            f"{'above' if gap > found.requested else 'within'} the {found.requested:g} requested."
-        )
+    status = outcome(found.status, concept(found), name, gap, found.requested, bool(found.rounds))
     if found.coarse:
         status += f" Its correlated gap is {found.gap:.3g}."
     trust = {
@@ -75,8 +80,8 @@ def verdict(found: Equilibrium) -> list[str]:
     }[found.check.kind]
     kind = f"The gap is {found.check.kind}: {trust}."
     move = "always playing one action" if found.coarse else "playing other than recommended"
-    gain = f"A player can gain {_share(gap)} of their payoff range by {move}."
-    if _share(gap) == "0%":
+    gain = f"A player can gain {share(gap)} of their payoff range by {move}."
+    if share(gap) == "0%":
         gain = f"No player was found to gain by {move}."
     return [status, gain, kind, *_achieved(found), *_learnt(found)]
 
@@ -88,7 +93,7 @@ def _learnt(found: Equilibrium) -> list[str]:
     if not (found.game.finite and found.regrets):  # on a continuum they are slow to measure
         return [played]
     external, internal, swap = (
-        _share(max(0, *(getattr(each, kind) for each in found.regrets)) / found.rounds)
+        share(max(0, *(getattr(each, kind) for each in found.regrets)) / found.rounds)
         for kind in ("external", "internal", "swap")
     )
     return [
@@ -98,9 +103,9 @@ def _learnt(found: Equilibrium) -> list[str]:
     ]
 
 
-def _share(share: float) -> str:
+def share(part: float) -> str:
     """A percentage in plain decimals; what is below the last of them is rounding."""
-    return f"{np.format_float_positional(round(100 * share, 10), 3, fractional=False, trim='-')}%"
+    return f"{np.format_float_positional(round(100 * part, 10), 3, fractional=False, trim='-')}%"
 
 
 def _achieved(found: Equilibrium) -> list[str]:
@@ -120,10 +125,10 @@ def _achieved(found: Equilibrium) -> list[str]:
 
 def value_of(found: Equilibrium, name: str | None) -> str:
     value = found.values.get(name or "", found.value) or 0.0
-    return _payoff(value, found.game.ranges.max()) if name == "welfare" else amount(value)
+    return payoff(value, found.game.ranges.max()) if name == "welfare" else amount(value)
 
 
-def _payoff(value: float, unit: float) -> str:
+def payoff(value: float, unit: float) -> str:
     """Enough digits to tell places within the payoff range apart, and none of rounding noise."""
     if abs(value) <= 1e-9 * unit:
         return "0"
@@ -151,16 +156,40 @@ def support(found: Equilibrium) -> tuple[Grid, str]:
     """The heaviest joint actions, and a sentence on those left out."""
     game, size = found.game, len(found.weights)
     rest = f"The support has {counted(size, 'joint action')}"
+    if found.mixes:
+        rest = "The players draw their actions independently"
     if isinstance(game, PrivateValues):
         return _mean_bids(game, found), f"{rest}; the table gives mean bids."
+    if found.mixes:
+        return _mixes(game, found.mixes), f"{rest}, so this is a Nash equilibrium within its gap."
     rows = [
         [*(action(game, *each) for each in enumerate(profile)), f"{100 * weight:#.4g}%"]
         for weight, profile in zip(found.weights[:_LISTED], found.profiles, strict=False)
     ]
     if size > _LISTED:
-        share = f"{100 * found.weights[_LISTED:].sum():.3g}%"
-        rest += f"; the {size - _LISTED:,} not shown hold {share} of the probability"
+        held = f"{100 * found.weights[_LISTED:].sum():.3g}%"
+        rest += f"; the {size - _LISTED:,} not shown hold {held} of the probability"
     return Grid([*names(game), "Probability"], rows, words=range(len(game.spaces))), f"{rest}."
+
+
+def _mixes(game: Game, mixes: Sequence[Floats]) -> Grid:
+    rows = []
+    for name, pieces in zip(names(game), mixes, strict=True):
+        low, high, chance = pieces.T
+        # The solver keeps apart an interval's end and what beats it by a hair.
+        atom = high - low <= 1e-8 * (high[-1] - low[0])
+        held = atom & (chance >= 5e-4)
+        single = zip(low[held], chance[held], strict=True)
+        atoms = ", ".join(f"{x:z.6g} ({100 * p:.3g}%)" for x, p in single) or "none"
+        spread = ~atom & (chance >= 1e-3 * chance[~atom].max(initial=0))
+        digits = max(0, 3 - int(np.log10(high[-1] - low[0] or 1)))
+        span = (
+            f"{low[spread][0]:z.{digits}f} to {high[spread][-1]:z.{digits}f}"
+            if spread.any()
+            else "none"
+        )
+        rows.append([name, f"{chance @ (low + high) / 2:z.4g}", span, atoms])
+    return Grid(["Player", "Mean action", "Mixes over", "Single actions"], rows, words=(0, 2, 3))
 
 
 def bids(game: PrivateValues, found: Equilibrium) -> Floats:
@@ -169,7 +198,7 @@ def bids(game: PrivateValues, found: Equilibrium) -> Floats:
 
 
 def _mean_bids(game: PrivateValues, found: Equilibrium) -> Grid:
-    means = np.tensordot(found.weights, bids(game, found), 1)
+    means = np.array([found.mean_action(bidder, game.values) for bidder in range(game.bidders)])
     levels = np.unique(np.linspace(0, len(game.values) - 1, _LISTED + 1).round().astype(int))
     rows = [[f"{game.values[k]:.4g}", *(f"{bid:.4f}" for bid in means[:, k])] for k in levels]
     return Grid(["Value", *(f"Bidder {i + 1}" for i in range(game.bidders))], rows, words=())
@@ -183,13 +212,13 @@ def players(found: Equilibrium) -> tuple[Grid, str]:
     rows = [
         [
             called[player],
-            _payoff(found.payoffs[player], game.ranges[player]),
+            payoff(found.payoffs[player], game.ranges[player]),
             f"{gaps[player]:.3g}",
             _deviation(game, player, deviations[player]),
         ]
         for player in sorted(np.argsort(-gaps, kind="stable")[:_LISTED])
     ]
-    note = "A gap is a share of the player's payoff range; a gain is in the payoffs' units."
+    note = UNITS
     if len(gaps) > _LISTED:
         note += f" Of {len(gaps):,} players, these {_LISTED} have the largest gaps."
     gap_name = judged_gap(found)[0].capitalize()
@@ -210,7 +239,7 @@ def _deviation(game: Game, player: int, deviation: Deviation) -> str:
     return f"{played} when told {told}: gains {deviation.gain:.3g}"
 
 
-def names(game: Game) -> Sequence[str]:
+def names(game: Game | BayesianGame) -> Sequence[str]:
     """A name that is empty or a bare number would be lost among the actions."""
     given = (name or str(place) for place, name in enumerate(game.players, 1))
     return [f"Player {name}" if name.isdecimal() else name for name in given]

@@ -1,0 +1,1 @@
+"""Games with private types: their model, their checker and their learners."""
