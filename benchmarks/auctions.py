@@ -16,7 +16,9 @@ class Known(NamedTuple):
     game: rl.BayesianGame
     bids: list[Callable]
     least: float = 0.0
-    densities: list[Callable] | None = None
+    density: Callable | None = None
+    lead: int = 1  # -1 if the lowest bid wins
+    common: bool = False  # whether a payoff depends on the rival's type
 
     def error(self, bid):
         """The largest of the bidders' root mean square errors, over evenly spaced values."""
@@ -35,7 +37,7 @@ def won(bids):
 def alike(payoffs, bidders, bid, least=0.0, density=None):
     priors = density and [density] * bidders
     game = rl.BayesianGame(payoffs, [UNIT] * bidders, [UNIT] * bidders, priors=priors)
-    return Known(game, [bid] * bidders, least, priors)
+    return Known(game, [bid] * bidders, least, density)
 
 
 def surplus(values, bids):
@@ -87,12 +89,13 @@ def procurement(sellers):
     def profit(costs, prices):
         return (np.array(prices) - costs) * won(np.negative(prices))
 
-    return alike(profit, sellers, lambda c: c + (1 - c) / sellers)
+    return alike(profit, sellers, lambda c: c + (1 - c) / sellers)._replace(lead=-1)
 
 
 def common_value():
     """The good is worth the mean of the two signals to both."""
-    return alike(lambda s, b: (np.mean(s, axis=0) - b) * won(b), 2, lambda s: s / 2)
+    known = alike(lambda s, b: (np.mean(s, axis=0) - b) * won(b), 2, lambda s: s / 2)
+    return known._replace(common=True)
 
 
 # The method's constants were set on SEEN alone.

@@ -1,8 +1,11 @@
 """Continuous games: the gap against the whole action space, asked to be 1e-4, and the seconds.
 
 A "plain callable" has the built-in game's payoffs but not its closed-form best replies, so its
-deviations are found by search. Times are the shorter of two runs, which leaves out compilation.
+deviations are found by search. Times are CPU seconds, without compilation. From all-pay on, the
+results are independent mixes over ranges.
 """
+
+import time
 
 from harness import Row
 
@@ -17,19 +20,31 @@ GAMES = {
     "first-price, 3 bidders": lambda: rl.games.first_price(players=3),
     "second-price": rl.games.second_price,
 }
+# Equilibria that mix over a range, with the gap asked for.
+MIXING = {
+    "all-pay": (rl.games.all_pay, 1e-4),
+    "all-pay, values 1 and 0.6": (lambda: rl.games.all_pay(values=[1, 0.6]), 1e-4),
+    "all-pay, asked for 1e-6": (rl.games.all_pay, 1e-6),
+    "all-pay, values 1 and 0.6, asked for 1e-6": (lambda: rl.games.all_pay(values=[1, 0.6]), 1e-6),
+    "all-pay, 3 bidders": (lambda: rl.games.all_pay(players=3), 1e-4),
+    "all-pay, values 1, 0.8 and 0.5": (lambda: rl.games.all_pay(values=[1, 0.8, 0.5]), 1e-4),
+    "private values, any bid": (lambda: rl.games.private_values(points=None), 1e-4),
+}
 
 
-def row(name, game, at_most=1e-4):
-    result = min((rl.solve(game) for _ in range(2)), key=lambda each: each.seconds)
-    detail = f"{result.seconds:.2f} s; {result.status}; {result.check.kind}"
-    return Row(name, result.gap, at_most=at_most, detail=detail)
+def row(name, game, gap=1e-4):
+    start = time.process_time()
+    result = rl.solve(game, gap)
+    detail = f"{time.process_time() - start:.2f} s; {result.status}; {result.check.kind}"
+    return Row(name, result.gap, at_most=gap, detail=detail)
 
 
 def rows():
+    rl.solve(rl.games.all_pay(players=3, points=5)), rl.solve(rl.games.all_pay())  # to compile
     for name, make in GAMES.items():
         game = make()
         yield row(name, game)
         if not name.startswith("logit"):
             yield row(f"{name}, plain callable", rl.Game(game.payoffs, game.spaces))
-    yield row("all-pay", rl.games.all_pay(), at_most=None)
-    yield row("private values, any bid", rl.games.private_values(points=None), at_most=None)
+    for name, (make, gap) in MIXING.items():
+        yield row(name, make(), gap)

@@ -1,17 +1,18 @@
 """The best or worst welfare of a correlated equilibrium, through `rl.solve`. The peer is SciPy's
 HiGHS on the full sparse program: one run in CPU seconds, without the time to build its matrix.
 
-`solve` adds joint actions as it needs them, so its lead depends on how many the optimum uses, which
-each row gives. It is far ahead where they are few, and level or behind where they are many. An
-error is the distance from HiGHS's optimum, as a share of welfare's range. OpenSpiel's `jpsro._mwce`
-runs at sizes at which it finishes. A ratio below 1 is a win for the peer."""
+`solve` adds joint actions as it needs them, and is far ahead where the optimum uses few. Where it
+uses many, an interior-point method takes over, up to about 70 actions each. Past that such a search
+may not finish. An error is the distance from HiGHS's optimum, as a share of welfare's range.
+OpenSpiel's `jpsro._mwce` runs at sizes at which it finishes. A ratio below 1 is its win."""
 
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from game_peers import full_highs, full_highs_welfare, payoffs
-from harness import Row, process, seconds
+from harness import Row, process
 
 import regretless as rl
 
@@ -24,6 +25,16 @@ CASES = [
     ("random", 31, "worst", 1.5),
 ]
 OPEN_SPIEL_SIZES = {"logit": 201, "first-price": 21, "all-pay": 21, "random": 21}
+
+
+def seconds(work, repeats=3):
+    """The least CPU time of a few runs, as the peer's is CPU time."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
 
 
 def solve(table, objective="welfare", time_limit=None):
@@ -62,19 +73,23 @@ def against_open_spiel(name, size):
     return Row(f"{name}, {size} actions: times as fast as OpenSpiel", theirs / ours, detail=detail)
 
 
+def within_limit(name, size, which):
+    table, start = payoffs(name, size), time.process_time()
+    found = solve(table, f"{which}-welfare", time_limit=20)
+    label = f"{name}, {size} actions, {which} welfare: CPU seconds, within 20 s on the clock"
+    detail = f"{described(found, table)}; welfare {found.value:.6f}, gap {found.gap:.0e}"
+    return Row(label, time.process_time() - start, detail=detail)
+
+
 def rows():
     for case in CASES:
         yield from against_highs(*case)
     for name in ("logit", "first-price", "random"):
         _, peak = process(Path(__file__), name)
         yield Row(f"{name}, 201 actions, best welfare: peak MB", peak, at_most=1000)
-        found = solve(table := payoffs(name), "worst-welfare", 10)
-        label = f"{name}, 201 actions, worst welfare: seconds"
-        yield Row(label, found.seconds, detail=described(found, table))
-    for size in (51, 101, 201):
-        found = solve(table := payoffs("all-pay", size), time_limit=30)
-        detail = f"{described(found, table)}; welfare {found.value:.6f}, gap {found.gap:.0e}"
-        yield Row(f"all-pay, {size} actions, best welfare: seconds", found.seconds, detail=detail)
+        yield within_limit(name, 201, "worst")
+    for size in (51, 101):
+        yield within_limit("all-pay", size, "best")
     for name, size in OPEN_SPIEL_SIZES.items():
         yield against_open_spiel(name, size)
 
