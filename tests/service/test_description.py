@@ -12,6 +12,8 @@ CONFIG = """
 values = ["plain", "features", "pricer", "bidder", "box"]
 [parameters]
 "path.name" = { dictionary = "names", probability = 0.8 }
+[checks.negative_data_rejection]
+expected-statuses = [400, 404, 405, 413, 422]
 """
 
 

@@ -66,6 +66,7 @@ def test_choices_and_boxes(server):
     twin = rl.Tuner(rl.Finite(2), False, 0, choices=names)
     assert server.ask("arms", n=5) == plain(twin.ask_many(5), names)
     server.tell("arms", {"id": 0, "value": 1, "x": "red"})
+    assert server.request("POST", "/tuners/arms/propensities", {"xs": ["red", [0]]}).status == 422
     assert server.ask("arms", low="<b>")[0]["x"] == "<b>"
     server.create("box", low=[1, 1], high=[2, 9], log_scale=True, seed=0)
     box = rl.Tuner(rl.Box([1, 1], [2, 9]), seed=0, log_scale=True)

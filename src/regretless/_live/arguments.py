@@ -24,7 +24,7 @@ _NARROWEST = 1e-15  # share of an axis; limits closer than this fix the action
 
 def actions(settings: TunerSettings, xs: Any, name: str) -> Floats:
     """A list of actions, a row each. A name that is not among the choices becomes -1."""
-    if settings.choices and np.ndim(xs) == 1:
+    if settings.choices and (isinstance(xs, list | tuple) or np.ndim(xs) == 1):
         places = {choice: place for place, choice in enumerate(settings.choices)}
         xs = [places.get(x, -1) if isinstance(x, str) else x for x in xs]
     rows, width = numbers(xs, name), dimensions(settings.space)
