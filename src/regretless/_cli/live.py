@@ -1,6 +1,11 @@
 """``ask``, ``tell``, ``correct``, ``warm``, ``top-up`` and ``status``: a live tuner for scripts."""
 
-from typing import Annotated, Any
+import atexit
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -22,6 +27,7 @@ from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
 from regretless._pages.text import counted, shortest
 
+Result = TypeVar("Result")
 _EACH = "Repeat it for each number tuned."
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}  # or -3 would be read as a flag
 
@@ -151,6 +157,31 @@ Key = Annotated[
 Id = Annotated[int, typer.Argument(metavar="ID", help="The id that ask printed.")]
 
 
+@contextmanager
+def _briefly() -> Iterator[None]:
+    """For a command that is nearly all imports, whose objects it would be a waste to collect."""
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        gc.unfreeze()  # they now count as old
+
+
+def _on_standby_first(work: Callable[[bool], Result]) -> Result:
+    from regretless._live.standby import PolicyNeeded
+
+    with suppress(PolicyNeeded):
+        return work(True)
+    from regretless._cli.waiting import compile_notice
+
+    with compile_notice():
+        return work(False)
+
+
+@_briefly()
 @with_flags
 def ask(
     store: Store,
@@ -170,16 +201,16 @@ def ask(
 
     The value is "none" if a stock or a budget cannot cover any.
     """
-    from regretless._cli.waiting import compile_notice
     from regretless._live import stored
-    from regretless._live.status import named
+    from regretless._live.arguments import named
 
     settings = stored.settings_for(store, name, design)
     low = stored.action_of(settings.choices, at_least, "--at-least")
     high = stored.action_of(settings.choices, at_most, "--at-most")
-    with compile_notice():
-        options = {"low": low, "high": high, "key": key}
-        decision, notices = stored.ask(store, name, settings, request, options)
+    options = {"low": low, "high": high, "key": key}
+    decision, notices = _on_standby_first(
+        partial(stored.ask, store, name, settings, request, options)
+    )
     for notice in notices:
         output.notice(notice)
     x = named(settings.choices, decision.x)
@@ -190,6 +221,7 @@ def ask(
         output.show(" ".join(map(str, [decision.id, *words])))
 
 
+@_briefly()
 def tell(
     store: Store,
     id: Id,
@@ -219,11 +251,9 @@ def tell(
     holds = None if holds_from is None and holds_to is None else (holds_from, holds_to)
     if failed and (holds or slope or x):
         raise InputError("--failed has no outcome, so it takes no --x, --holds-... or --slope")
-    from regretless._cli.waiting import compile_notice
-    from regretless._live.stored import action_of
-    from regretless._live.tuner import Tuner
+    from regretless._live.stored import action_of, report
 
-    with compile_notice(), Tuner.open(store, name) as tuner:
+    def work(tuner: Any) -> None:
         if value is None:
             tuner.fail(id)
         elif not (holds or slope):
@@ -235,7 +265,10 @@ def tell(
         else:
             tuner.tell(id, value, action_of(tuner.choices, x, "--x"), holds=holds, slope=slope)
 
+    _on_standby_first(partial(report, store, name, work))
 
+
+@_briefly()
 def correct(
     store: Store,
     id: Id,
@@ -244,11 +277,9 @@ def correct(
 ) -> None:
     """Replace an outcome that was told, as after a refund."""
     finite(value, "VALUE")
-    from regretless._cli.waiting import compile_notice
-    from regretless._live.tuner import Tuner
+    from regretless._live.stored import report
 
-    with compile_notice(), Tuner.open(store, name) as tuner:
-        tuner.correct(id, value)
+    _on_standby_first(partial(report, store, name, lambda tuner: tuner.correct(id, value)))
 
 
 def top_up(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from regretless._core.piecewise import Piecewise
 from regretless._core.spaces import Finite, Interval, dimensions
 from regretless._decisions.records import Line, Point
 from regretless._decisions.scale import Scale
@@ -14,11 +14,9 @@ from regretless._decisions.settings import TunerSettings
 from regretless._errors import InputError
 from regretless._limits import MAX_KEY_LENGTH, MAX_MAGNITUDE
 from regretless._live.draws import Window
-from regretless._live.policies.protocol import Revealed
-from regretless._types import Floats
+from regretless._types import Action, Floats
 from regretless._validation import number, numbers, within_limit
 
-_CHORDS = 128  # a line is curved on a log scale, and is followed by this many straight pieces
 _NARROWEST = 1e-15  # share of an axis; limits closer than this fix the action
 
 
@@ -122,15 +120,6 @@ def line(settings: TunerSettings, holds: Any, slope: float) -> Line:
     )
 
 
-def reveal(scale: Scale, at: float, loss: float, low: float, high: float, slope: float) -> Revealed:
-    """A loss that is ``loss`` at the point ``at`` and has ``slope`` between two actions."""
-    (first, last, span), x = scale.axes[0], scale.along(0, at)
-    start, stop = scale.points(np.array([[max(low, first)], [min(high, last)]]))[:, 0].tolist()
-    start, stop = min(start, at), max(stop, at)
-    if not (scale.log_scale and slope and stop - start > 1e-9):
-        rise = 0.0 if scale.log_scale else slope * span
-        return Revealed(start, stop, Piecewise([], [loss - rise * at], [rise]))
-    knots = np.union1d(np.linspace(start, stop, _CHORDS + 1), [at])
-    losses = loss + slope * (scale.actions(knots[:, None])[:, 0] - x)
-    rises = np.diff(losses) / np.diff(knots)
-    return Revealed(start, stop, Piecewise(knots[1:-1], losses[:-1] - rises * knots[:-1], rises))
+def named(choices: Sequence[str], action: Action) -> Any:
+    """An action for JSON: a choice's name, a number or a list of numbers."""
+    return choices[int(action)] if choices else np.asarray(action).tolist()

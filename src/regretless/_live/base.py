@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Sequence, Sized
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +20,9 @@ from regretless._limits import MAX_BATCH
 from regretless._live import arguments
 from regretless._live.contexts import context_of, contexts_of
 from regretless._live.draws import Window
-from regretless._live.engine import Engine
-from regretless._live.policies.modes import new_policy
 from regretless._live.propensities import propensities_of
+from regretless._live.standby import Standby
+from regretless._storage.contract import Storage
 from regretless._storage.locations import Location
 from regretless._storage.memory import MemoryStorage
 from regretless._storage.stores import open_storage, tuner_names
@@ -30,6 +30,7 @@ from regretless._types import Action, Floats
 from regretless._validation import count, within_limit
 
 if TYPE_CHECKING:
+    from regretless._live.engine import Engine
     from regretless._live.pruning import Pruning
     from regretless._live.status import Status
     from regretless._storage.sql import SqlStorage
@@ -177,29 +178,33 @@ class BaseTuner:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         settings = TunerSettings.from_json(state["settings"])
-        self._start(Engine(MemoryStorage(settings, state["remembered"])))
+        self._start(_engine_on(MemoryStorage(settings, state["remembered"])))
         self._engine.resume(state["learnt"])
 
     @classmethod
-    def _of(cls, storage: SqlStorage, name: str | None) -> Self:
+    def _of(cls, storage: SqlStorage, name: str | None, standby: bool = False) -> Self:
+        """On ``standby`` it can only ask and report, and either may raise ``PolicyNeeded``."""
         tuner = cls.__new__(cls)
-        tuner._attach(storage, name)
+        tuner._attach(storage, name, standby)
         return tuner
 
     def _create(self, settings: TunerSettings, store: Location | None, name: str | None) -> None:
         if store is not None:
-            new_policy(settings)  # it may refuse, and then no file must be made
+            from regretless._live.engine import policy_for
+
+            policy_for(settings)  # it may refuse, and then no file must be made
             self._attach(open_storage(store, name, settings.given(), settings), name)
         elif name is not None:
             raise InputError("a name tells the tuners in a store apart; give store= too")
         else:
-            self._start(Engine(MemoryStorage(settings.seeded())))
+            self._start(_engine_on(MemoryStorage(settings.seeded())))
 
-    def _attach(self, storage: SqlStorage, name: str | None) -> None:
+    def _attach(self, storage: SqlStorage, name: str | None, standby: bool = False) -> None:
         label = os.path.basename(storage.database.name) + (f": {name}" if name else "")
         with ExitStack() as unless_started:
             unless_started.enter_context(closing(storage))
-            self._start(Engine(storage), label, storage.database.writable)
+            engine = cast("Engine", Standby(storage)) if standby else _engine_on(storage)
+            self._start(engine, label, storage.database.writable)
             unless_started.pop_all()
 
     def _start(self, engine: Engine, label: str | None = None, writable: bool = True) -> None:
@@ -362,3 +367,9 @@ class BaseTuner:
                 effects(engine, log),
                 engine.budget and engine.budget.copy(),
             )
+
+
+def _engine_on(storage: Storage) -> Engine:
+    from regretless._live.engine import Engine  # and with it Numba
+
+    return Engine(storage)

@@ -12,9 +12,10 @@ import numpy as np
 from regretless._decisions.records import Ask, Distribution, Limits, Point, Request
 from regretless._decisions.seeds import random_key
 from regretless._decisions.settings import TunerSettings
-from regretless._kernels.bandit import uniforms
 
 _BLOCK = 64  # ids whose random numbers are made at once
+_GOLDEN = 0x9E3779B97F4A7C15
+_STEPS = np.arange(1, 4 * _BLOCK + 1, dtype=np.uint64).reshape(_BLOCK, 4) * np.uint64(_GOLDEN)
 
 
 class Window(NamedTuple):
@@ -49,8 +50,7 @@ class Draws:
     ) -> Ask:
         block, row = divmod(id, _BLOCK)
         if block != self._block[0]:
-            numbers = uniforms(self._key, 2 * _BLOCK * block, 2 * _BLOCK)
-            self._block = block, numbers.reshape(_BLOCK, 4).tolist()
+            self._block = block, _uniforms(self._key, block)
         shares, summed, limits = self._block[1][row], self._summed, window and window.limits
         if summed is None or summed[0] is not distribution or summed[1] != window:
             cut = distribution.within(limits)
@@ -80,3 +80,11 @@ class Draws:
         return Ask(
             id, point, cell, chance, distribution, action, propensity, time.time(), limits, request
         )
+
+
+def _uniforms(key: int, block: int) -> list[list[float]]:
+    """SplitMix64, as in the learners' kernel. An ask must be able to do without Numba."""
+    z = _STEPS + np.uint64((key + 4 * _BLOCK * block * _GOLDEN) % 2**64)
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EB
+    return list((((z ^ (z >> 31)) >> 11) * 2.0**-53).tolist())

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from regretless._decisions.records import Request
 from regretless._decisions.settings import CLASSES, TunerSettings
 from regretless._live import status
+from regretless._live.arguments import named
 from regretless._live.engine import Engine
 from regretless._pages.result import Result
 from regretless._pages.text import Grid, amount, counted
@@ -58,9 +59,7 @@ class Listing(Result):
             if figures:
                 best = figures.recommendation
                 row |= figures._asdict()
-                row["recommendation"] = (
-                    None if best is None else status.named(settings.choices, best)
-                )
+                row["recommendation"] = None if best is None else named(settings.choices, best)
         return {"tuners": tuners, "total": self.total, "next": self.next}
 
     def _html(self, source: str | None, notes: Sequence[str]) -> str:

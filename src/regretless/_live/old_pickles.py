@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from regretless._core.spaces import Finite
 from regretless._decisions.records import FORGOTTEN, Ask, Distribution, OldLog, Outcome
 from regretless._decisions.settings import TunerSettings
 from regretless._limits import MAX_REMEMBERED_TELLS
-from regretless._live.engine import Engine, Progress
-from regretless._live.policies.exp3 import Exp3State
-from regretless._live.policies.swap_bandit import SwapState
-from regretless._live.policies.thompson.policy import Thompson as DefaultPolicy
+from regretless._live.ledger import Progress
 from regretless._storage.memory import MemoryStorage, report_of
+
+if TYPE_CHECKING:
+    from regretless._live.engine import Engine
 
 # A pickle names Tuner first, so this runs before it looks for the modules that are gone.
 for _module in ("exp3", "policy", "swap_bandit", "thompson", "thompson_glimpses"):
@@ -40,6 +40,11 @@ Play = Distribution
 
 def revive(state: dict[str, Any]) -> Engine:
     """The proved modes go on exactly. The default learns again from the outcomes that it held."""
+    from regretless._live.engine import Engine
+    from regretless._live.policies.exp3 import Exp3State
+    from regretless._live.policies.swap_bandit import SwapState
+    from regretless._live.policies.thompson.policy import Thompson as DefaultPolicy
+
     settings = TunerSettings.from_json(state["settings"])
     (old, (told, failed, warmed, late)), asks = state["learnt"], state["asks"]
     storage = MemoryStorage(settings)

@@ -14,9 +14,10 @@ from regretless._decisions.log import DecisionLog
 from regretless._decisions.records import Distribution, Request
 from regretless._decisions.settings import TunerSettings
 from regretless._live import findings
+from regretless._live.arguments import named
 from regretless._live.budget import Budget
 from regretless._live.effects import Effect
-from regretless._live.engine import Progress
+from regretless._live.ledger import Progress
 from regretless._live.policies.thompson.curve import Curve
 from regretless._pages.result import Result
 from regretless._pages.text import Grid, amount, counted, shortest
@@ -212,11 +213,6 @@ class Status(Result):
 
     def __repr__(self) -> str:
         return f"<Status: {self.n_told:,} told, {self.n_open:,} open; recommended {_shown(self)}>"
-
-
-def named(choices: Sequence[str], action: Action) -> Any:
-    """An action for JSON: a choice's name, a number or a list of numbers."""
-    return choices[int(action)] if choices else np.asarray(action).tolist()
 
 
 def extent(settings: TunerSettings) -> dict[str, Any]:

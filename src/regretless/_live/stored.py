@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,17 +12,21 @@ from regretless._core.spaces import Box, Finite, Interval, dimensions
 from regretless._decisions.records import Decision
 from regretless._decisions.settings import CLASSES, TunerSettings
 from regretless._errors import InputError
-from regretless._live import status
 from regretless._live.base import WarmStart
 from regretless._live.contexts import check_names
+from regretless._live.standby import PolicyNeeded
 from regretless._live.trading import Bidder
 from regretless._live.tuner import AnyTuner, Tuner, tuner_on, tuner_with
 from regretless._pages.text import counted, printable
 from regretless._storage.locations import shown
+from regretless._storage.sql import SqlStorage
 from regretless._storage.stores import may_exist, open_storage, stored_settings
 from regretless._tables.cells import BOOLEANS, label
 from regretless._tables.options import ReadOptions
 from regretless._types import Floats
+
+if TYPE_CHECKING:
+    from regretless._live.status import Status
 
 Result = TypeVar("Result")
 _PADDED = re.compile(r"0\d+")  # as a postal code may be, and an hour too
@@ -86,20 +90,40 @@ def settings_for(store: str, name: str | None, given: Mapping[str, Any]) -> Tune
 
 
 def ask(
-    store: str, name: str | None, settings: TunerSettings, typed: Typed, options: Mapping[str, Any]
+    store: str,
+    name: str | None,
+    settings: TunerSettings,
+    typed: Typed,
+    options: Mapping[str, Any],
+    standby: bool,
 ) -> tuple[Decision, list[str]]:
     """``options`` are the limits and the key. Also return a notice of features made numbers."""
 
     def work(tuner: AnyTuner) -> tuple[Decision, list[str]]:
         kinds = tuner._kinds()
         request = _request(tuner, kinds, typed)
+        if not standby and settings.mode == "default":
+            _leave_snapshot(tuner)
         decision = tuner.ask(**request, **options)
         return decision, _new_numbers(kinds, tuner._kinds())
 
-    return _in_store(store, name, settings, work)
+    if not standby:
+        return _in_store(store, name, settings, work)
+    if settings.mode != "default" or settings.contextual or not stored_settings(store, name):
+        raise PolicyNeeded
+    with tuner_on(open_storage(store, name, settings.given()), name, standby) as tuner:
+        return work(tuner)
 
 
-def checked_status(store: str, name: str | None, typed: Typed) -> status.Status:
+def report(store: str, name: str | None, work: Callable[[Any], None], standby: bool) -> None:
+    """``work`` tells, corrects or fails an ask."""
+    with tuner_on(open_storage(store, name, {}), name, standby) as tuner:
+        if not standby:
+            _leave_snapshot(tuner)
+        work(tuner)
+
+
+def checked_status(store: str, name: str | None, typed: Typed) -> Status:
     """Check the whole file. One of an older format is read, but not migrated."""
     with tuner_on(open_storage(store, name, {}, inspect=True), name) as tuner:
         return tuner.status(**_request(tuner, tuner._kinds(), typed))
@@ -160,6 +184,12 @@ def _in_store(
         work(tuner_with(settings))
     with tuner_with(settings, store, name) as tuner:
         return work(tuner)
+
+
+def _leave_snapshot(tuner: AnyTuner) -> None:
+    """With the next call. The commands that follow then need not repeat its refits."""
+    if isinstance(storage := tuner._engine.storage, SqlStorage):
+        storage.snapshot_now()
 
 
 def _declared(kinds: Mapping[str, str | None], text: Sequence[str]) -> dict[str, str | None]:
@@ -231,6 +261,7 @@ def _read(
     reading: ReadOptions,
 ) -> tuple[Floats, Floats, dict[str, Any], list[str]]:
     """The arguments of ``warm_start``, and notices."""
+    from regretless._live import status
     from regretless._tables.features import read_feature
     from regretless._tables.spreadsheet import is_export, original
     from regretless._tables.table import read_table

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from regretless._core.spaces import Box, Finite, Interval
 from regretless._decisions.records import Decision, Outcome
 from regretless._decisions.settings import TunerSettings
-from regretless._learners.base import Bound
 from regretless._limits import MAX_MAGNITUDE
 from regretless._live import arguments, old_pickles
 from regretless._live.base import BaseTuner, WarmStart
@@ -21,6 +20,7 @@ from regretless._types import Floats
 from regretless._validation import count, number, numbers
 
 if TYPE_CHECKING:
+    from regretless._learners.base import Bound
     from regretless._storage.sql import SqlStorage
 
 
@@ -242,8 +242,8 @@ AnyTuner = Tuner | Pricer | Bidder
 _CLASSES: dict[str | None, type[AnyTuner]] = {None: Tuner, "price": Pricer, "bid": Bidder}
 
 
-def tuner_on(storage: SqlStorage, name: str | None) -> AnyTuner:
-    return _CLASSES[storage.settings.trade]._of(storage, name)
+def tuner_on(storage: SqlStorage, name: str | None, standby: bool = False) -> AnyTuner:
+    return _CLASSES[storage.settings.trade]._of(storage, name, standby)
 
 
 def tuner_with(

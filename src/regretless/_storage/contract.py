@@ -19,6 +19,9 @@ class Replica(Protocol):
     version: str
     snapshot_every: int
 
+    def accepts(self, version: str) -> bool:
+        """Whether a snapshot of this version is as good as learning its events."""
+
     def apply(self, event: Event) -> None:
         """Learn the next event."""
 
@@ -28,7 +31,7 @@ class Replica(Protocol):
     def restore(self, snapshot: bytes | None) -> None:
         """Go back to a snapshot, or with None to the start.
 
-        It is of this ``version``, unless events have been pruned.
+        It is one that it ``accepts``, unless events have been pruned.
         """
 
 

@@ -172,8 +172,8 @@ class SqlStorage:
         self.database.close()
 
     def snapshot_now(self) -> None:
-        """Have this transaction end with a snapshot."""
-        self._saved = _DUE
+        """Have this transaction, or the next that writes, end with a snapshot."""
+        self._saved, self._alone_until = _DUE, 0
 
     def mark_pruned(self, event: Pruned) -> None:
         """End a transaction that has removed rows. Arrays that were known may be among them."""
@@ -255,7 +255,7 @@ class SqlStorage:
             if id > events:
                 raise damaged(self.database, "rows of rl_events are missing")
             # Another version's is passed over, if there is a whole log to learn instead.
-            if version == replica.version or self.pruned_at >= 0:
+            if replica.accepts(version) or self.pruned_at >= 0:
                 start, snapshot = id, state
         if start <= self.pruned_at:
             raise damaged(self.database, "rows of rl_snapshots are missing")

@@ -17,10 +17,11 @@ from regretless._decisions.refusals import RowRefused, at
 from regretless._decisions.settings import CLASSES, TunerSettings
 from regretless._errors import InputError, StoreError
 from regretless._live import arguments
+from regretless._live.arguments import named
 from regretless._live.contexts import context_of
 from regretless._live.export import csv_text
 from regretless._live.listing import described
-from regretless._live.status import Status, named
+from regretless._live.status import Status
 from regretless._live.trading import Bidder
 from regretless._live.tuner import AnyTuner, Tuner
 

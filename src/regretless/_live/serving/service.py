@@ -15,7 +15,7 @@ from regretless._decisions.settings import TunerSettings
 from regretless._errors import StoreError
 from regretless._limits import MAX_SERVED_TUNERS, MAX_WAITING_REPORTS
 from regretless._live import listing
-from regretless._live.policies.modes import new_policy
+from regretless._live.engine import policy_for
 from regretless._live.serving.scheduler import ROUNDS, Scheduler
 from regretless._live.serving.threads import PATIENCE, Threads
 from regretless._live.tuner import AnyTuner, tuner_on
@@ -50,7 +50,7 @@ class Service:
         """Make a tuner, or check that it has these settings. Also say whether it is new."""
 
         def work(database: Store) -> tuple[TunerSettings, bool]:
-            new_policy(settings)  # it may refuse
+            policy_for(settings)  # it may refuse
             with database.transaction(True) as commit:
                 new = sql.stored(database, name) is None
                 if new and sql.count_tuners(database) >= MAX_SERVED_TUNERS:
