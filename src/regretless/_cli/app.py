@@ -1,5 +1,6 @@
 """The tree of commands, and the one place where bad input becomes a message."""
 
+import copy
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -68,7 +69,8 @@ def _root(
 def run(args: Sequence[str] | None) -> int:
     """Return the exit status. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
     try:
-        return int(app(args=args, prog_name="regretless", standalone_mode=False) or 0)
+        chosen = _narrowed(sys.argv[1:] if args is None else args)
+        return int(chosen(args=args, prog_name="regretless", standalone_mode=False) or 0)
     except InputError as error:
         _refuse(str(error), args)
     except _UsageError as error:
@@ -77,6 +79,16 @@ def run(args: Sequence[str] | None) -> int:
             command = error.ctx.command_path if error.ctx else "regretless"
             _refuse(f"{message} (see '{command} --help')", args)
     return _BAD_INPUT
+
+
+def _narrowed(args: Sequence[str]) -> typer.Typer:
+    """Typer would build every command's flags before it looked at which one is wanted."""
+    for command in app.registered_commands:
+        if args and command.callback and args[0] == (command.name or command.callback.__name__):
+            narrowed = copy.copy(app)
+            narrowed.registered_commands, narrowed.registered_groups = [command], []
+            return narrowed
+    return app
 
 
 def _refuse(message: str, args: Sequence[str] | None) -> None:
