@@ -1,6 +1,7 @@
 """The first run of each live job after an install: the CPU seconds of a whole process with no
 compiled code on disk. It asks and tells 300 times and takes a status, or makes one price list.
-Later runs load the compiled code. `price_list` has none."""
+Later runs load the compiled code. `price_list` has none. A proved mode's status compiles the
+default mode's model too."""
 
 import os
 import sys
