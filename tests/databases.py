@@ -18,6 +18,10 @@ class Postgres:
         self.url = self.control("start")
         self.password = urlsplit(self.url).password
 
+    @property
+    def pid(self):
+        return int(Path(self._folder, "data", "postmaster.pid").read_text().split()[0])
+
     def control(self, verb):
         environment = os.environ | {"PYTHON": sys.executable}
         command = [_SCRIPT, verb, self._folder]

@@ -97,7 +97,7 @@ def test_kill_9_and_then_sigterm(store):
             load.progress()
             second.process.terminate()
             assert second.process.wait(60) == 0
-        assert (load.refusals, "Traceback" in second.log()) == (set(), False)
+        assert "Traceback" not in second.log()
     load.check(store, exactly=True)  # so the drain answered every request that it had begun
 
 

@@ -3,8 +3,11 @@
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
@@ -206,6 +209,21 @@ def test_bad_input_names_its_field_and_changes_nothing(server, route, body, stat
     reply = server.request(method, f"/tuners/{path}", body)
     assert (reply.status, reply.body["field"]) == (status, field), reply.body
     assert before == (server.get("/tuners?figures=true&after=az&limit=1"), server.get("/tuners/t"))
+
+
+def test_overload_is_refused_at_once(server, served_store):
+    """While another process holds the store, calls wait until there is no room for more."""
+    server.create("busy")
+    old = {"xs": [5] * _limits.MAX_SERVED_BATCH, "values": [1] * _limits.MAX_SERVED_BATCH}
+    fit = _limits.MAX_WAITING_FOR_ONE // _limits.MAX_SERVED_BATCH
+    with ThreadPoolExecutor(fit + 1) as pool:
+        with closing(sqlite3.connect(served_store, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            request = server.request, "POST", "/tuners/busy/warm", old
+            calls = [pool.submit(*request) for _ in range(fit + 1)]
+            first = next(as_completed(calls)).result()
+        assert (first.status, first.headers["retry-after"]) == (429, "1")
+    assert sorted(each.result().status for each in calls) == [200] * fit + [429]
 
 
 def test_metrics_count_without_names(server):

@@ -33,6 +33,8 @@ class Guard:
         self._app, self._metrics, self._loopback = app, metrics, loopback
         self._token = None if token is None else _digest(token.encode())
         self._requests = self._bytes = 0
+        self._reading: dict[asyncio.Timeout, float] = {}  # each body's, and when it began
+        self._sweeping = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start, status, headers = perf_counter(), 500, dict(scope["headers"])
@@ -84,8 +86,11 @@ class Guard:
         return None
 
     async def _read(self, body: bytearray, receive: Receive) -> Response | None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_BODY_SECONDS):
+        try:
+            async with asyncio.Timeout(None) as timeout:
+                self._reading[timeout] = perf_counter()
+                if not self._sweeping:
+                    self._sweep()
                 while (message := await receive())["type"] == "http.request":
                     body += message["body"]
                     self._bytes += len(message["body"])
@@ -95,8 +100,21 @@ class Guard:
                         return problem(503, "too many large requests are under way")
                     if not message.get("more_body"):
                         return None
+        except TimeoutError:
+            pass
+        finally:
+            del self._reading[timeout]
         cause = f"the body did not arrive within {_BODY_SECONDS} seconds"
         return problem(408, cause, headers={"connection": "close"})
+
+    def _sweep(self) -> None:
+        """One timer for all bodies, as one for each would add a tenth to the cost of a call."""
+        for timeout, start in self._reading.items():
+            if perf_counter() - start > _BODY_SECONDS and not timeout.expired():
+                timeout.reschedule(0)
+        self._sweeping = bool(self._reading)
+        if self._sweeping:
+            asyncio.get_running_loop().call_later(_BODY_SECONDS / 10, self._sweep)
 
 
 def _offered(header: bytes, page: bool) -> bytes:

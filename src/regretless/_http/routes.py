@@ -53,6 +53,7 @@ def application(service: Service, metrics: Metrics, with_token: bool) -> FastAPI
         docs_url=None,  # these two pages load scripts from another site
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         responses=_PROBLEMS,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _no_route, Exception: _fault},

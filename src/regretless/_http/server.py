@@ -20,6 +20,7 @@ from regretless._storage.locations import Location
 
 _DRAIN_SECONDS = 20
 _IDLE_SECONDS = 75  # longer than proxies keep a connection, so that they close it first
+_NEW_OBJECTS = 50_000  # between collections, so that the requests under way do not set one off
 _SWITCH_SECONDS = 0.0005  # for which a thread that is refitting can keep Python's lock from others
 
 
@@ -51,6 +52,7 @@ def serve(
         rehearse("default", None, False)
         config.load()
         gc.freeze()
+        gc.set_threshold(_NEW_OBJECTS)
         sys.setswitchinterval(_SWITCH_SECONDS)
         # Once drained, uvicorn raises the signal again, for the handler that it found.
         for ending in (signal.SIGINT, signal.SIGTERM):
