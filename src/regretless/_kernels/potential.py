@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from regretless._kernels.exponential import _double_with_bits, exp, softmax
+from regretless._kernels.extremes import larger, smaller
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._kernels.stationary import eliminate
 from regretless._types import Floats
@@ -22,17 +23,21 @@ _LOG_TWO = math.log(2)
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
+# NumPy's own min, max and sum would each add up to seconds of compiling.
 @vector_kernel
 def _largest(row: Floats) -> float:
-    """The maximum. Four are kept at once, as the compiler will not vectorise one."""
-    a = b = c = d = row[0]
-    whole = len(row) // 4
-    for k in range(whole):
-        a, b = max(a, row[4 * k]), max(b, row[4 * k + 1])
-        c, d = max(c, row[4 * k + 2]), max(d, row[4 * k + 3])
-    for j in range(4 * whole, len(row)):
-        a = max(a, row[j])
-    return float(max(a, b, c, d))
+    most = row[0]
+    for j in range(len(row)):
+        most = larger(most, row[j])
+    return float(most)
+
+
+@vector_kernel
+def _least(row: Floats) -> float:
+    least = row[0]
+    for j in range(len(row)):
+        least = smaller(least, row[j])
+    return float(least)
 
 
 @vector_kernel
@@ -82,11 +87,14 @@ def _iterate(rates: Floats, weights: Floats, sizes: Floats, flow: Floats) -> boo
 
 
 @kernel
-def _least_reach(rates: Floats, hub: int) -> float:
-    """The least chance, over the states, of the likeliest path from there to ``hub``."""
-    n = len(rates)
-    chances, done = np.zeros(n), np.zeros(n, np.bool_)
-    totals, least = rates.sum(axis=1), 1.0
+def _least_reach(rates: Floats, flow: Floats) -> float:
+    """The least chance, over the states, of the likeliest path to the one with most ``flow``."""
+    n, hub, least = len(rates), 0, 1.0
+    chances, totals, done = np.zeros(n), np.zeros(n), np.zeros(n)
+    for i in range(n):
+        hub = i if flow[i] > flow[hub] else hub
+        for j in range(n):
+            totals[i] += rates[i, j]
     chances[hub] = 1.0
     for _ in range(n):  # Dijkstra's search, back from the hub
         nearest, least = hub, 0.0
@@ -159,7 +167,7 @@ def _solve(rates: Floats, log_scales: Floats, sizes: Floats, p: Floats, true_zer
     """
     n = len(p)
     weights, flow = np.empty(n), np.empty(n)
-    slowest, total = log_scales.min(), 0.0
+    slowest, total = _least(log_scales), 0.0
     for i in range(n):
         weights[i] = exp(slowest - log_scales[i])
         flow[i] = (p[i] + _SMALLEST) / max(weights[i], _SMALLEST)
@@ -167,17 +175,18 @@ def _solve(rates: Floats, log_scales: Floats, sizes: Floats, p: Floats, true_zer
     for i in range(n):
         flow[i] /= total
     if not _iterate(rates, weights, sizes, flow):
-        underflowed = not true_zeros and rates.min() < _SMALLEST
+        underflowed = False
         for i in range(n):
+            underflowed |= not true_zeros and _least(rates[i]) < _SMALLEST
             rates[i, i] = 0.0
         eliminate(rates, flow)
         if underflowed:
             # The lost rates, each below 1e-300, move the flow by at most their sum times the mean
             # wait for a state of our choice. That wait is at most n / reach steps.
-            reach, floor = _least_reach(rates, int(flow.argmax())), 0.0
+            reach, floor = _least_reach(rates, flow), 0.0
             for i in range(n):
                 floor += flow[i] * weights[i]
-            if reach * floor * sizes.min() < _SMALLEST:
+            if reach * floor * _least(sizes) < _SMALLEST:
                 return False
     for i in range(n):
         flow[i] = math.log(flow[i]) if flow[i] > 0.0 else -1e300
@@ -224,7 +233,9 @@ def polynomial_stationary(pair_regret: Floats, power: int, p: Floats) -> None:
     With no positive regret ``p`` stays. With several closed classes it goes to one of them.
     """
     n = len(p)
-    largest = pair_regret.max()
+    largest = 0.0
+    for i in range(n):
+        largest = larger(largest, _largest(pair_regret[i]))
     if largest <= 0.0:
         return
     rates, log_scales, shares = np.ones((n, n)), np.empty(n), np.empty(n)

@@ -15,6 +15,7 @@ from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._learners.base import Bound, Learner
+from regretless._learners.discretization import Smoothness
 from regretless._learners.guard import Guard
 from regretless._learners.history import Sample
 from regretless._learners.matcher import Matcher
@@ -114,7 +115,7 @@ class Swap(Learner):
     def bound(
         self,
         *,
-        jumps: float | None = None,
+        jumps: int | None = None,
         density: float | None = None,
         lipschitz: float | None = None,
         confidence: float = 0.99,
@@ -142,19 +143,18 @@ class Swap(Learner):
         >>> run.regret.swap <= learner.bound(jumps=1, density=1, lipschitz=1).value < 4000
         True
         """
-        declared = {"jumps": jumps, "density": density, "lipschitz": lipschitz, "spread": spread}
-        count, kappa, slope, least = (not_negative(v or 0.0, k) for k, v in declared.items())
+        smooth = Smoothness.of(jumps, density, lipschitz, None)
+        least = not_negative(spread, "spread")
         if not 0 < number(confidence, "confidence") < 1:
             raise InputError(f"confidence must lie between 0 and 1, not {confidence}")
         largest, against = self._matcher.spread(self._rounds).largest, _EVERY_RULE
         if isinstance(self._space, Finite):
             return Bound("swap", self._space.n * largest * math.sqrt(self._rounds), against)
-        if jumps is None and density is None and lipschitz is None:
+        if smooth is None:
             return None
+        count, kappa, slope = smooth.jumps, smooth.density, smooth.lipschitz
         if count and not isinstance(self._space, Interval):
             raise InputError(f"on {self._space} the bound is proved only for losses with no jumps")
-        if (count and not kappa) or (kappa and jumps is None):
-            raise InputError("give jumps together with a density above 0")
         assert self._sketch is not None
         assert self._guard is not None
         largest = max(largest, self._sketch.spread(), least)

@@ -221,7 +221,10 @@ def tune(
     19.99
     """
     if not isinstance(problem, Problem):
-        raise TypeError(f"expected a problem from regretless.problems, not {problem!r}")
+        raise TypeError(
+            f"expected a problem from regretless.problems with one parameter, not {problem!r}; "
+            "replay takes any losses"
+        )
     space = _range(problem, low, high, learner)
     current = None if current is None else number(current, "current")
     from_data = learner is None and (
