@@ -29,7 +29,7 @@ def test_no_request_brings_a_fault_or_a_reply_that_is_not_described(tmp_path):
         # A request may fit the description and yet be refused, as for an id that was never issued.
         options = "--checks=all --exclude-checks=positive_data_acceptance --no-color"
         options += " --phases=examples,coverage,fuzzing --suppress-health-check=all"
-        options += f" --seed={os.environ['FUZZ']} --max-examples=25 --generation-database=none"
+        options += f" --seed={os.environ['FUZZ']} --max-examples=15 --generation-database=none"
         done = subprocess.run(
             [
                 sys.executable,

@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from regretless._core.spaces import Box, Finite, Interval
+from regretless._core.spaces import Box, Finite, Interval, dimensions
 from regretless._decisions.records import Decision, Outcome
 from regretless._decisions.refusals import RowRefused, at
 from regretless._decisions.settings import CLASSES, TunerSettings
 from regretless._errors import InputError, StoreError
+from regretless._limits import MAX_SERVED_ACTIONS
 from regretless._live import arguments
 from regretless._live.arguments import named
 from regretless._live.contexts import context_of
@@ -24,6 +25,7 @@ from regretless._live.listing import described
 from regretless._live.status import Status
 from regretless._live.trading import Bidder
 from regretless._live.tuner import AnyTuner, Tuner
+from regretless._validation import within_limit
 
 Fields = Mapping[str, Any]
 _TRADES = {name.lower(): trade for trade, name in CLASSES.items()}
@@ -41,11 +43,15 @@ def settings_of(fields: Fields) -> TunerSettings:
     if "stock" in given:
         given["budget"] = given.pop("stock")
     space = _space(given.pop("low", None), given.pop("high", None), given)
+    with _about("cells"):
+        cells = given.get("cells", 1) ** dimensions(space)
+        within_limit(cells, MAX_SERVED_ACTIONS, "cells in all")
     try:
         return TunerSettings(space, trade=_TRADES[kind or "tuner"], **given)
-    except InputError as error:
-        words = re.findall(r"\w+", str(error).replace("log scale", "log_scale"))
-        error.field = next((word for word in words if fields.get(word) is not None), None)
+    except InputError as error:  # it is about the first setting that it names, or else the space
+        words = re.findall(r"\w+", str(error))
+        found = (name for word in words for name in fields if word.startswith(name.split("_")[0]))
+        error.field = next(found, "choices" if "choices" in fields else "low")
         raise
 
 
