@@ -22,6 +22,11 @@ def first_price(values, bids):
     return (np.array(values) - bids) * won(bids)
 
 
+def ties_go_to_the_first(values, bids):
+    winner = np.argmax(bids, axis=0)
+    return [(v - b) * (winner == i) for i, (v, b) in enumerate(zip(values, bids, strict=True))]
+
+
 def risk_averse(values, bids):
     return np.sqrt((np.array(values) - bids).clip(min=0)) * won(bids)
 
@@ -49,13 +54,13 @@ def unequal():
 @pytest.mark.parametrize(
     ("payoffs", "bidders", "priors", "bids"),
     [
-        (first_price, 3, None, 2 * VALUES / 3),
+        (ties_go_to_the_first, 4, None, 3 * VALUES / 4),
         (first_price, 2, [stats.beta(2, 1)] * 2, 2 * VALUES / 3),
         (lambda v, b: v * won(b) - b, 2, None, VALUES**2 / 2),
         (risk_averse, 2, None, VALUES / 1.5),
         (lambda c, p: (np.array(p) - c) * won(np.negative(p)), 3, None, (1 + 2 * VALUES) / 3),
     ],
-    ids=["three", "prior", "all-pay", "risk-averse", "procurement"],
+    ids=["four", "prior", "all-pay", "risk-averse", "procurement"],
 )
 def test_known_bids(payoffs, bidders, priors, bids):
     found = solved(auction(payoffs, bidders, priors=priors))
@@ -100,6 +105,12 @@ def test_the_result_as_json_and_as_a_page(unequal):
 def test_the_check_of_formulas(payoffs, bidders, bid, gain):
     game = auction(payoffs, bidders)
     assert rl.check(game, [bid] * bidders).gaps * game.ranges == pytest.approx(gain, abs=5e-5)
+
+
+def test_the_check_keeps_to_the_rule_for_ties():
+    game = auction(ties_go_to_the_first, 3)
+    gains = rl.check(game, [lambda v: 0] * 3).gaps * game.ranges
+    assert gains == pytest.approx([0, 0.5, 0.5], abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(4))

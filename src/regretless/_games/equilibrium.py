@@ -102,7 +102,7 @@ class Equilibrium(Result):
             means = np.array([game._bids(own[:, :2]).mean(1) @ own[:, 2] for own in self.mixes])
         else:
             means = self.weights @ game._bids(self.profiles)
-        return np.asarray(means[agents.astype(np.int64)])
+        return np.asarray(means[agents.astype(np.int64)])[()]
 
     def __repr__(self) -> str:
         gap = f"coarse gap {self.coarse_gap:.3g}" if self.coarse else f"gap {self.gap:.3g}"

@@ -37,7 +37,7 @@ def affordable(game: BayesianGame, cells: int, points: int) -> tuple[int, int]:
 
 
 def _payoffs(game: BayesianGame, cells: int, points: int) -> int:
-    private, symmetric, lead = game._structure
+    private, symmetric, lead, _ = game._structure
     types = [getattr(prior.space, "n", cells) for prior in game._priors]
     actions = [
         getattr(space, "n", points + 3 + 2 * len(_GRADES) * (points >= _GRADED))

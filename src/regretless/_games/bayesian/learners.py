@@ -157,10 +157,8 @@ class _Learner:
         prior = game._priors[player]
         self.cuts, self.grid, self.positions = cuts, grid, prior.middles(cuts)
         self.chances = np.diff(prior.rank(cuts))
-        self._finite, self._private = (
-            isinstance(game.spaces[player], Finite),
-            game._structure.private,
-        )
+        self._finite = isinstance(game.spaces[player], Finite)
+        self._private, self._at_ties = game._structure.private, game._structure.at_ties
         states = np.arange(2 * len(grid) - 1)
         self.held = states[::2] if self._finite else np.r_[0, states[1::2], states[-1]]
         self.actions = centres(grid)[self.held]
@@ -197,7 +195,8 @@ class _Learner:
         if self._finite:
             return mixes
         states, halves = np.zeros((*mixes.shape[:-1], len(self.held))), mixes[..., 1:-1] / 2
-        states[..., 0], states[..., -1] = mixes[..., 0], mixes[..., -1]
-        states[..., 1:-2] = halves
+        # If ties are not understood, even the ends move into the hair's range beside them.
+        states[..., [0, -1] if self._at_ties else [1, -2]] = mixes[..., [0, -1]]
+        states[..., 1:-2] += halves
         states[..., 2:-1] += halves
         return states

@@ -52,7 +52,7 @@ class BayesianEquilibrium(Result):
     def mean_action(self, player: int | str, types: ArrayLike) -> Floats:
         """The bid function: each type's mean action. A player is a name or an index from 0."""
         strategy, positions = self._lookup(player, types)
-        return self.game._amounts(strategy.mean(positions))
+        return self.game._amounts(strategy.mean(positions))[()]
 
     def mix(self, player: int | str, type: float) -> Floats:
         """One type's rows of low, high and probability. It draws uniformly from each range."""

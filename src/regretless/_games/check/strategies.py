@@ -1,7 +1,7 @@
 """What players gain by leaving independent strategies, with types or without. This knows no solver.
 
 An expected payoff is a sum over the rivals' atoms and over short ranges of their actions, each
-taken at its middle. The range that holds the player's own action is cut there, so a jump at a tie
+taken at its mean. The range that holds the player's own action is cut there, so a jump at a tie
 costs no accuracy.
 """
 
@@ -15,8 +15,9 @@ import numpy as np
 
 from regretless._core.spaces import Finite, Interval
 from regretless._games.model.bayesian import BayesianGame
-from regretless._games.model.behaviour import Behaviour, centres, interleaved
+from regretless._games.model.behaviour import Behaviour, interleaved
 from regretless._games.model.joint import around
+from regretless._games.model.priors import middles
 from regretless._games.model.structure import Structure, ends, leading, trailing
 from regretless._limits import MAX_CHECK_WORK
 from regretless._types import Floats, Ints
@@ -50,30 +51,45 @@ class Interim(NamedTuple):
 
 def interim(game: BayesianGame, strategies: Sequence[Behaviour]) -> list[Interim]:
     """Every player's gains."""
-    structure = Structure() if game._listed else game._structure
+    structure = game._structure
+    if game._listed or (not structure.at_ties and any(s.shares[:, ::2].any() for s in strategies)):
+        structure = Structure()
     if structure.symmetric and all(each is strategies[0] for each in strategies):
         return [_View(game, structure, strategies, 0).interim()] * len(strategies)
     return [_View(game, structure, strategies, i).interim() for i in range(len(strategies))]
 
 
 class _Rival(NamedTuple):
-    """For each band of types: its position, its atoms at ``cuts``, and its ranges' running sum."""
+    """For each band of types: its position, its atoms at ``cuts``, and the ranges' chances."""
 
     positions: Floats
     cuts: Floats
     atoms: Floats
     edges: Floats
-    spread: Floats
+    ranges: Floats
 
     def states(self, own: Floats) -> tuple[Floats, Floats]:
-        """The (own, states) actions and (own, bands, states) chances, with a cut at each own."""
+        """The (own, bands, states) mean actions and chances, with a cut at each own action."""
         inside = own.clip(self.cuts[0], self.cuts[-1])[:, None]
         cuts = np.hstack([np.broadcast_to(self.cuts, (len(own), len(self.cuts))), inside])
         order = np.argsort(cuts, axis=1, kind="stable")
         cuts = np.take_along_axis(cuts, order, axis=1)
-        ranges = np.diff([np.interp(cuts, self.edges, each) for each in self.spread])
+        chances, sums = (np.diff(each) for each in self._below(cuts))
+        # Rounding in a light range must not move its mean onto a cut, where it would tie.
+        means = self.edges[0] + sums / np.where(chances > 0, chances, 1)
+        margin = np.diff(cuts) / 1024
+        means = means.clip(cuts[:, :-1] + margin, cuts[:, 1:] - margin)
         atoms = np.pad(self.atoms, [(0, 0), (0, 1)])[:, order]
-        return centres(cuts), interleaved(atoms, ranges).swapaxes(0, 1)
+        return interleaved(cuts, means).swapaxes(0, 1), interleaved(atoms, chances).swapaxes(0, 1)
+
+    def _below(self, cuts: Floats) -> tuple[Floats, Floats]:
+        """The ranges' chance below each cut, and that times their mean height above the first."""
+        heights, cuts = self.edges - self.edges[0], cuts - self.edges[0]
+        chances = np.pad(self.ranges.cumsum(axis=1), [(0, 0), (1, 0)])
+        sums = np.pad((self.ranges * middles(heights)).cumsum(axis=1), [(0, 0), (1, 0)])
+        below = np.array([np.interp(cuts, heights, each) for each in chances])
+        k = (np.searchsorted(heights, cuts, side="right") - 1).clip(min=0)
+        return below, sums[:, k] + (below - chances[:, k]) * (heights[k] + cuts) / 2
 
 
 class _View:
@@ -139,16 +155,16 @@ class _View:
         atoms = np.zeros((len(joint), len(cuts)))
         held = joint[:, ::2].any(axis=0)
         atoms[:, np.searchsorted(cuts, strategy.edges[held])] = joint[:, ::2][:, held]
-        spread = np.pad(joint[:, 1::2].cumsum(axis=1), [(0, 0), (1, 0)])
-        return _Rival(prior.middles(limits), cuts, atoms, strategy.edges, spread)
+        return _Rival(prior.middles(limits), cuts, atoms, strategy.edges, joint[:, 1::2])
 
     def _cases(self, own: Floats) -> tuple[list[Floats], list[Floats], Floats]:
         """Each rival's types and actions, and their chances, as (own, cases) arrays."""
         states = [rival.states(own) for rival in self._rivals]
         if self._lead:
-            points = states[0][0]
-            atoms = np.arange(points.shape[1]) % 2 == 0
-            chances = leading([masses[:, 0] for _, masses in states], self._lead, atoms)
+            means, masses = np.array(states).swapaxes(0, 1)
+            points = np.take_along_axis(means, masses.argmax(axis=0)[None], 0)[0]
+            atoms = np.arange(points.shape[-1]) % 2 == 0
+            chances = leading(list(masses[:, :, 0]), self._lead, atoms)
             tied, leader, chances = _possible(chances, points)
             last = trailing(self._game.spaces[0], self._lead)
             actions = [np.where(k <= tied, leader, last) for k in range(len(states))]
@@ -229,5 +245,6 @@ def _possible(chances: Floats, actions: Floats) -> tuple[Ints, Floats, Floats]:
     """From (own, rows, states) chances, the row, action and chance of each case that can occur."""
     flat = chances.reshape(len(chances), -1)
     kept = np.argsort(flat <= 0, axis=1, kind="stable")[:, : (flat > 0).sum(axis=1).max()]
-    row, state = np.divmod(kept, actions.shape[1])
-    return row, np.take_along_axis(actions, state, 1), np.take_along_axis(flat, kept, 1)
+    points = np.broadcast_to(actions, chances.shape).reshape(flat.shape)
+    action, chance = (np.take_along_axis(each, kept, 1) for each in (points, flat))
+    return kept // chances.shape[-1], action, chance

@@ -22,12 +22,14 @@ class Structure(NamedTuple):
     """``private``: no payoff depends on a rival's type. ``symmetric``: all players are alike.
 
     ``lead`` is 1 if, of the rivals' actions, only the highest matters and how many chose it. It is
-    -1 if the same holds of the lowest, and otherwise 0.
+    -1 if the same holds of the lowest, and otherwise 0. Without ``at_ties``, all this holds
+    only where no two actions are equal, as when ties go to the first player.
     """
 
     private: bool = False
     symmetric: bool = False
     lead: int = 0
+    at_ties: bool = True
 
 
 def probe(
@@ -49,6 +51,26 @@ def probe(
     shares[:, ::8] = (2 * shares[:, ::8]).round() / 2
     actions = np.array([_draw(space, own) for space, own in zip(spaces, shares, strict=True)])
     types, others = drawn(), drawn()
+    found = _structure(payoffs, priors, spaces, ranges, types, others, actions)
+    if found.lead or len(spaces) < 3 or any(isinstance(space, Finite) for space in spaces):
+        return found
+    apart = np.diff(np.sort(actions, axis=0), axis=0).all(axis=0)
+    untied = types[:, apart], others[:, apart], actions[:, apart]
+    loose = _structure(payoffs, priors, spaces, ranges, *untied)
+    return loose._replace(at_ties=False) if loose.lead else found
+
+
+def _structure(
+    payoffs: Callable[[Floats, Floats], Floats],
+    priors: Sequence[Prior],
+    spaces: Sequence[Finite | Interval],
+    ranges: Floats,
+    types: Floats,
+    others: Floats,
+    actions: Floats,
+) -> Structure:
+    """What holds at these points. ``others`` are a second draw of the types."""
+    players = np.arange(len(spaces))
     usual = payoffs(types, actions)
 
     def same(found: Floats, who: int | Ints) -> bool:
