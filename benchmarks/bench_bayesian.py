@@ -1,8 +1,8 @@
 """Auctions with known equilibria: the root mean square error of the bid function from `rl.solve`.
 
 Values are uniform on [0, 1] and the auction is first-price unless stated. The error is over 1,000
-evenly spaced values, above any reserve, for the bidder with the largest. Our constants were set
-before the rows marked unseen were run.
+evenly spaced values, above any reserve, for the bidder with the largest. The rows marked unseen
+played no part in choosing the method or its constants.
 
 The peer is SODA (Bichler, Fichtl and Oberlechner 2023), written by us from the paper's method in
 `benchmarks/soda.py`: entropic dual averaging on 64 types and 64 bids (32 for the common value), for

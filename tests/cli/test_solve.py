@@ -191,8 +191,8 @@ def test_a_payoff_table(cli, write):
 def test_mixes_and_bid_functions_in_words(cli):
     out = cli("solve all-pay --values 1,0.6").out
     assert re.search(r"Bidder 2 +0.18\d* +0.000 to 0.6\d\d +0 \(40%\)", out), out
-    out = cli("solve private-values --values inf --points inf").out
-    assert re.search(r"Solved: a Bayes-Nash equilibrium.* 0.8 +0.(39|40)", out, re.DOTALL), out
+    out = cli("solve private-values --values inf --points 21").out
+    assert re.search(r"Solved: a Bayes-Nash equilibrium.* 0.8 +0.4\n", out, re.DOTALL), out
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")

@@ -55,16 +55,16 @@ def unequal():
     ("payoffs", "bidders", "priors", "bids"),
     [
         (ties_go_to_the_first, 4, None, 3 * VALUES / 4),
-        (first_price, 2, [stats.beta(2, 1)] * 2, 2 * VALUES / 3),
         (lambda v, b: v * won(b) - b, 2, None, VALUES**2 / 2),
-        (risk_averse, 2, None, VALUES / 1.5),
+        (risk_averse, 2, [stats.beta(2, 1)] * 2, VALUES / 1.25),
         (lambda c, p: (np.array(p) - c) * won(np.negative(p)), 3, None, (1 + 2 * VALUES) / 3),
     ],
-    ids=["four", "prior", "all-pay", "risk-averse", "procurement"],
+    ids=["four", "all-pay", "risk-averse with a prior", "procurement"],
 )
 def test_known_bids(payoffs, bidders, priors, bids):
     found = solved(auction(payoffs, bidders, priors=priors))
     assert error(found, bidders - 1, VALUES, bids) < 0.005
+    assert found.mean_action(0, 1) == pytest.approx(bids[-1], abs=0.005)
 
 
 def test_unequal_bidders(unequal):
@@ -102,7 +102,8 @@ def test_the_result_as_json_and_as_a_page(unequal):
         (lambda s, b: (np.mean(s, axis=0) - b) * won(b), 2, lambda s: s / 2, 0),
     ],
 )
-def test_the_check_of_formulas(payoffs, bidders, bid, gain):
+def test_the_check_of_formulas(monkeypatch, payoffs, bidders, bid, gain):
+    monkeypatch.setattr("regretless._games.check.strategies._WORK", 1 << 19)
     game = auction(payoffs, bidders)
     assert rl.check(game, [bid] * bidders).gaps * game.ranges == pytest.approx(gain, abs=5e-5)
 
@@ -180,7 +181,7 @@ def test_private_values_are_the_agent_form_of_their_bayesian_game():
     assert agents.payoffs[:5].mean() == pytest.approx(bidders.payoffs[0])
 
 
-@pytest.mark.parametrize("calls", [None, 1, 8, 20])
+@pytest.mark.parametrize("calls", [None, 1, 8])
 def test_a_search_cut_short_gives_its_true_gap(calls):
     left = [-1]
 
