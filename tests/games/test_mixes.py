@@ -89,8 +89,9 @@ def test_the_listed_joint_actions_are_near_an_equilibrium_too(monkeypatch):
     assert "How each player draws" in found._repr_html_()
 
 
-def test_a_request_that_joint_actions_can_meet_gets_them():
-    found = rl.solve(rl.games.all_pay(), gap=0.01)
+def test_a_request_that_joint_actions_can_meet_gets_them(monkeypatch):
+    monkeypatch.setattr("regretless._games.continuous.refinement._CELLS", (17**2, 40**2))
+    found = rl.solve(rl.games.all_pay(), gap=0.007)
     assert (found.status, found.mixes) == ("solved", None)
 
 
@@ -114,6 +115,12 @@ def test_private_values_with_any_bid_are_solved():
     assert found.mean_action(1, [0, 1]) == pytest.approx([0, 1 - np.log(2)], abs=0.002)
     assert found.payoffs == pytest.approx([0, 0.5, 0, 0.5], abs=0.001)
     assert found.values["revenue"] == pytest.approx(0.25, abs=0.002)
+
+
+def test_private_values_with_too_many_joint_bids_to_check_get_mixes(monkeypatch):
+    monkeypatch.setattr("regretless._games.model.private_values.MAX_CHECK_WORK", 0)
+    found = rl.solve(rl.games.private_values(values=3, points=9))
+    assert (found.status, found.check.kind, len(found.mixes)) == ("solved", "exact", 6)
 
 
 def test_mixes_of_finitely_many_actions_have_the_gap_of_their_product():

@@ -71,7 +71,7 @@ class Record:
 
         def checked() -> Checked:
             check = examine_mixes(self.game, form, strategies)
-            listed = _heaviest_first(*lottery(strategies, _LISTED))
+            listed = _heaviest_first(*lottery(strategies, _LISTED)[:2])
             return Checked(*listed, check, check.gap, strategies)
 
         return self._offer(checked)

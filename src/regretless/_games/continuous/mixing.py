@@ -24,8 +24,12 @@ def mix(record: Record) -> None:
     form = bayesian_form(record.game)
 
     def judge(strategies: Sequence[Behaviour]) -> float:
-        if record.game.finite and (gap := record.offer(*lottery(strategies)).gap) <= record.request:
-            return gap
+        if record.game.finite:  # A list of joint actions is preferred, unless it is too long.
+            listed = lottery(strategies)
+            with suppress(LimitError):
+                gap = record.offer(listed.rows, listed.weights).gap
+                if listed.exact or gap <= record.request:
+                    return gap
         return record.offer_mixes(form, strategies).gap
 
     with suppress(LimitError):

@@ -119,7 +119,7 @@ def _refine(record: Record, first: int, most: int, patience: Patience, watch: bo
         result = record.offer(np.hstack([m.points[k] for m, k in picks]), found.joint.weights)
         if result.gap <= record.request:
             return found.status == "solved"
-        if watch and _floor(result, most) > 2 * record.request:
+        if watch and _floor(result, most) > record.request:
             raise _OutOfReachError
         too_wide = choosing and len(result.weights) > _WIDEST_OPTIMUM
         steps = _SPREAD_STEPS if len(result.weights) > _SPREAD else 1
@@ -138,14 +138,16 @@ def _refine(record: Record, first: int, most: int, patience: Patience, watch: bo
 def _floor(result: Checked, most: int) -> float:
     """Roughly the least gap with ``most`` actions each, if play is spread and ties are broken.
 
-    Beating an atom by a hair gains in proportion to its mass.
+    Beating an atom by a hair gains in proportion to its mass. To be safe the estimate is halved,
+    and is at most what the all-pay auction is known to reach.
     """
     played = np.unique(result.rows)
     replies = result.check._replies[int(result.check.gaps.argmax())]
     by_a_hair = np.isin(replies.targets[:-1, 0], np.setdiff1d(around(played), played))
     if result.weights @ result.weights > 1 / _WIDE:
         return 0.0
-    return float(replies.gains[:-1] @ by_a_hair) * min(len(replies.sources), most) / most
+    gained = float(replies.gains[:-1] @ by_a_hair)
+    return min(gained * min(len(replies.sources), most) / 2, 1 / 4) / most
 
 
 def _solve_restricted(record: Record, restricted: list[RestrictedActions], target: float) -> Found:

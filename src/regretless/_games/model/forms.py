@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,7 +55,15 @@ def shown_mixes(strategies: Sequence[Behaviour]) -> tuple[Floats, ...]:
     return tuple(own.pieces(cell) for own in strategies for cell in range(len(own.shares)))
 
 
-def lottery(strategies: Sequence[Behaviour], cells: int = _MOST_ENTRIES) -> tuple[Floats, Floats]:
+class Lottery(NamedTuple):
+    """Joint actions and weights, and whether they are exactly the strategies' product."""
+
+    rows: Floats
+    weights: Floats
+    exact: bool
+
+
+def lottery(strategies: Sequence[Behaviour], cells: int = _MOST_ENTRIES) -> Lottery:
     """At most ``cells`` joint actions, and weights, under which players draw independently.
 
     A player has one type at a time, so one uniform number can drive all of them. A few atoms are
@@ -63,10 +71,11 @@ def lottery(strategies: Sequence[Behaviour], cells: int = _MOST_ENTRIES) -> tupl
     """
     cells = min(cells, _MOST_ENTRIES // sum(len(own.shares) for own in strategies))
     most, plans, chances = max(1, int(cells ** (1 / len(strategies)))), [], []
+    exact = True
     for own in strategies:
         edges = np.unique(np.append(own.shares.cumsum(axis=1).round(12), [0, 1]))
         if own.shares[:, 1::2].any() or len(edges) - 1 > most:
-            edges = np.linspace(0, 1, most + 1)
+            edges, exact = np.linspace(0, 1, most + 1), False
         types, levels = np.meshgrid(own.cuts[:-1], (edges[:-1] + edges[1:]) / 2)
         actions = own.quantile(types, levels)
         if own.shares[:, 1::2].any():  # Rounding must not decide between players who mix alike.
@@ -77,4 +86,5 @@ def lottery(strategies: Sequence[Behaviour], cells: int = _MOST_ENTRIES) -> tupl
         chances.append(np.bincount(place.ravel(), np.diff(edges)))
     drawn = np.indices([len(plan) for plan in plans]).reshape(len(plans), -1)
     rows = np.hstack([plan[k] for plan, k in zip(plans, drawn, strict=True)])
-    return rows, np.prod([own[k] for own, k in zip(chances, drawn, strict=True)], axis=0)
+    weights = np.prod([own[k] for own, k in zip(chances, drawn, strict=True)], axis=0)
+    return Lottery(rows, weights, exact)
