@@ -137,7 +137,7 @@ def beside_refits(server):
 
 
 def many_tuners(store):
-    with Server(store) as server, ThreadPoolExecutor(8) as pool:
+    with Server(store, "--memory", "100") as server, ThreadPoolExecutor(8) as pool:
 
         def use(number):
             server.create(name := f"m{number}")
@@ -149,7 +149,7 @@ def many_tuners(store):
             list(pool.map(use, half))
             sizes.append(process.memory_info().rss / 1e6)
         yield Row(
-            f"{MANY:,} tuners, each made, asked and told: the server's megabytes",
+            f"{MANY:,} tuners, each made, asked and told, with `--memory 100`: megabytes in use",
             sizes[2],
             detail=f"{sizes[0]:.0f} with none and {sizes[1]:.0f} with half; "
             f"{server.metric('regretless_loaded_tuners'):,.0f} stay loaded",

@@ -10,6 +10,7 @@ import pytest
 import regretless as rl
 from regretless._decisions.refusals import Overloaded, TooManyTuners, TunerOverloaded
 from regretless._decisions.settings import TunerSettings
+from regretless._live.engine import Engine
 from regretless._live.serving import scheduler
 from regretless._live.serving.service import Service
 from regretless._storage.stores import read_log
@@ -161,7 +162,7 @@ def test_tuners_are_dropped_and_loaded_again_within_the_memory(tmp_path):
             asked = await asyncio.gather(*(ask(service, name) for name in names))
             await asyncio.gather(*(tell(service, id, 1.0, name) for name in names))
             assert {each.id for each in asked} == {id}
-            assert 1 < len(service.scheduler.slots) < 20
+            assert 1 < len(service.scheduler.slots) < 30
             assert service.scheduler.size <= 1e6
         with pytest.raises(rl.StoreError, match="no tuner named"):
             await ask(service, "absent")
@@ -169,6 +170,21 @@ def test_tuners_are_dropped_and_loaded_again_within_the_memory(tmp_path):
 
     run(store, scenario, names, memory=1e6)
     assert read_log(store, "7").values.tolist() == [1, 1]
+
+
+def test_a_tuner_that_is_loaded_again_and_again_replays_little(tmp_path, monkeypatch):
+    replayed, apply = [], Engine.apply
+    monkeypatch.setattr(Engine, "apply", lambda *given: replayed.append(apply(*given)))
+
+    async def scenario(service):
+        for _ in range(40):
+            asked = await ask(service)
+            await ask(service, "b")
+            await tell(service, asked.id, asked.x)
+        assert service.scheduler.counts["loads"] >= 80
+        assert len(replayed) < 8 * service.scheduler.counts["loads"]
+
+    run(tmp_path / "s.db", scenario, "ab", memory=1)
 
 
 def test_the_number_of_tuners_is_limited(tmp_path, monkeypatch):

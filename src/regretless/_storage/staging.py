@@ -20,7 +20,7 @@ from regretless._storage.tables import Database, Row, among
 from regretless._storage.writes import write
 
 _RECENT = 4096  # open asks at hand: those of many connections' batches
-_BYTES = 96 << 10, 400, 1500  # of a tuner, of an event since its snapshot, and of an ask at hand
+_REPLAYED = 8  # events at a load, from which a snapshot costs less than their refits would again
 
 
 class SettingsChanged(Exception):
@@ -67,6 +67,7 @@ class StagedStorage(SqlStorage):
         self._replica = weakref.proxy(replica)
         self._catch_up()
         self._own_mark = self._mark
+        self._slow_to_load = self.seen - self._saved >= _REPLAYED
 
     def transaction(self, write: bool) -> threading.Lock:  # type: ignore[override]
         return self._borrowed.lock
@@ -81,6 +82,9 @@ class StagedStorage(SqlStorage):
                 self._catch_up()
             self.head = self.tuner, self.seen, self.pruned_at, self._own_mark
             yield
+            if self._slow_to_load and self._writes.events:
+                self._slow_to_load = False
+                self.snapshot_now()
             self._save_if_due()
 
     @contextmanager
@@ -101,10 +105,12 @@ class StagedStorage(SqlStorage):
 
     @property
     def size(self) -> int:
-        """A generous estimate of the bytes that the tuner holds."""
-        base, event, ask = _BYTES
+        """About how many bytes the tuner holds. The factors err high on those that were traced."""
+        model, ask = 48_000, 600
+        if self.settings.contextual:
+            model, ask = 300_000 + 12_000 * len(self.settings.features), 2000
         since = min(self.seen - self._saved, self.seen)
-        return base + 3 * self.snapshot_size + event * since + ask * len(self._asks.recent)
+        return max(model, 2 * self.snapshot_size) + 250 * since + ask * len(self._asks.recent)
 
     def _at_hand(self) -> int:
         return _RECENT
