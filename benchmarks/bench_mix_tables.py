@@ -107,10 +107,13 @@ def cpu_seconds(work, repeats=5):
 
 def speed_rows():
     x, y = generated("honest", 0, 50_000, 10)
+    plain = len(y) / cpu_seconds(lambda: rl.mix(x[:, :, 2], y))
+    detail = f"with no quantiles, {plain:,.0f}"
     for name, own in KINDS.items():
         table = np.ascontiguousarray(x[:, :, ::2] if own else x[:, :, 2])
         took = cpu_seconds(lambda table=table: rl.mix(table, y, quantiles=LEVELS[::2]))
-        yield Row(f"Three quantiles from {name}: rows a second", len(y) / took, at_least=300_000)
+        name = f"Three quantiles from {name}: rows a second"
+        yield Row(name, len(y) / took, at_least=300_000, detail=detail)
     rng, rows = np.random.default_rng(0), np.arange(500_000)
     x, y = rng.random((len(rows), 10)), rng.random(len(rows))
     table = dict(zip("abcdefghij", x.T.copy(), strict=True)) | {"y": y}
