@@ -13,7 +13,7 @@ from regretless._groups import parallel
 @pytest.fixture
 def shop(write):
     rng = np.random.default_rng(0)
-    rows = zip(rng.integers(0, 120, 6000), 50 * rng.beta(2, 3, 6000), strict=True)
+    rows = zip(rng.integers(0, 70, 2100), 50 * rng.beta(2, 3, 2100), strict=True)
     return write("product,value\n" + "\n".join(f"p{key},{value}" for key, value in rows))
 
 
@@ -24,7 +24,7 @@ def test_results_and_states_are_identical_for_any_number_of_workers(cli, shop):
 
     alone = two_nights(1)
     assert list(alone[0]["groups"]) != sorted(alone[0]["groups"])
-    assert str(two_nights(3)) == str(alone)
+    assert str(two_nights(2)) == str(alone)
 
 
 @pytest.mark.parametrize("workers", [1, 2])

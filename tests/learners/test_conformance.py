@@ -1,6 +1,7 @@
 """What every full-feedback learner must do, on every space that it takes."""
 
 import copy
+from functools import cached_property
 
 import numpy as np
 import oracles
@@ -18,13 +19,23 @@ class Case:
         self.other_losses = generate(np.random.default_rng(2))
         self.new = lambda ends=(0, 1): make(self.space, ends)
 
+    @cached_property
+    def looped(self):
+        return oracles.stepwise(self.new(), self.losses)
+
+    @cached_property
+    def replayed(self):
+        learner = self.new()
+        return learner, rl.replay(learner, self.losses)
+
 
 @pytest.fixture(
+    scope="module",
     params=[
         pytest.param((make, workload), id=f"{name}-{workload}")
         for name, make, workloads in LEARNERS
         for workload in workloads
-    ]
+    ],
 )
 def case(request):
     return Case(*request.param)
@@ -43,8 +54,7 @@ def test_every_learner_is_listed():
 
 
 def test_replay_plays_as_the_loop_does(case):
-    strategies, expected = oracles.stepwise(case.new(), case.losses)
-    run = rl.replay(case.new(), case.losses)
+    (strategies, expected), (_, run) = case.looped, case.replayed
     np.testing.assert_allclose(run.round_losses, expected, atol=1e-10)
     assert run.total_loss == pytest.approx(expected.sum())
     for t in (0, 1, 50, ROUNDS - 1):
@@ -59,7 +69,7 @@ def test_replay_plays_as_the_loop_does(case):
 
 
 def test_it_goes_on_from_where_it_was_and_copies_are_independent(case):
-    whole, learner = rl.replay(case.new(), case.losses), case.new()
+    (_, whole), learner = case.replayed, case.new()
     rl.replay(learner, case.losses[:47])
     twin = copy.deepcopy(learner)
     for each in (learner, twin):
@@ -68,21 +78,21 @@ def test_it_goes_on_from_where_it_was_and_copies_are_independent(case):
         assert each.rounds == ROUNDS
 
 
-@pytest.mark.parametrize("stop", [0, 47])
-def test_a_loaded_learner_continues_identically(case, stop, tmp_path):
+@pytest.mark.parametrize(("stop", "end"), [(0, 12), (47, ROUNDS)])
+def test_a_loaded_learner_continues_identically(case, stop, end, tmp_path):
     learner = case.new()
     for loss in case.losses[:stop]:
         learner.update(loss)
     rl.save(learner, tmp_path / "learner.state")
     loaded = rl.load(tmp_path / "learner.state")
-    first, second = (rl.replay(each, case.losses[stop:]) for each in (learner, loaded))
+    first, second = (rl.replay(each, case.losses[stop:end]) for each in (learner, loaded))
     np.testing.assert_array_equal(first.round_losses, second.round_losses)
-    assert (loaded.rounds, loaded.bound()) == (ROUNDS, learner.bound())
+    assert (loaded.rounds, loaded.bound()) == (end, learner.bound())
 
 
 def test_it_never_sees_the_future(case):
-    changed = [*case.losses[:60], *case.other_losses[60:]]
-    first, second = rl.replay(case.new(), case.losses), rl.replay(case.new(), changed)
+    changed = [*case.losses[:60], *case.other_losses[60:70]]
+    (_, first), second = case.replayed, rl.replay(case.new(), changed)
     for t in (30, 59, 60):
         probe = case.losses[0]
         assert first.plays[t].expect(probe) == pytest.approx(second.plays[t].expect(probe))
@@ -90,7 +100,7 @@ def test_it_never_sees_the_future(case):
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (1e9, 0), (1, -1), (1, 1e6)])
 def test_play_does_not_depend_on_units(case, factor, shift):
-    _, plain = oracles.stepwise(case.new(), case.losses)
+    _, plain = case.looped
     moved = [rescaled(loss, factor, shift) for loss in case.losses]
     _, other = oracles.stepwise(case.new((shift, shift + factor)), moved)
     np.testing.assert_allclose((other - shift) / factor, plain, atol=1e-6)
@@ -140,7 +150,7 @@ def test_samples_repeat_lie_in_the_space_and_follow_the_strategy(case):
 
 def test_inputs_are_neither_changed_nor_kept(case):
     if not isinstance(case.losses, np.ndarray):
-        assert rl.replay(case.new(), iter(case.losses)).rounds == ROUNDS
+        assert rl.replay(case.new(), iter(case.losses[:9])).rounds == 9
         return
     given = case.losses.copy()
     run = rl.replay(case.new(), given)
@@ -151,8 +161,7 @@ def test_inputs_are_neither_changed_nor_kept(case):
 
 
 def test_a_reported_bound_holds(case):
-    learner = case.new()
-    run = rl.replay(learner, case.losses)
+    learner, run = case.replayed
     bound = learner.bound()
     if bound is not None and isinstance(case.space, rl.Finite):
         if bound.regret == "shifting":

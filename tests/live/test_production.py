@@ -304,7 +304,7 @@ def test_a_policy_is_shown_the_same_in_memory_in_a_store_and_in_a_replay(
             getattr(default, name)(self, ask, *seen)
 
         setattr(Listener, name, listen)
-    monkeypatch.setattr(engine, "new_policy", lambda settings: Listener(settings.space))
+    monkeypatch.setattr(engine, "policy_for", lambda settings: Listener(settings.space))
     options = {"seed": 0, "deadline": 4, "default_outcome": 0, "log_scale": True}
     memory = rl.Tuner(PRICES, **options)
     stores = itertools.cycle([rl.Tuner(PRICES, store=tmp_path / "t.db", **options) for _ in "ab"])

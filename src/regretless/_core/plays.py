@@ -15,6 +15,7 @@ from regretless._core.spaces import Space
 from regretless._core.strategy import Strategy
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.scans import mean_losses
 from regretless._types import Floats, Ints
 
 _NARROWEST_GROUP = 8  # doubles in a cache line
@@ -85,8 +86,11 @@ class Stored(Block):
         parts, rows = [], self._rows
         for start, strip in losses._strips(self.size, _CACHED):
             own = slice(start, start + len(strip))
-            plays = self._table[own] if rows is None else self._table.take(rows[own], axis=0)
-            parts.append(np.vecdot(plays, strip._over(self._support)))
+            table = strip._over(self._support)
+            if rows is None:
+                parts.append(np.vecdot(self._table[own], table))
+            else:
+                parts.append(mean_losses(self._table, rows[own], table))
         return np.concatenate(parts)
 
     def distinct(self) -> tuple[Block, Ints]:

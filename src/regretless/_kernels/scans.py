@@ -18,6 +18,21 @@ def weighted_excess(masses: Floats, losses: Floats, baseline: Floats) -> Floats:
 
 
 @kernel
+def mean_losses(plays: Floats, rows: Ints, losses: Floats) -> Floats:
+    """Each round's loss under ``plays[rows[t]]``.
+
+    Sums go in order, so that leaving out an action with no mass does not change the last bit.
+    """
+    means = np.zeros(len(rows))
+    for t in range(len(rows)):
+        play, total = plays[rows[t]], 0.0
+        for s in range(len(play)):
+            total += play[s] * losses[t, s]
+        means[t] = total
+    return means
+
+
+@kernel
 def sum_rows(losses: Floats, rows: Ints) -> Floats:
     """Row k is the sum of the losses with ``rows`` k, each less its first entry."""
     total = np.zeros((rows[-1] + 1, losses.shape[1]))
