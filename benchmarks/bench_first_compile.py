@@ -1,17 +1,18 @@
-"""The first run of each live job after an install: the CPU seconds of a whole process with no
-compiled code on disk. It asks and tells 300 times and takes a status, or makes one price list.
-Later runs load the compiled code. `price_list` has none. A proved mode's status compiles the
-default mode's model too."""
+"""The first run of each job after an install: the CPU seconds of a whole process with no compiled
+code on disk. Later runs load that code. A live job asks and tells 300 times and takes a status,
+which in a proved mode compiles the default mode's model too. Commands read the files in examples/."""
 
 import os
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from harness import Row, process
 
 import regretless as rl
+from regretless._cli.main import main
 
 UNIT, FEATURES = rl.Interval(0, 1), ["age", "town"]
 
@@ -31,6 +32,23 @@ def live(face=rl.Tuner, holds=False, **settings):
     learner.status()
 
 
+def command(line):
+    os.chdir(Path(__file__).parents[1] / "examples")
+    sys.exit(main(line.split()))
+
+
+MIX = "mix demand.csv --outcome demand --time date"
+COMMANDS = {
+    "tune": "tune price buyers.csv --value value",
+    "price": "price sales.csv --price price --units units --cost cost --by product --time week",
+    "mix": MIX,
+    "mix --quantiles": f"{MIX} --quantiles 0.1,0.5,0.9",
+    "intervals": "intervals demand.csv --forecast calendar --outcome demand --time date",
+    "calibrate": "calibrate scores.csv --probability score --label returned",
+    "audit": "audit decisions.csv --action price --outcome revenue --probabilities p_",
+    "solve cournot": "solve cournot",
+    "solve all-pay": "solve all-pay",
+}
 JOBS = {
     "`Tuner`, with outcomes that hold on an interval": partial(live, holds=True),
     "`Tuner` with features": partial(live, features=FEATURES),
@@ -42,7 +60,7 @@ JOBS = {
     "`Bidder`, with features and a budget": partial(
         live, rl.Bidder, features=FEATURES, budget=300, horizon=3000
     ),
-    "`price_list`": lambda: rl.price_list([8, 10, 12, 10] * 9, [148, 100, 67, 99] * 9, cost=7),
+    **{f"`{name}`": partial(command, line) for name, line in COMMANDS.items()},
 }
 
 

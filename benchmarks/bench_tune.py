@@ -11,9 +11,9 @@ import streams
 from harness import Row, regretless
 
 
-def tune(path, *flags, repeats=1, **environment):
+def tune(path, *flags, repeats=1):
     arguments = "tune", "price", path, "--value", "value", "--workers", 1, *flags
-    return min(regretless(*arguments, **environment) for _ in range(repeats))
+    return min(regretless(*arguments) for _ in range(repeats))
 
 
 def beside_duckdb(name, path, target, *flags):
@@ -30,9 +30,8 @@ def rows():
             np.savetxt(csv, stream(np.random.default_rng(0), rounds), header="value", comments="")
             return csv
 
-        cold = tune(written(streams.price, 1000), NUMBA_CACHE_DIR=str(Path(folder, "cache")))
-        yield Row("First run, with compilation: seconds", cold[0], at_most=15)
-        yield Row("1,000 rows, later runs: seconds", tune(csv, repeats=3)[0], at_most=2)
+        short, _ = tune(written(streams.price, 1000), repeats=3)
+        yield Row("1,000 rows, once compiled: seconds", short, at_most=2)
         yield beside_duckdb("1,000,000 Parquet rows", logs.write(parquet, 10**6), 9)
         grouped = logs.write(parquet, 10**6, 1000)
         yield beside_duckdb("The same in 1,000 groups, one worker", grouped, 25, "--by", "product")
