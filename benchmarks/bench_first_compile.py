@@ -1,6 +1,6 @@
 """The first run of each job after an install: the CPU seconds of a whole process with no compiled
 code on disk. Later runs load that code. A live job asks and tells 300 times and takes a status,
-which in a proved mode compiles the default mode's model too. Commands read the files in examples/."""
+which in a proved mode compiles the default mode's model too. Commands run on the example files."""
 
 import os
 import sys

@@ -70,6 +70,13 @@ def test_command_lines_run(page, tmp_path, monkeypatch):
             assert main(words) == 0, line
 
 
+def test_the_readme_shows_what_its_first_command_prints(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    assert main(shlex.split(blocks(PAGES[0], "sh")[0])[1:]) == 0
+    assert capsys.readouterr().out.startswith(blocks(PAGES[0], "text")[0].removesuffix("...\n"))
+
+
 @each_page
 def test_links_lead_somewhere(page):
     for target, anchor in links(page):
