@@ -125,3 +125,40 @@ def test_workbooks(tmp_path):
 def test_a_fault_is_named(read, text, cause):
     with pytest.raises(rl.InputError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize("flag", ["symmetric", "zero_sum"])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"', "'3,3' may be one number or a pair"),
+        (',1,2\n1,"3,3","0,5"\n2,"5,0","1,1"', "'3,3' may be one number or a pair"),
+        (',C,D\nC,"3, 3","0, 5"\nD,"5, 0","1, 1"', "'3, 3' is a pair of payoffs"),
+        (",C,D\nC,3/3,1/5\nD,5/1,2/2", "'3/3' is a pair of payoffs"),
+        ("a,b,u,v\n1,1,3,-3\n1,2,0,0\n2,1,5,-5\n2,2,1,-1", "looks like a joint action"),
+        ("a,b,u\n1,1,3\n1,2,0\n2,1,5\n2,2,1", "looks like a joint action"),
+    ],
+)
+def test_another_layout_is_not_taken_for_one_payoff_in_each_cell(read, text, cause, flag):
+    with pytest.raises(rl.InputError, match=cause):
+        read(text, **{flag: True})
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [(";a;b\na;0,5;1,5\nb;2,5;3,5", {"decimal": ","}), (",a,b\na,1/2,3/2\nb,5/2,7/2", {})],
+)
+def test_single_payoffs_may_all_look_like_pairs(read, text, options):
+    assert read(text, zero_sum=True, **options).payoffs[0].tolist() == [[0.5, 1.5], [2.5, 3.5]]
+
+
+@pytest.mark.parametrize("labels", [("1/2", "1/4"), ("1,5", "2,5"), ("(a) Up", "[b] Down")])
+def test_labels_may_look_like_pairs(read, labels):
+    game = read(";{0};{1}\n{0};1|2;3|4\n{1};5|6;7|8".format(*labels))
+    assert (game.actions, game.payoffs[0].tolist()) == ((labels, labels), [[1, 3], [5, 7]])
+
+
+@pytest.mark.parametrize("corner", ["", "price", "Ann\\Bob"])
+def test_a_table_for_each_player_may_have_numbers_for_labels(read, corner):
+    game = read(f"{corner},10,20\n10,1,3\n20,5,7\n\n{corner},10,20\n10,2,4\n20,6,8")
+    assert game.payoffs.tolist() == [[[1, 3], [5, 7]], [[2, 4], [6, 8]]]

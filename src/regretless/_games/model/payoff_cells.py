@@ -45,7 +45,7 @@ def rejoined(cells: list[str], delimiter: str) -> list[str]:
     mended: list[str] = []
     for cell in cells:
         first = mended[-1] if mended else ""
-        open_pair = first.startswith(("(", "[")) and not first.endswith((")", "]"))
+        open_pair = first.startswith(("(", "[")) and not re.search(r"[)\]]", first)
         if open_pair or (delimiter == " " and first.endswith((",", ";"))):
             mended[-1] += delimiter + cell
         else:

@@ -27,7 +27,10 @@ class Matrix(NamedTuple):
 def matrices(lines: list[Line], request: Request, single: bool) -> list[Matrix]:
     """Each table in these rows. With ``single``, a cell is known to hold one number."""
     lines = _without_empty_columns(lines)
-    if not single and (listed := _listed(lines, request)):
+    if single:
+        _refuse_list(lines, request)
+        _refuse_pairs(lines, request)
+    elif listed := _listed(lines, request):
         return [listed]
     cells = [cell for line in lines for cell in line.cells[1:] or line.cells]
     pairs = not single and any(map(pair, cells)) and not _decimal_commas(cells, request)
@@ -37,8 +40,12 @@ def matrices(lines: list[Line], request: Request, single: bool) -> list[Matrix]:
     body: list[Line] = []
     for place, line in enumerate([*lines, None]):
         is_data = line is not None and any(map(holds, line.cells[1:] or line.cells))
-        if line and is_data and not pairs:
-            is_data = not _heads_numbers(line, lines[place + 1 : place + 2], body, above, request)
+        if line and is_data:
+            below = lines[place + 1 : place + 2]
+            if pairs:  # Labels such as 1/2 or 1,5 look like pairs.
+                is_data = bool(body or _has_header(above)) or not _empty_corner(line, below)
+            else:
+                is_data = not _heads_numbers(line, below, body, above, request)
         if body and not is_data:
             found.append(_matrix(above, body, pairs, request))
             above, body = [], []
@@ -58,6 +65,40 @@ def matrices(lines: list[Line], request: Request, single: bool) -> list[Matrix]:
     return found
 
 
+def _refuse_list(lines: list[Line], request: Request) -> None:
+    """A row for each joint action must not pass for a row of one player's payoffs."""
+    rows = [line.cells for line in lines if sum(map(bool, line.cells)) > 1]
+    if len(rows) < 5 or len(rows[0]) not in (3, 4) or not all(rows[0]) or is_payoff(rows[0][1]):
+        return
+    keys = [(fold(row[0]), fold(row[1])) for row in rows[1:]]
+    first, second = (len(set(each)) for each in zip(*keys, strict=True))
+    if min(first, second) > 1 and first * second == len(set(keys)) == len(keys):
+        raise request.error(
+            "each row looks like a joint action. Give both players' payoffs in it, and leave out "
+            "--zero-sum and --symmetric; or, if every cell is a payoff, give each row a name"
+        )
+
+
+def _refuse_pairs(lines: list[Line], request: Request) -> None:
+    """The pair "3,5" must not pass for 3.5, nor "3/3" for 1."""
+    rows = [line for line in lines if any(map(pair, line.cells[1:]))]
+    cells = [cell for line in rows for cell in line.cells[1:] if cell]
+    if not rows or not all(map(pair, cells)):
+        return
+    below = [line for line in lines if line.number > rows[0].number]
+    if not all(any(map(pair, line.cells[1:])) for line in below):
+        return  # that row held labels
+    advice = "leave out --zero-sum and --symmetric, which are for one payoff in each cell"
+    for cell in cells:
+        first, second = pair(cell) or ["", ""]
+        # No one writes a fraction as 3/3 or 2/-2, but such games have such pairs.
+        if not is_payoff(cell) or ("/" in cell and first.lstrip("-") == second.lstrip("-")):
+            raise request.error(f"{quoted(cell)} is a pair of payoffs; {advice}")
+    if not request.options.decimal and all("," in cell and "/" not in cell for cell in cells):
+        cause = f"{quoted(cells[0])} may be one number or a pair. For numbers, give --decimal"
+        raise request.error(f"{cause}; for pairs, {advice}", rows[0].number)
+
+
 def _decimal_commas(cells: list[str], request: Request) -> bool:
     """Whether cells such as "1,5" are numbers, as they are among plain ones."""
     pairs = [cell for cell in cells if pair(cell)]
@@ -72,15 +113,25 @@ def _without_empty_columns(lines: list[Line]) -> list[Line]:
     return [Line(n, [cells[k] for k in used if k < len(cells)]) for n, cells in lines]
 
 
+def _has_header(above: list[Line]) -> bool:
+    return bool(above) and sum(map(bool, above[-1].cells[1:])) > 1
+
+
+def _empty_corner(line: Line, below: list[Line]) -> bool:
+    return bool(below and below[0].cells[0] and not line.cells[0])
+
+
 def _heads_numbers(
     line: Line, below: list[Line], body: list[Line], above: list[Line], request: Request
 ) -> bool:
     """Whether a row of numbers names the columns, as prices might."""
     corner, header = line.cells[0], request.options.header
-    if header is False or not below or (above and sum(map(bool, above[-1].cells[1:])) > 1):
+    if header is False or not below:
         return False
+    if _has_header(above):  # The second player's table repeats it, and no row has such a corner.
+        return bool(body) and line.cells == above[-1].cells and not is_payoff(corner)
     if not corner:
-        return bool(below[0].cells[0])
+        return _empty_corner(line, below)
     if body or (is_payoff(corner) and not header):
         return False
     if header or is_payoff(below[0].cells[0]) or re.search(r"[\\/]", corner):
@@ -99,6 +150,8 @@ def _matrix(above: list[Line], body: list[Line], pairs: bool, request: Request) 
     if not pairs and not start and len(head) >= width > 1 and all(head[1:width]):
         # Under a corner that is empty or names both players, or beside numbers, numbers are labels.
         start = int(not head[0] or is_payoff(head[-1]) or bool(re.search(r"[\\/]", head[0])))
+    elif pairs and not start and len(head) >= width > 1 and not head[0] and all(head[1:width]):
+        start = 1
     if start > 2 or (start == 2 and len({row[0] for row in rows} - {""}) > 1):
         raise request.error(f"{quoted(rows[0][1])} is not a payoff", body[0].number)
 
