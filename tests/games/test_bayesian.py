@@ -205,6 +205,7 @@ def test_a_search_cut_short_gives_its_true_gap(calls):
         (lambda: rl.BayesianGame(first_price, [[1, 1]] * 2, [UNIT] * 2), "none twice"),
         (lambda: rl.BayesianGame(first_price, [UNIT], [rl.Box([0], [1])]), "one number"),
         (lambda: auction(priors=[[0.5, 0.5]] * 2), "a density function"),
+        (lambda: auction(priors=[stats.bernoulli(0.5)] * 2), "is discrete"),
         (lambda: auction(priors=[lambda v: v - 0.5] * 2), "cannot be negative"),
         (lambda: auction(joint_prior=np.eye(2)), "must be a function"),
         (lambda: auction(lambda v, b: [np.where(b[0] > v[0], np.nan, 0)] * 2), "nan .* types and"),

@@ -7,6 +7,7 @@ import pytest
 
 import regretless as rl
 from regretless._games.check import record
+from regretless._games.report.summary import _mixes
 
 UNIT = rl.Interval(0, 1)
 
@@ -144,3 +145,8 @@ def test_mixes_of_finitely_many_actions_have_the_gap_of_their_product():
 def test_bad_mixes(mix, message):
     with pytest.raises(rl.InputError, match=message):
         rl.check(rl.games.all_pay(), mixes=[[[0, 1, 1]], mix])
+
+
+def test_single_actions_that_print_alike_are_listed_once():
+    pieces = np.array([[0, 0, 0.25], [0, 1e-12, 0.25], [1e-12, 1, 0.5]])
+    assert _mixes(rl.games.all_pay(), [pieces] * 2).rows[0][-1] == "0 (50%)"

@@ -127,6 +127,11 @@ def _on_interval(prior: Any, knots: Floats, name: str) -> Floats:
     """Each step's probability, up to a factor."""
     if prior is None:
         return np.ones(_STEPS)
+    if hasattr(prior, "pmf") and not hasattr(prior, "pdf"):
+        raise InputError(
+            f"{name} is discrete, but the types are an interval; list the types and their "
+            "probabilities instead"
+        )
     if hasattr(prior, "cdf"):
         masses = np.diff(numbers(prior.cdf(knots), f"{name}.cdf"))
         return np.where(masses > -1e-12, masses.clip(min=0), masses)

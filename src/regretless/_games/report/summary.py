@@ -178,9 +178,10 @@ def _mixes(game: Game, mixes: Sequence[Floats]) -> Grid:
         low, high, chance = pieces.T
         # The solver keeps apart an interval's end and what beats it by a hair.
         atom = high - low <= 1e-8 * (high[-1] - low[0])
-        held = atom & (chance >= 5e-4)
-        single = zip(low[held], chance[held], strict=True)
-        atoms = ", ".join(f"{x:z.6g} ({100 * p:.3g}%)" for x, p in single) or "none"
+        single: dict[str, float] = {}
+        for x, p in zip(low[atom], chance[atom], strict=True):
+            single[f"{x:z.6g}"] = single.get(f"{x:z.6g}", 0) + p
+        atoms = ", ".join(f"{x} ({100 * p:.3g}%)" for x, p in single.items() if p >= 5e-4) or "none"
         spread = ~atom & (chance >= 1e-3 * chance[~atom].max(initial=0))
         digits = max(0, 3 - int(np.log10(high[-1] - low[0] or 1)))
         span = (
