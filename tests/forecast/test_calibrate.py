@@ -181,3 +181,10 @@ def test_real_data(shared_data):
     games = pd.read_csv(shared_data / "scores/nfl_games.csv").query("result1 != 0.5")
     assert rl.calibrate(elec["probability"], elec["label"]).after.log_loss < 0.34
     assert rl.calibrate(games["elo_prob1"], games["result1"]).after.log_loss < 0.6105
+
+
+def test_rows_sorted_by_label_get_a_notice():
+    given, labels, _ = stream(0, 200)
+    assert not rl.calibrate(given, labels).notices
+    for order in np.argsort(labels), np.argsort(-labels):
+        assert "sorted by label" in rl.calibrate(given[order], labels[order]).notices[0]

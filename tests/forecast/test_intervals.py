@@ -207,3 +207,12 @@ def test_real_data(shared_data, name, most):
     found = rl.intervals(table["forecast"], table["outcome"])
     assert found.interval_score < most
     assert found.coverage == pytest.approx(0.9, abs=0.01)
+
+
+@pytest.mark.parametrize("row", [0, 150])
+def test_a_wild_cell_is_named(row):
+    outcomes, forecasts = errors("steady")[:300], np.zeros(300)
+    assert not rl.intervals(forecasts, outcomes).notices
+    forecasts[row] = 99999
+    for pair in (forecasts, outcomes), (outcomes, forecasts):
+        assert f"far out of line in row {row}," in rl.intervals(*pair).notices[0]

@@ -326,3 +326,10 @@ def test_a_wild_cell_of_a_long_table_is_named_by_its_own_row():
 def test_bad_tables(spoil, options, message):
     with pytest.raises(ValueError, match=message):
         rl.mix_table(spoil(own(wide(4, 2))), **OWN | options)
+
+
+def test_steps_ahead_given_as_the_origin_get_a_notice():
+    table = wide(days=6, shops="A")
+    assert not rl.mix_table(table, **WIDE).to_dict()["notices"]
+    table = table.assign(made=table["t"] - table["made"], t=table["t"] + 2000)
+    assert "nothing is learned" in " ".join(rl.mix_table(table, **WIDE).to_dict()["notices"])

@@ -70,6 +70,11 @@ def cautions(result: Calibration) -> Iterator[str]:
     elif min(ones, zeros) < _FEW:
         few = counted(min(ones, zeros), "positive label" if ones <= zeros else "negative label")
         yield f"with {few}, there is little to learn from or to judge by"
+    elif np.count_nonzero(np.diff(labels[~np.isnan(labels)])) == 1:
+        yield (
+            "the rows are sorted by label, so earlier labels give each one away and the figures "
+            "are far too good; put the rows in the order in which they came"
+        )
 
 
 def lines(result: Calibration) -> list[str | Grid]:

@@ -110,6 +110,7 @@ class Intervals(PairResult):
             *self._origin.notices,
             *self._absences(self.forecasts, "forecast", "such a row gets no band"),
             *self._absences(past, "outcome", "nothing is learned from such a row"),
+            *summary.wild_errors(self),
             *summary.cautions(self),
         )
 

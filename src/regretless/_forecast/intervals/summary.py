@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from regretless._forecast.intervals.result import Intervals
 
 _ERRORS = 3  # standard errors by which coverage may miss the level before a notice
+_WILD = 50  # times the size that 95% of errors stay within
+_FEW = 10  # errors, too few to call one wild
 
 
 def name(result: Intervals) -> str:
@@ -62,6 +64,20 @@ def verdict(result: Intervals) -> list[str]:
     width = result.mean_width or 0.0
     sizes = f"Its mean width is {amount(width)}, and its" if math.isfinite(width) else "Its"
     return [*found, f"{sizes} interval score is {amount(result.interval_score or 0.0)}."]
+
+
+def wild_errors(result: Intervals) -> Iterator[str]:
+    errors = np.abs(result.outcomes - result.forecasts)
+    if len(sizes := errors[errors > 0]) < _FEW:
+        return
+    if wild := int(np.count_nonzero(sizes > _WILD * np.quantile(sizes, 0.95, method="lower"))):
+        t = int(np.nanargmax(errors))
+        where = f"row {result._origin.lines[t]}"
+        where = where if wild == 1 else f"{wild:,} rows, of which the worst is {where}"
+        yield (
+            f"the error is far out of line in {where}, with a forecast of {result.forecasts[t]:g} "
+            f"and an outcome of {result.outcomes[t]:g}; the figures count it, so correct any slip"
+        )
 
 
 def cautions(result: Intervals) -> Iterator[str]:

@@ -82,6 +82,15 @@ def repeated_outcomes(
     return None
 
 
+def never_known(name: str, times: Floats, origins: Floats) -> Iterator[str]:
+    """Point out origins that all come before the ``times`` of the outcomes."""
+    if len(times) and origins.min() < origins.max() < times.min():
+        yield (
+            f"{name}: every --origin is before the first outcome's --time, so nothing is learned; "
+            "the origin is when a forecast was made, and a count of steps ahead is a --horizon"
+        )
+
+
 def unused_origin(table: Table) -> Iterator[str]:
     """Point out a column whose name says that it holds the time at which a forecast was made."""
     for col in table.columns:

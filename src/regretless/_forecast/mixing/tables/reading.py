@@ -303,6 +303,9 @@ def _hints(cells: Cells, columns: Columns) -> Iterator[str]:
         yield from hints.strangers(table.name, cells.experts, forecasts, outcomes)
         if len(cells.experts) <= 2 and (advice := hints.long_form(table)):  # one may be a horizon
             yield f"{table.name}: {advice}"
+    if cells.origins and cells.times and outcomes is not None and not columns.daily:
+        known = cells.times.values[rows][~np.isnan(outcomes)]
+        yield from hints.never_known(table.name, known, cells.origins.values[rows])
     if outcomes is None or columns.origin or columns.horizon:
         return
     times = None if cells.times is None else cells.times.values[rows]
