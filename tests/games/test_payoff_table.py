@@ -162,3 +162,7 @@ def test_labels_may_look_like_pairs(read, labels):
 def test_a_table_for_each_player_may_have_numbers_for_labels(read, corner):
     game = read(f"{corner},10,20\n10,1,3\n20,5,7\n\n{corner},10,20\n10,2,4\n20,6,8")
     assert game.payoffs.tolist() == [[[1, 3], [5, 7]], [[2, 4], [6, 8]]]
+
+
+def test_a_players_name_may_hold_a_slash(read):
+    assert read("North A/S\\South A/S,L,R\nUp,1 2,3 4").players == ("North A/S", "South A/S")

@@ -171,7 +171,8 @@ def _matrix(above: list[Line], body: list[Line], pairs: bool, request: Request) 
 
     # The players' names stand in the corner, or to the left of the rows and above the columns.
     corner = head[start - 1] if start and len(head) >= width else ""
-    players = [*map(str.strip, re.split(r"[\\/]", corner)), ""][:2] if names else ["", ""]
+    named = corner.split("\\" if "\\" in corner else "/", 1)
+    players = [*map(str.strip, named), ""][:2] if names else ["", ""]
     if start == 2:
         players[0] = max(row[0] for row in rows)
     if titles and not any(titles[-1].cells[:start]) and start:
