@@ -1,6 +1,6 @@
 """``python -m regretless``."""
 
-from regretless._cli.main import main
+from regretless._cli.main import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

@@ -1,11 +1,23 @@
 """The entry point, which ends quietly on Ctrl-C wherever that strikes."""
 
 import _thread
+import gc
 import sys
 import threading
 from collections.abc import Sequence
 
 from regretless._cli.interrupts import INTERRUPTED, prompt_ctrl_c
+
+
+def program() -> int:
+    """``main``, for a process that does nothing else."""
+    # Imports make many lasting objects. Searching those for cycles, then and again at the exit,
+    # would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -174,7 +174,8 @@ def _split(
         within_limit(len(names), MAX_GROUPS, "groups", f"Is {form.by} the right column?")
     current = {} if form.current is None else read_current(table, form.current, codes, names)
     good = np.flatnonzero(table.good)
-    ordered = good[np.argsort(codes[good], kind="stable")]
+    small = codes[good].astype(np.min_scalar_type(len(names)))  # short integers get a radix sort
+    ordered = good[np.argsort(small, kind="stable")]
     parts = np.split(ordered, np.flatnonzero(np.diff(codes[ordered])) + 1)
     groups = {names[codes[rows[0]]]: build(rows) for rows in parts}
     lines = table.lines()

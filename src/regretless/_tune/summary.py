@@ -291,7 +291,7 @@ def _action_writer(tuning: Tuning) -> Callable[..., str]:
         return float(np.interp(action, knots, totals))
 
     def piece(action: float) -> int:
-        return int(np.searchsorted(breaks, action, "right"))
+        return int(breaks.searchsorted(action, "right"))
 
     def single(action: float) -> float:
         with np.errstate(over="ignore"):
