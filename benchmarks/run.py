@@ -16,7 +16,23 @@ its default settings, and all data are generated unless a file is named. Peers r
 process, on one thread each. A time is the shortest of a few runs, and leaves out compilation.
 On a shared machine times vary up to twofold from one minute to the next, so read the ratios.
 
-{setup}"""
+{setup}
+
+| To judge | Read |
+|---|---|
+{contents}"""
+CONTENTS = {
+    "`price`": "pricing",
+    "`tune`": "recommendation threshold tune groups knapsack",
+    "`Tuner`": "traffic markets tuner tuner_speed store commands",
+    "Features, `Pricer` and `Bidder`": "context budget context_speed",
+    "`serve`": "serve",
+    "`mix`, `intervals` and `calibrate`": "mix mix_tables intervals calibration",
+    "`audit` and `evaluate`": "audit evaluate",
+    "`solve`": "equilibria selection continuum bayesian",
+    "Learners": "regret swap hedge depom experts dimension transductive",
+    "The first run of each job": "first_compile",
+}
 # These measure no time, so they share the cores before the others run alone. The longest are first.
 UNTIMED = [
     "context",
@@ -38,6 +54,13 @@ def setup():
     return f"Measured on {machine}; Python {platform.python_version()}, {packages}."
 
 
+def contents():
+    return "\n".join(
+        f"| {job} | {', '.join(f'[{name}](#{name})' for name in names.split())} |"
+        for job, names in CONTENTS.items()
+    )
+
+
 def part(name):
     return importlib.import_module(f"bench_{name}")
 
@@ -55,7 +78,7 @@ def main(names):
     ]
     if unknown := set(names) - set(known):
         sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(known)}")
-    print(HEADER.format(setup=setup()))
+    print(HEADER.format(setup=setup(), contents=contents()))
     names = names or known
     untimed = [name for name in UNTIMED if name in names]
     with ProcessPoolExecutor() as pool:
