@@ -7,7 +7,8 @@ draws an action and then updates. The goals beyond its two targets are 50 and 80
 batch" is `replay` on a whole log, meter included. OpenSpiel has no batch, so that row sets it
 against a Python loop of updates, and much of the ratio is the cost of Python's calls.
 
-A bare pass reads and writes each entry of the N x N matrix once; the goal is 1.3."""
+A bare pass reads and writes each entry of the N x N matrix once; the goal is 1.3. `Swap` makes
+its pass once a block of rounds. These steady losses allow long blocks; others may not."""
 
 from functools import partial
 

@@ -4,10 +4,10 @@ import duckdb
 from harness import process
 
 BEST_PRICE = """import duckdb, sys
-print(duckdb.connect(config={{"threads": 1}}).execute('''
+print(duckdb.connect(config={"threads": 1}).execute('''
     SELECT arg_max(value, value * buyers) FROM (
-        SELECT *, count(*) OVER ({partition} ORDER BY value DESC) AS buyers FROM read_parquet(?)
-    ) {group}''', sys.argv[1:]).fetchall())"""
+        SELECT value, count(*) OVER (ORDER BY value DESC) AS buyers FROM read_parquet(?)
+    )''', sys.argv[1:]).fetchall())"""
 
 
 def write(path, rows, groups=1):
@@ -21,8 +21,6 @@ def write(path, rows, groups=1):
     return path
 
 
-def duckdb_seconds(path, grouped=False):
-    """Of a process that finds only the best fixed price."""
-    words = ("PARTITION BY product", "GROUP BY product") if grouped else ("", "")
-    script = BEST_PRICE.format(partition=words[0], group=words[1])
-    return min(process("-c", script, path)[0] for _ in range(3))
+def duckdb_seconds(path):
+    """Of a process that finds only the best fixed price, for all rows together."""
+    return min(process("-c", BEST_PRICE, path)[0] for _ in range(3))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from functools import cache
 
 # Control characters, line separators, overrides of writing direction, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -59,6 +60,9 @@ def percent(share: float) -> str:
     return f"{math.floor(share * 1000 + 1e-9) / 10:.1f}%"
 
 
+_context = cache(Context)
+
+
 def shortest(value: float, serves: Callable[[float], bool] = lambda _: True) -> str:
     """Show a number that may be typed back in: its shortest rounding that ``serves`` as well.
 
@@ -68,7 +72,7 @@ def shortest(value: float, serves: Callable[[float], bool] = lambda _: True) -> 
     exact = Decimal(repr(value))
     if len(exact.normalize().as_tuple().digits) > _TYPED_DIGITS:
         roundings = (
-            float(Context(digits, rounding).plus(exact))
+            float(_context(digits, rounding).plus(exact))
             for digits in range(max(4, min(exact.adjusted() + 1, _TYPED_DIGITS)), 17)
             for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING)
         )

@@ -301,13 +301,14 @@ def _action_writer(tuning: Tuning) -> Callable[..., str]:
         if tuning.limits and tuning.earlier_rounds and action == tuning.recommendation:
             return repr(action)  # the earlier runs' scores are not on this curve
         own, exact = piece(action), total(action)
+        low = float(breaks[own - 1]) if own else -math.inf
+        high = float(breaks[own]) if own < len(breaks) else math.inf
         return shortest(
             action,
             lambda rounded: bool(
-                knots[0] <= rounded <= knots[-1]
-                and piece(rounded) == own
+                low < rounded < high  # which side of a tie wins may depend on rounding
+                and knots[0] <= rounded <= knots[-1]
                 and (piece(single(rounded)) == own or piece(single(action)) != own)
-                and rounded not in breaks  # which side of a tie wins may depend on rounding
                 and (about or abs(total(rounded) - exact) <= _SAME_TOTAL * abs(exact))
             ),
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -72,11 +73,12 @@ class PiecewiseBatch(Batch):
         if len(batches) == 1:
             return batches[0]
         offsets, *rest = zip(*(batch._arrays for batch in batches), strict=True)
-        counts = np.diff(np.concatenate(offsets), prepend=0)
-        counts = np.delete(counts, np.cumsum(list(map(len, offsets[:-1]))))  # each batch's 0
+        ends = np.concatenate([offsets[0][:1], *(each[1:] for each in offsets)])
+        starts_before = np.array([0, 0, *accumulate(map(len, rest[0][:-1]))])
+        ends += starts_before.repeat([1, *map(len, batches)])
         starts, values, slopes = map(np.concatenate, rest)
         right = np.concatenate([batch._right for batch in batches])
-        return PiecewiseBatch(counts.cumsum(), starts, values, slopes, right)
+        return PiecewiseBatch(ends, starts, values, slopes, right)
 
     def __len__(self) -> int:
         return len(self._right)
