@@ -27,7 +27,7 @@ from regretless._types import Action, Floats, Ints
 from regretless._validation import not_negative, number, within_limit
 
 _REVIEW_GROWTH = 1.15
-_QUIET_WAIT = 5.0  # times the root of the rounds, after a review that added nothing
+_QUIET_WAIT = 7.0  # times the root of the rounds, after a review that added nothing
 _FORESIGHT = 5.0  # rounds; it lets a point profit from what was learnt while others were played
 _MOST_ADDED = 40  # points in play beside the base grid
 _EVERY_RULE = "every rule that maps actions to actions"
