@@ -3,7 +3,7 @@
 The Dask cluster has two workers on this machine, and kills either if it passes 1.6 GB. Its memory
 is the sum of the peaks of both workers and the command."""
 
-import resource
+import re
 import tempfile
 from pathlib import Path
 
@@ -20,7 +20,8 @@ def tune(folder, rows, groups, *flags):
 
 
 def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    """Of this process alone: `getrusage` would start at the peak of its parent."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
 
 
 def on_dask(folder, rows):
