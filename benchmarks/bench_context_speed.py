@@ -8,8 +8,6 @@ learner is then timed in turns with new ones, as a mean over three runs so that 
 out. Memory grows at first, until the 100,000 asks that a tuner remembers are all there."""
 
 import multiprocessing
-import resource
-import sys
 from functools import partial
 from itertools import cycle
 
@@ -17,7 +15,7 @@ import numpy as np
 from bench_tuner_speed import advance
 from context_players import SETTINGS, cats, ours, pricer
 from context_workloads import ROUNDS, world
-from harness import Row
+from harness import Row, peak_megabytes
 from tuner_players import setting_of
 
 PLAYERS = {"`Tuner`": ours, "`Pricer`": pricer}
@@ -40,16 +38,16 @@ def long_run(player, rounds):
     old, peaks = player(drawn, 0, order=cycle), []
     for stretch in (ROUNDS, FULL - ROUNDS, rounds - FULL):
         advance(old, stretch)
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        peaks.append(peak_megabytes())
     turns = [(advance(old), advance(player(drawn, 0))) for _ in range(3)]
-    return np.mean(turns, axis=0), np.array(peaks) / (1e6 if sys.platform == "darwin" else 1e3)
+    return np.mean(turns, axis=0), peaks
 
 
 def rows(rounds=1_000_000):
     for name in TIMED:
         yield from against_cats(name)
     for face, player in PLAYERS.items():
-        # Linux starts a child's peak at its parent's, so a small server does the forking.
+        # A small server does the forking, for peak_megabytes.
         with multiprocessing.get_context("forkserver").Pool(1) as pool:
             (late, early), (first, small, large) = pool.apply(long_run, (player, rounds))
         detail = f"{1e6 * late:.3g} against {1e6 * early:.3g} microseconds"

@@ -3,13 +3,13 @@
 The Dask cluster has two workers on this machine, and kills either if it passes 1.6 GB. Its memory
 is the sum of the peaks of both workers and the command."""
 
-import re
 import tempfile
 from pathlib import Path
 
+import dask
 import distributed
 import logs
-from harness import Row, regretless
+from harness import Row, peak_megabytes, regretless
 
 
 def tune(folder, rows, groups, *flags):
@@ -19,14 +19,11 @@ def tune(folder, rows, groups, *flags):
     )
 
 
-def peak_megabytes():
-    """Of this process alone: `getrusage` would start at the peak of its parent."""
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
-
-
 def on_dask(folder, rows):
     options = {"threads_per_worker": 1, "memory_limit": "1.6GB", "dashboard_address": None}
-    with distributed.Client(n_workers=2, **options) as client:
+    # A small server does the forking, for peak_megabytes.
+    forking = {"distributed.worker.multiprocessing-method": "forkserver"}
+    with dask.config.set(forking), distributed.Client(n_workers=2, **options) as client:
         took, own = tune(folder, rows, 1000, "--scheduler", client.scheduler.address)
         workers = client.run(peak_megabytes).values()
     detail = f"{took:.0f} s; the command {own:,.0f} MB, the larger worker {max(workers):,.0f}"

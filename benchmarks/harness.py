@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -56,9 +57,14 @@ def worst_tenth(regrets):
     return sum(worst) / len(worst)
 
 
+def peak_megabytes(who=resource.RUSAGE_SELF):
+    """Linux starts a child's peak at its parent's, so call this in the child of a small process."""
+    return resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
 def process(*arguments, **environment):
     """Run Python with these arguments; return its seconds and its peak megabytes."""
-    # Linux starts a child's peak at its parent's, so a small process stands in between.
+    # A small process stands in between, for peak_megabytes.
     command = [sys.executable, __file__, *map(str, arguments)]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
@@ -71,9 +77,6 @@ def regretless(*arguments, **environment):
 
 
 if __name__ == "__main__":
-    import resource
-
     began = time.perf_counter()
     subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(time.perf_counter() - began, peak / (1e6 if sys.platform == "darwin" else 1e3))
+    print(time.perf_counter() - began, peak_megabytes(resource.RUSAGE_CHILDREN))
