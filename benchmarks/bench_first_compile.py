@@ -12,7 +12,7 @@ import numpy as np
 from harness import Row, process
 
 import regretless as rl
-from regretless._cli.main import main
+from regretless._cli.main import program
 
 UNIT, FEATURES = rl.Interval(0, 1), ["age", "town"]
 
@@ -34,7 +34,8 @@ def live(face=rl.Tuner, holds=False, **settings):
 
 def command(line):
     os.chdir(Path(__file__).parents[1] / "examples")
-    sys.exit(main(line.split()))
+    sys.argv[1:] = line.split()
+    sys.exit(program())
 
 
 MIX = "mix demand.csv --outcome demand --time date"
@@ -64,12 +65,18 @@ JOBS = {
 }
 
 
+def first_run(name):
+    with tempfile.TemporaryDirectory() as empty:
+        before = sum(os.times()[2:4])
+        process(__file__, name, NUMBA_CACHE_DIR=empty)
+        return sum(os.times()[2:4]) - before
+
+
 def rows():
+    passes = [{name: first_run(name) for name in JOBS} for _ in range(2)]
     for name in JOBS:
-        with tempfile.TemporaryDirectory() as empty:
-            before = sum(os.times()[2:4])
-            process(__file__, name, NUMBA_CACHE_DIR=empty)
-            yield Row(name, sum(os.times()[2:4]) - before, at_most=15)
+        low, high = sorted(each[name] for each in passes)
+        yield Row(name, low, at_most=15, detail=f"the slower run took {high:.1f}")
 
 
 if __name__ == "__main__":

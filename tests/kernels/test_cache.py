@@ -40,7 +40,7 @@ def test_a_change_in_any_file_that_a_kernel_uses_takes_effect(tmp_path):
     assert result_and_loads("_called.py", "", "") == [b"4", b"1"]
     assert result_and_loads("_called.py", "x + STEP", "x + 2 * STEP") == [b"6", b"0"]
     assert result_and_loads("_constant.py", "1", "5") == [b"22", b"0"]
-    assert len(list(Path(tmp_path / "kept").rglob("*.nbc"))) == 2  # older builds' code is gone
+    assert len(list(Path(tmp_path / "kept").rglob("*.nbc"))) == 1  # older builds' code is gone
 
 
 def test_loading_compiled_code_imports_no_scipy():

@@ -25,6 +25,7 @@ from regretless._cli.flags import (
 from regretless._cli.logs import column_list
 from regretless._cli.paths import check_outputs
 from regretless._errors import InputError
+from regretless._garbage import uncollected
 from regretless._pages.text import counted, shortest
 
 Result = TypeVar("Result")
@@ -161,12 +162,9 @@ Id = Annotated[int, typer.Argument(metavar="ID", help="The id that ask printed."
 def _briefly() -> Iterator[None]:
     """For a command that is nearly all imports, whose objects it would be a waste to collect."""
     atexit.register(gc.freeze)
-    gc.disable()
-    try:
+    with uncollected():
         yield
-    finally:
         gc.freeze()
-        gc.enable()
         gc.unfreeze()  # they now count as old
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from regretless._forecast.records import Record, record
 from regretless._forecast.tracking import SCALE, absorb, blend, clip, follow, mlpol, reweigh
-from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 
 _LAGS = 8
 _TERMS = 16  # the lags, two means, a constant, the forecast's height and its change, the seasons
@@ -45,13 +45,13 @@ def start_centre(centre: Record) -> None:
     centre["covariance"] = np.tile(_PRIOR * np.eye(_TERMS), (2, 1))
 
 
-@inner_kernel
+@borrowing_kernel
 def _standard(scale: Record, value: float, limit: float) -> float:
     """The value in mean sizes of its kind, clipped."""
     return clip(value / scale.mean, limit) if scale.mean > 0 else 0.0
 
 
-@inner_kernel
+@borrowing_kernel
 def foretell(centre: Record, point: float, note: Record) -> None:
     """Fill in the next row's ``CENTRE_NOTE``. Its ``shift`` is the error to expect."""
     row, terms, guesses = int(centre.rows), note.terms, note.guesses
@@ -88,7 +88,7 @@ def foretell(centre: Record, point: float, note: Record) -> None:
     note.shift = blend(centre.rule, guesses)
 
 
-@inner_kernel
+@borrowing_kernel
 def _regress(centre: Record, m: int, note: Record, target: float) -> float:
     """One Kalman step of regression m, with Huber's weight. Return its error."""
     terms, gain, covariance = note.terms, centre.gain, centre.covariance
@@ -116,7 +116,7 @@ def _regress(centre: Record, m: int, note: Record, target: float) -> float:
     return error
 
 
-@inner_kernel
+@borrowing_kernel
 def _listen(centre: Record, note: Record, shock: float) -> None:
     """Add to the autocovariance of what the regression misses without its seasons."""
     slot, echoes, shocks = int(note.row) % _RING, centre.echoes, centre.shocks
@@ -142,7 +142,7 @@ def _listen(centre: Record, note: Record, shock: float) -> None:
     centre.power = 0.99 * centre.power + 1e-9
 
 
-@inner_kernel
+@borrowing_kernel
 def observe(centre: Record, note: Record, error: float) -> None:
     """Learn the error of the row that ``foretell`` made this note for."""
     centre.learned += 1

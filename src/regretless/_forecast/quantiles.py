@@ -44,7 +44,6 @@ from regretless._forecast.tracking import (
     reweigh,
     window_quantile,
 )
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._kernels.turns import in_turns
 from regretless._types import Floats, Ints
@@ -106,23 +105,23 @@ def note_size(levels: int) -> int:
     return _NOTE_HEAD + levels * _NOTE_EACH
 
 
-@inner_kernel
+@borrowing_kernel
 def _level(state: Floats, j: int) -> Record:
     return record_at(state, _HEAD + j * _EACH, _LEVEL)
 
 
-@inner_kernel
+@borrowing_kernel
 def _level_note(note: Floats, j: int) -> Record:
     return record_at(note, _NOTE_HEAD + j * _NOTE_EACH, _LEVEL_NOTE)
 
 
-@inner_kernel
+@borrowing_kernel
 def _held_gap(shared: Record, row: Record) -> float:
     """How many rows this one lies past the latest outcome, up to twice the usual number."""
     return min(row.gap, 2 * shared.usual_gap) if shared.usual_gap > 0 else row.gap  # type: ignore[no-any-return]
 
 
-@inner_kernel
+@borrowing_kernel
 def _advise(shared: Record, level: Record, row: Record, relative: float, advice: Floats) -> None:
     """Each expert's quantile of the error."""
     slow, height, upper = shared.misses.mean, row.height, int(level.level >= 0.5)
@@ -145,7 +144,7 @@ def _advise(shared: Record, level: Record, row: Record, relative: float, advice:
     advice[_WINDOW] = clip(usual, 30 * shared.centre.errors.typical)
 
 
-@inner_kernel
+@borrowing_kernel
 def _uncross(values: Floats) -> None:
     """Project onto ascending sequences, by pooling adjacent violators."""
     for last in range(1, len(values)):
@@ -189,7 +188,7 @@ def forecast(state: Floats, point: float, note: Floats, quantiles: Floats) -> fl
     return min(max(point + fresh * row.shift, shared.low), shared.high)  # type: ignore[no-any-return]
 
 
-@inner_kernel
+@borrowing_kernel
 def _correct(level: Record, given: float, outcome: float, gain: float) -> None:
     """Move ``theta`` by the gradient of the pinball loss at the quantile that was given."""
     up, down = gain * level.level, gain * (level.level - 1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regretless._forecast.records import Record, record
-from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats
 
 SCALE = record(mean=1, count=1, typical=1, nonzero=1, large=1, small=1, peak=1)
@@ -20,12 +20,12 @@ _SMALL_RUN = 6
 _NOTHING = 1e-190  # the largest input divided by a scale must fit a double
 
 
-@inner_kernel
+@borrowing_kernel
 def clip(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
 
 
-@inner_kernel
+@borrowing_kernel
 def absorb(scale: Record, value: float) -> float:
     """Update a ``SCALE``, and return the value, clipped if it is far out of line.
 
@@ -55,14 +55,14 @@ def absorb(scale: Record, value: float) -> float:
     return size if value > 0 else -size
 
 
-@inner_kernel
+@borrowing_kernel
 def follow(mean: float, value: float, rate: float, scale: Record) -> float:
     """An exponentially weighted mean of what ``absorb`` returned, which a reset also reaches."""
     mean += max(rate, 1 / scale.count) * (value - mean)
     return clip(mean, _LARGE * scale.typical) if abs(mean) > _NOTHING else 0.0
 
 
-@inner_kernel
+@borrowing_kernel
 def _rank(ordered: Floats, length: int, value: float) -> int:
     """How many of the first ``length`` are below the value."""
     low = 0
@@ -73,7 +73,7 @@ def _rank(ordered: Floats, length: int, value: float) -> int:
     return low
 
 
-@inner_kernel
+@borrowing_kernel
 def remember(window: Record, value: float) -> None:
     """Put a value into a ``WINDOW``, in place of the oldest if it is full."""
     ordered, count = window.ordered, int(window.count)
@@ -88,7 +88,7 @@ def remember(window: Record, value: float) -> None:
     window.count += 1
 
 
-@inner_kernel
+@borrowing_kernel
 def window_quantile(window: Record, level: float) -> float:
     """The quantile of a ``WINDOW``, at rank level (n + 1) as in conformal prediction."""
     last = max(min(int(window.count), WINDOW_LENGTH) - 1, 0)
@@ -102,7 +102,7 @@ def mlpol(experts: int) -> np.dtype[np.void]:
     return record(widest=1, total=1, regrets=experts, squares=experts, weights=experts)
 
 
-@inner_kernel
+@borrowing_kernel
 def blend(rule: Record, advice: Floats) -> float:
     """The weighted mean of the advice."""
     total, weights = 0.0, rule.weights
@@ -111,7 +111,7 @@ def blend(rule: Record, advice: Floats) -> float:
     return total / (rule.total if rule.total > 0 else len(advice))
 
 
-@inner_kernel
+@borrowing_kernel
 def reweigh(rule: Record, advice: Floats, blended: float, slope: float, keep: float) -> None:
     """MLpol's step, for a loss with this ``slope`` at the blend. It keeps a share of the past."""
     regrets, squares, weights = rule.regrets, rule.squares, rule.weights

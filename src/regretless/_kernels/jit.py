@@ -4,21 +4,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
 
 from regretless._kernels.cache import cache_for
+from regretless._kernels.linking import Kernel
 from regretless._types import Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _compiled(function: _Function, fastmath: set[str] | bool, counted: bool = True) -> _Function:
-    # Results must not depend on which kernel was compiled or loaded first. So fastmath is always
-    # set, as it would be inherited from a caller; and calls are inlined, as each caller would hold
-    # its own differently optimised copy, of which the first to be loaded serves all.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "forceinline": True}
-    # No kernel is called from C, and the way in from there would be one more inlined copy.
-    dispatcher = njit(function, **options, _nrt=counted, no_cfunc_wrapper=True)
+    # fastmath is always set, as it would be inherited from whichever caller was compiled first.
+    dispatcher = Kernel(function, nogil=True, error_model="numpy", fastmath=fastmath, _nrt=counted)
     dispatcher._cache = cache_for(function)
     return cast(_Function, dispatcher)
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from regretless._core.spaces import Interval
 from regretless._kernels.extremes import larger, smaller
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._learners.matcher import Spread
 from regretless._learners.sketch import TIE, LossSketch
@@ -123,7 +122,7 @@ def _noise_a_round(places: _Places, this: int, that: int) -> float:
     return math.sqrt(apart) if jumpy else apart
 
 
-@inner_kernel
+@borrowing_kernel
 def _jump_at(targets: Floats, curve: Floats, best: int) -> float:
     """How far the curve rises within one double of its best target."""
     rise = 0.0

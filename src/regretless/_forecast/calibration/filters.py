@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from regretless._forecast.records import Record, record
-from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats
 
 # Each lasting term's prior variance. The wide prior is for an input squeezed into a narrow range.
@@ -48,7 +48,7 @@ def start_bank(bank: Record) -> None:
         bank["covariance"][:, k] = np.diag(prior).ravel()
 
 
-@inner_kernel
+@borrowing_kernel
 def _fade(terms: Floats, rows: float) -> None:
     """Set the first term to the share of each fading offset that is left after so many rows."""
     for life in range(len(_LIVES)):
@@ -57,7 +57,7 @@ def _fade(terms: Floats, rows: float) -> None:
             terms[0, 3 * life + k] = left
 
 
-@inner_kernel
+@borrowing_kernel
 def estimate(bank: Record, logit: float, row: float) -> None:
     """Put each filter's probability for this row in ``chances``."""
     terms, gains, logits, shrinks = bank.terms, bank.gains, bank.logits, bank.shrinks
@@ -82,7 +82,7 @@ def estimate(bank: Record, logit: float, row: float) -> None:
         bank.chances[k] = 1 / (1 + math.exp(-logits[k]))
 
 
-@inner_kernel
+@borrowing_kernel
 def _advance(bank: Record, rows: float) -> None:
     """Let the offsets fade and the other terms drift."""
     left, covariance = bank.terms, bank.covariance
@@ -99,7 +99,7 @@ def _advance(bank: Record, rows: float) -> None:
             )
 
 
-@inner_kernel
+@borrowing_kernel
 def correct(bank: Record, logit: float, row: float, label: float) -> None:
     """Learn a row's label. It may be older than the latest that is known."""
     if row > bank.known_row:

@@ -10,7 +10,6 @@ import numpy as np
 
 from regretless._forecast.calibration.filters import BANK, FILTERS, correct, estimate, start_bank
 from regretless._forecast.records import Record, record, record_at
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats, Ints
 
@@ -46,23 +45,23 @@ def start() -> Floats:
     return doubles
 
 
-@inner_kernel
+@borrowing_kernel
 def _logistic(logit: float) -> float:
     return 1 / (1 + math.exp(-min(max(logit, -30.0), 30.0)))
 
 
-@inner_kernel
+@borrowing_kernel
 def _away(probability: float, margin: float) -> float:
     """The probability, held this far from 0 and 1."""
     return min(max(probability, margin), 1 - margin)
 
 
-@inner_kernel
+@borrowing_kernel
 def _chance_of(label: float, probability: float) -> float:
     return probability if label > 0 else 1 - probability
 
 
-@inner_kernel
+@borrowing_kernel
 def _tempered_logit(probability: float) -> float:
     """The logit, which past ``_FAR`` grows only as its logarithm: it keeps the order of rows."""
     held = _away(probability, _ROUNDING)
@@ -71,7 +70,7 @@ def _tempered_logit(probability: float) -> float:
     return math.copysign(_FAR + math.log1p(past), logit) if past > 0 else logit
 
 
-@inner_kernel
+@borrowing_kernel
 def _defend(state: Record, note: Record) -> None:
     """Solve x = logit + excess(x) / stiffness, where ``excess`` is linear between the hats."""
     logit, excess = math.log(note.mixed / (1 - note.mixed)), state.excess
@@ -94,7 +93,7 @@ def _defend(state: Record, note: Record) -> None:
     note.defended = _logistic(_FIRST_HAT + _SPACING * place)
 
 
-@inner_kernel
+@borrowing_kernel
 def _gain(note: Record, label: float) -> float:
     """The log loss that the answer saves on the input's, by the less favourable way of scoring."""
     given, answer = _chance_of(label, note.given), _chance_of(label, note.answer)

@@ -34,7 +34,6 @@ from regretless._forecast.mixing.scoring import (
 )
 from regretless._forecast.mixing.screening import admit
 from regretless._forecast.records import Record, record, record_at
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats, Ints
 
@@ -155,7 +154,7 @@ def blend(memory: Floats, block: Floats, forecasts: Floats, steps: Ints, unseen:
     return float(rows.predictions[0])
 
 
-@inner_kernel
+@borrowing_kernel
 def _read(rows: Rows, t: int, work: _Work) -> _Row:
     low, high = math.inf, -math.inf
     for i in range(len(work.cells)):
@@ -165,7 +164,7 @@ def _read(rows: Rows, t: int, work: _Work) -> _Row:
     return _Row(t, slot_of(t, len(rows.notes)), low, high)
 
 
-@inner_kernel
+@borrowing_kernel
 def _weigh_experts(state: BlendState, tally: Record, notes: Floats, row: _Row, work: _Work) -> None:
     """Note each member's weights and forecast."""
     n, slot, awake = len(work.cells), row.slot, work.awake
@@ -185,7 +184,7 @@ def _weigh_experts(state: BlendState, tally: Record, notes: Floats, row: _Row, w
         _note_forecast(notes, row, k, work.cells, 1 / total)
 
 
-@inner_kernel
+@borrowing_kernel
 def _note_forecast(notes: Floats, row: _Row, k: int, cells: Floats, scale: float) -> None:
     """Scale member k's weights, and note the mean of ``cells`` under them."""
     mean = 0.0
@@ -195,7 +194,7 @@ def _note_forecast(notes: Floats, row: _Row, k: int, cells: Floats, scale: float
     notes[row.slot, k, len(cells) + FORECAST] = min(max(mean, row.low), row.high)
 
 
-@inner_kernel
+@borrowing_kernel
 def _propose(state: BlendState, tally: Record, notes: Floats, row: _Row, work: _Work) -> float:
     """Share the proposal among the members, and return how far it is from MLpol's forecast."""
     n, members, shares = len(work.cells), work.members, work.shares
@@ -209,7 +208,7 @@ def _propose(state: BlendState, tally: Record, notes: Floats, row: _Row, work: _
     return _move(notes, row.slot, work)
 
 
-@inner_kernel
+@borrowing_kernel
 def _move(notes: Floats, slot: int, work: _Work) -> float:
     n = len(work.cells)
     base, move = notes[slot, 0, n + FORECAST], 0.0
@@ -218,7 +217,7 @@ def _move(notes: Floats, slot: int, work: _Work) -> float:
     return float(move)
 
 
-@inner_kernel
+@borrowing_kernel
 def _predict(
     feedback: Feedback, tally: Record, rows: Rows, row: _Row, work: _Work, move: float
 ) -> None:
@@ -245,7 +244,7 @@ def _predict(
         rows.weights[row.t, i] = weight
 
 
-@inner_kernel
+@borrowing_kernel
 def _learn(
     state: BlendState, tally: Record, feedback: Feedback, rows: Rows, row: _Row, work: _Work
 ) -> bool:
@@ -276,13 +275,13 @@ def _learn(
     return row.high != row.low
 
 
-@inner_kernel
+@borrowing_kernel
 def _tangent(feedback: Feedback, row: _Row, forecast: float, outcome: float) -> float:
     rise = slope(feedback.kind, feedback.level, forecast, outcome)
     return eased(rise, row.high - row.low, feedback.widest) if feedback.kind == LOG else rise
 
 
-@inner_kernel
+@borrowing_kernel
 def _expert_regrets(
     feedback: Feedback, row: _Row, work: _Work, forecast: float, outcome: float
 ) -> None:
@@ -298,7 +297,7 @@ def _expert_regrets(
             work.new[i] = work.awake[i] * (own - value(kind, level, cells[i], outcome))
 
 
-@inner_kernel
+@borrowing_kernel
 def _add_regrets(
     state: BlendState, tally: Record, k: int, keep: float, new: Floats, n: int
 ) -> None:
@@ -314,7 +313,7 @@ def _add_regrets(
     tally.peaks[k] = peak
 
 
-@inner_kernel
+@borrowing_kernel
 def _settle(feedback: Feedback, tally: Record, base: float, played: float, outcome: float) -> None:
     """Credit the budget with MLpol's loss and the allowance, and charge it the mix's own."""
     kind, level = feedback.kind, feedback.level
@@ -323,7 +322,7 @@ def _settle(feedback: Feedback, tally: Record, base: float, played: float, outco
     tally.extreme = max(tally.extreme, severity(kind, base, outcome))
 
 
-@inner_kernel
+@borrowing_kernel
 def _refit(
     state: BlendState,
     tally: Record,
@@ -347,7 +346,7 @@ def _refit(
         _descend(state, 1, ridge)
 
 
-@inner_kernel
+@borrowing_kernel
 def _descend(state: BlendState, k: int, ridge: float) -> None:
     """Lower w'(G + ridge)w by moving weight within the steepest pair. ``pulls`` is G w."""
     grams, fits, pulls = state.grams, state.fits, state.pulls
@@ -372,14 +371,14 @@ def _descend(state: BlendState, k: int, ridge: float) -> None:
         pulls[k, i] += moved * (_gram(grams, taker, i, k) - _gram(grams, giver, i, k))
 
 
-@inner_kernel
+@borrowing_kernel
 def _gram(grams: Floats, i: int, j: int, k: int) -> float:
     width, two = unsigned(grams.shape[1]), unsigned(2)
     place = max(i * width + two * j, j * width + two * i)  # the later is in the lower triangle
     return float(grams.flat[place + unsigned(k)])
 
 
-@inner_kernel
+@borrowing_kernel
 def _add_errors(state: BlendState, errors: Floats, curvature: float) -> tuple[float, float]:
     """Add a row to both fits, and return the residual w'G w of each."""
     grams, fits, pulls = state.grams, state.fits, state.pulls

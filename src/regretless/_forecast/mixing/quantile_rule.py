@@ -14,7 +14,6 @@ from regretless._forecast import quantiles as tracker
 from regretless._forecast.mixing.rows import QuantileRows, Rows
 from regretless._forecast.records import Record, record, record_at
 from regretless._forecast.tracking import SCALE, absorb, clip
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._kernels.turns import in_turns
 from regretless._types import Floats, Ints
@@ -131,30 +130,30 @@ def _run(
                 _rate_skill(tallies, sums, row, outcomes[t])
 
 
-@inner_kernel
+@borrowing_kernel
 def _level(tallies: Floats, j: int) -> Record:
     return record_at(tallies, _FIRST + j * _EACH, _LEVEL)
 
 
-@inner_kernel
+@borrowing_kernel
 def _note(row: _Row, j: int) -> Record:
     return record_at(row.note, j * _NOTE_EACH, _NOTE)
 
 
-@inner_kernel
+@borrowing_kernel
 def _cell(row: _Row, i: int, j: int) -> float:
     """Expert i's forecast for level j; NaN if it sleeps."""
     point: float = row.points[i]
     return row.cells[i, j] if row.own and not math.isnan(point) else point
 
 
-@inner_kernel
+@borrowing_kernel
 def _tamed(row: _Row, i: int, j: int) -> float:
     cell, note = _cell(row, i, j), _note(row, j)
     return float(note.least if cell < note.least else note.most if cell > note.most else cell)
 
 
-@inner_kernel
+@borrowing_kernel
 def _note_limits(row: _Row, j: int, scale: float) -> None:
     """The screen sees only the experts' medians, so a wild quantile is drawn in here."""
     nearest, note = math.inf, _note(row, j)
@@ -165,7 +164,7 @@ def _note_limits(row: _Row, j: int, scale: float) -> None:
     note.least, note.most = row.point - reach, row.point + reach
 
 
-@inner_kernel
+@borrowing_kernel
 def _sort(values: Floats, beside: Floats, length: int) -> None:
     """Shell's sort, which needs no memory and is quick on a few values. ``beside`` moves along."""
     gap = length
@@ -179,7 +178,7 @@ def _sort(values: Floats, beside: Floats, length: int) -> None:
             values[place], beside[place] = value, other
 
 
-@inner_kernel
+@borrowing_kernel
 def _weighted_median(ordered: Floats, weights: Floats, length: int, total: float) -> float:
     """Each value stands at the middle of its weight, with straight lines between."""
     rest, i = (total - weights[0]) / 2, 0
@@ -191,14 +190,14 @@ def _weighted_median(ordered: Floats, weights: Floats, length: int, total: float
     return float(ordered[i])
 
 
-@inner_kernel
+@borrowing_kernel
 def _quantile(ordered: Floats, length: int, level: float) -> float:
     place = min(max(level * (length + 1) - 1, 0.0), length - 1)
     below: float = ordered[int(place)]
     return below + (place - int(place)) * float(ordered[min(int(place) + 1, length - 1)] - below)
 
 
-@inner_kernel
+@borrowing_kernel
 def _advise(
     tallies: Floats, sums: Floats, row: _Row, tracked: Floats, centre: float, work: Floats
 ) -> None:
@@ -241,7 +240,7 @@ def _advise(
         advice[_ADJUSTED] = centre + advice[_SKILLED] - middle + _level(tallies, j).offset * spread
 
 
-@inner_kernel
+@borrowing_kernel
 def _blend(tallies: Floats, row: _Row, quantiles: Floats) -> None:
     head, priors = record_at(tallies, 0, _HEAD), _PRIORS[int(row.own)]
     trained = head.learned / (head.learned + _TRAINING) if row.own else 1.0
@@ -260,12 +259,12 @@ def _blend(tallies: Floats, row: _Row, quantiles: Floats) -> None:
         _note(row, j).given = quantiles[j]
 
 
-@inner_kernel
+@borrowing_kernel
 def _slope(level: float, forecast: float, outcome: float) -> float:
     return 1 - level if outcome < forecast else -level if outcome > forecast else 0.0
 
 
-@inner_kernel
+@borrowing_kernel
 def _learn(tallies: Floats, sums: Floats, row: _Row, outcome: float, gaps: Floats) -> None:
     """Regrets count in mean errors. How far a row is shrunk does not depend on its level's hit."""
     head = record_at(tallies, 0, _HEAD)
@@ -299,12 +298,12 @@ def _learn(tallies: Floats, sums: Floats, row: _Row, outcome: float, gaps: Float
         level.correction = clip(level.correction - _CORRECTION_GAIN * rise, _MOST_CORRECTION)
 
 
-@inner_kernel
+@borrowing_kernel
 def _pinball(level: float, forecast: float, outcome: float) -> float:
     return _slope(level, forecast, outcome) * (forecast - outcome)
 
 
-@inner_kernel
+@borrowing_kernel
 def _rate_skill(tallies: Floats, sums: Floats, row: _Row, outcome: float) -> None:
     """Add each expert's loss over all its levels, and the median's over the same levels."""
     losses, whole = record_at(tallies, 0, _HEAD).losses, 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from regretless._forecast.mixing.packing import cube, flag_matrix, flag_vector, matrix, pack, vector
-from regretless._kernels.inner import inner_kernel
+from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Bools, Floats, Ints
 
 SETTINGS, SCREEN, LEARNER = 0, 1, 5
@@ -80,7 +80,7 @@ class Sheet(NamedTuple):
             own[: len(given)] = given
 
 
-@inner_kernel
+@borrowing_kernel
 def rows_in(block: Floats, forecasts: Floats) -> Rows:
     """Only for kernels that count no references: another would release ``forecasts`` twice."""
     return Rows(
@@ -96,7 +96,7 @@ def rows_in(block: Floats, forecasts: Floats) -> Rows:
     )
 
 
-@inner_kernel
+@borrowing_kernel
 def feedback_in(memory: Floats) -> Feedback:
     given = vector(memory, SETTINGS)
     return Feedback(int(given[0]), given[1], given[2] > 0, given[3])
@@ -105,7 +105,7 @@ def feedback_in(memory: Floats) -> Feedback:
 unsigned = cast(Callable[[int], int], np.uint64)  # an index with no check for wrapping round
 
 
-@inner_kernel
+@borrowing_kernel
 def slot_of(t: int, ring: int) -> int:
     """Row t's place in a ring of open rows."""
     return unsigned(t) % unsigned(ring) if ring > 1 else unsigned(0)

@@ -23,7 +23,6 @@ from regretless._forecast.mixing.scoring import combine, eased, slope, value
 from regretless._forecast.mixing.screening import admit
 from regretless._forecast.records import Record, record, record_at
 from regretless._kernels.expert_weights import ERFI, HEDGE, QUANTILE, weigh
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._kernels.matching import MatchState, match_regrets
 from regretless._kernels.sharing import ShareRounds, share_weights
@@ -70,7 +69,7 @@ def welcome(state: RuleState, rule: int, first: int) -> None:
         state.scores[first:] = 0.0
 
 
-@inner_kernel
+@borrowing_kernel
 def _weigh_awake(rule: int, scores: Floats, tally: Record, now: float, p: Floats) -> None:
     """Weights from the ``scores`` of those awake."""
     if rule in (SHARE, SWAP):
@@ -148,7 +147,7 @@ def follow(memory: Floats, block: Floats, forecasts: Floats, steps: Ints, unseen
     return float(rows.predictions[0])
 
 
-@inner_kernel
+@borrowing_kernel
 def _predict(rule: int, scores: Floats, tally: Record, rows: Rows, t: int, work: _Work) -> None:
     forecasts, awake, place = rows.forecasts, 0, 0
     for i in range(len(scores)):
@@ -163,7 +162,7 @@ def _predict(rule: int, scores: Floats, tally: Record, rows: Rows, t: int, work:
     rows.predictions[t] = combine(rows.weights, forecasts, t)
 
 
-@inner_kernel
+@borrowing_kernel
 def _scale_losses(tally: Record, feedback: Feedback, rows: Rows, t: int, work: _Work) -> float:
     """Write row t's ``losses`` less the mix's, and return their spread; NaN if all are equal."""
     kind, level, gradient, widest = feedback
@@ -194,7 +193,7 @@ def _scale_losses(tally: Record, feedback: Feedback, rows: Rows, t: int, work: _
     return (high - low) / unit
 
 
-@inner_kernel
+@borrowing_kernel
 def _learn(rule: int, state: RuleState, tally: Record, work: _Work, spread: float) -> None:
     scores, _, rates, outflow, trend, spreads = state
     rate = math.sqrt(math.log(len(scores)) / max(tally.variance, 1e-300))

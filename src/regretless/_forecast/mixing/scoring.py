@@ -2,7 +2,6 @@
 
 import math
 
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats
 
@@ -13,7 +12,7 @@ WORST_SURPRISE = 1 - math.log(FLOOR)
 _TINY = 1e-100
 
 
-@inner_kernel
+@borrowing_kernel
 def value(kind: int, level: float, forecast: float, outcome: float) -> float:
     """The loss. ``level`` is the pinball's quantile."""
     error = forecast - outcome
@@ -30,12 +29,12 @@ def value(kind: int, level: float, forecast: float, outcome: float) -> float:
     return forecast if kind == LOSSES else -forecast
 
 
-@inner_kernel
+@borrowing_kernel
 def _surprise(chance: float) -> float:
     return 1 - chance / FLOOR - math.log(FLOOR) if chance < FLOOR else -math.log(chance)
 
 
-@inner_kernel
+@borrowing_kernel
 def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     """The loss's derivative in the forecast; 0 at a kink."""
     error = forecast - outcome
@@ -52,13 +51,13 @@ def slope(kind: int, level: float, forecast: float, outcome: float) -> float:
     return math.copysign(1.0 if kind == ABSOLUTE else 1 / outcome, error)
 
 
-@inner_kernel
+@borrowing_kernel
 def eased(rise: float, spread: float, widest: float) -> float:
     """The slope, lessened until its tangent rises at most ``widest`` over the forecasts' spread."""
     return math.copysign(widest / spread, rise) if abs(rise) * spread > widest else rise
 
 
-@inner_kernel
+@borrowing_kernel
 def parabola(
     kind: int, level: float, forecast: float, outcome: float, typical: float
 ) -> tuple[float, float]:
@@ -76,7 +75,7 @@ def parabola(
     return curvature, slope(ABSOLUTE, level, forecast, outcome) * typical
 
 
-@inner_kernel
+@borrowing_kernel
 def exposure(kind: int, level: float, base: float, forecast: float, extreme: float) -> float:
     """The most that ``forecast`` can lose beyond ``base``, whatever the outcome.
 
@@ -94,7 +93,7 @@ def exposure(kind: int, level: float, base: float, forecast: float, extreme: flo
     return move
 
 
-@inner_kernel
+@borrowing_kernel
 def severity(kind: int, base: float, outcome: float) -> float:
     """How hard an outcome can punish a move away from ``base``: see ``exposure``."""
     if kind != PERCENTAGE:

@@ -25,7 +25,6 @@ from regretless._forecast.mixing.rows import (
 )
 from regretless._forecast.mixing.scoring import FLOOR, LOG, LOSSES, PERCENTAGE
 from regretless._forecast.records import Record, record, record_at
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Bools, Floats, Ints
 
@@ -76,18 +75,18 @@ def room_for_findings(n: int) -> Floats:
     return np.empty((4 * WARM_UP * (n + 2), 3))
 
 
-@inner_kernel
+@borrowing_kernel
 def _find(found: Floats, row: float, column: int, value: float) -> None:
     found[0, 0] = line = int(found[0, 0]) + 1
     found[line, 0], found[line, 1], found[line, 2] = row, column, value
 
 
-@inner_kernel
+@borrowing_kernel
 def _limit(tally: Record) -> float:
     return max(_FAR * math.sqrt(tally.square), _RECORD * tally.record)
 
 
-@inner_kernel
+@borrowing_kernel
 def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float]:
     """Row t's forecast nearest the anchor, its least and its greatest."""
     centre, nearest, low, high = math.nan, math.inf, math.inf, -math.inf
@@ -99,25 +98,25 @@ def _span(forecasts: Floats, t: int, anchor: float) -> tuple[float, float, float
     return centre, low, high
 
 
-@inner_kernel
+@borrowing_kernel
 def _count(tally: Record, miss: float) -> None:
     if miss > 0:  # else a spell of exact forecasts would make any error wild
         tally.counted = min(tally.counted + 1, _MEMORY)
         tally.square += (miss * miss - tally.square) / tally.counted
 
 
-@inner_kernel
+@borrowing_kernel
 def _believe(tally: Record, outcome: float, miss: float, worst: float) -> None:
     _count(tally, miss)
     tally.record, tally.anchor, tally.run = max(tally.record, worst), outcome, 0
 
 
-@inner_kernel
+@borrowing_kernel
 def _near_zero(kind: int, outcome: float, low: float, high: float) -> bool:
     return kind == PERCENTAGE and _NEAR_ZERO * abs(outcome) < max(low, -high)
 
 
-@inner_kernel
+@borrowing_kernel
 def _set_aside(
     screen: Screen, cells: Floats, centre: float, aside: Bools, row: float, found: Floats
 ) -> None:
@@ -133,7 +132,7 @@ def _set_aside(
             _find(found, row, i, cells[i])
 
 
-@inner_kernel
+@borrowing_kernel
 def _accuse(
     screen: Screen, cells: Floats, facts: Floats, aside: Bools, limit: float, found: Floats
 ) -> tuple[bool, float]:
@@ -149,7 +148,7 @@ def _accuse(
     return used, worst
 
 
-@inner_kernel
+@borrowing_kernel
 def _judge(
     screen: Screen, kind: int, cells: Floats, facts: Floats, aside: Bools, found: Floats
 ) -> bool:
@@ -195,7 +194,7 @@ def _judge(
     return True
 
 
-@inner_kernel
+@borrowing_kernel
 def _warm_up(screen: Screen, cells: Floats, facts: Floats, errors: Floats) -> bool:
     """Keep an early row. Say whether it is the last, which sets the scale to judge them all by."""
     tally, early = record_at(screen.tallies, 0, TALLY), screen.early
@@ -218,7 +217,7 @@ def _warm_up(screen: Screen, cells: Floats, facts: Floats, errors: Floats) -> bo
     return True
 
 
-@inner_kernel
+@borrowing_kernel
 def _poorest(early: Floats, most: float, errors: Floats) -> float:
     """A large error for the poorest expert that is not stuck and usually errs under ``most``."""
     poorest = 0.0
@@ -234,7 +233,7 @@ def _poorest(early: Floats, most: float, errors: Floats) -> float:
     return poorest
 
 
-@inner_kernel
+@borrowing_kernel
 def _median_row(table: Floats, column: int) -> int:
     median = 0
     for t in range(len(table)):
@@ -282,7 +281,7 @@ def sift(
     return len(steps), forget
 
 
-@inner_kernel
+@borrowing_kernel
 def admit(memory: Floats, kind: int, rows: Rows, step: int) -> bool:
     """Check and screen a step of a table of one row, if that is a quick matter; say if it was."""
     settings, awake = vector(memory, SETTINGS), False
@@ -298,7 +297,7 @@ def admit(memory: Floats, kind: int, rows: Rows, step: int) -> bool:
     )
 
 
-@inner_kernel
+@borrowing_kernel
 def _pass_calm(tally: Record, kind: int, rows: Rows, step: int, facts: Floats) -> bool:
     """Take a step and return True; or, if it needs a closer look, only leave its facts."""
     forecasts, spans, warm = rows.forecasts, rows.spans, tally.seen == WARM_UP

@@ -15,8 +15,7 @@ import math
 
 import numpy as np
 
-from regretless._kernels.inner import inner_kernel
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._types import Floats
 
 COMMON = 0.25  # share of the outcomes that makes one value the blank
@@ -58,7 +57,7 @@ def capped(losses: Floats, offsets: Floats, centre: float, reach: float) -> Floa
     return values
 
 
-@inner_kernel
+@borrowing_kernel
 def _most_common(ordered: Floats) -> float:
     common, most, start = np.nan, max(1.0, COMMON * len(ordered)), 0
     for i in range(1, len(ordered) + 1):

@@ -10,7 +10,6 @@ import math
 
 import numpy as np
 
-from regretless._kernels.inner import inner_kernel
 from regretless._kernels.jit import borrowing_kernel
 from regretless._types import Floats
 
@@ -21,7 +20,7 @@ _STEPS, _MOST_ODDS = 32, 24  # a table of the logistic function is quicker than 
 LOGISTIC = 1 / (1 + np.exp(_MOST_ODDS - np.arange(2 * _MOST_ODDS * _STEPS + 2)[None] / _STEPS))
 
 
-@inner_kernel
+@borrowing_kernel
 def warp(move: float, bend: float) -> tuple[float, float]:
     """The action u is read on the curve at ``0.5 + rate * (u - 0.5) - offset``."""
     power = min(max(-bend * move, -2.0), 2.0)

@@ -6,8 +6,7 @@ along each axis in turn is a run of keys. Cell k runs from ``starts[k]`` up to `
 
 import numpy as np
 
-from regretless._kernels.inner import inner_kernel
-from regretless._kernels.jit import kernel
+from regretless._kernels.jit import borrowing_kernel, kernel
 from regretless._types import Floats, Ints
 
 BITS = 12  # of each coordinate
@@ -19,7 +18,7 @@ def first_starts(axes: int) -> Ints:
     return starts
 
 
-@inner_kernel
+@borrowing_kernel
 def _key(points: Floats, i: int) -> int:
     if points.shape[1] == 1:
         return int(min(int(points[i, 0] * 2**BITS), 2**BITS - 1))

@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from regretless._kernels.inner import inner_kernel
-from regretless._kernels.jit import kernel, vector_kernel
+from regretless._kernels.jit import borrowing_kernel, kernel, vector_kernel
 from regretless._types import Floats
 
 LENGTH, LENGTH_DOUBT = 0.22, 0.8  # the prior of a length, for each dimension, and of its logarithm
@@ -43,7 +42,7 @@ def _covariance(a: Floats, b: Floats, settings: Floats, lower: np.bool_) -> Floa
     return out
 
 
-@inner_kernel
+@borrowing_kernel
 def _factor(matrix: Floats, floor: float) -> None:
     """Add ``floor`` to the diagonal, and overwrite the lower triangle with its Cholesky factor."""
     for j in range(len(matrix)):
@@ -53,7 +52,7 @@ def _factor(matrix: Floats, floor: float) -> None:
             matrix[i, j] = (matrix[i, j] - _dot(matrix, i, matrix, j, j)) / pivot
 
 
-@inner_kernel
+@borrowing_kernel
 def _whiten(factor: Floats, rows: Floats) -> None:
     """Overwrite each row r with the solution of ``factor @ x = r``."""
     for j in range(len(factor)):
