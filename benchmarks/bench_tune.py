@@ -1,6 +1,7 @@
 """`regretless tune price` as a whole process, on generated files of distinct values. The peer is a
 DuckDB process on one thread that finds only the best fixed price, and ignores groups. Ours also
-learns online, measures three regrets and recommends a price. The goals are 4 and, in groups, 8."""
+learns online, measures three regrets and recommends a price. The two take three turns. The goals
+are 4 and, in groups, 8."""
 
 import tempfile
 from pathlib import Path
@@ -17,7 +18,8 @@ def tune(path, *flags, repeats=1):
 
 
 def beside_duckdb(name, path, target, *flags):
-    ours, peer = tune(path, *flags, repeats=2)[0], logs.duckdb_seconds(path)
+    turns = [(tune(path, *flags)[0], logs.duckdb_seconds(path)) for _ in range(3)]
+    ours, peer = np.min(turns, axis=0)
     detail = f"{ours:.2f} against {peer:.2f} s"
     return Row(f"{name}: times DuckDB's time", ours / peer, at_most=target, detail=detail)
 

@@ -23,4 +23,4 @@ def write(path, rows, groups=1):
 
 def duckdb_seconds(path):
     """Of a process that finds only the best fixed price, for all rows together."""
-    return min(process("-c", BEST_PRICE, path)[0] for _ in range(3))
+    return process("-c", BEST_PRICE, path)[0]

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regretless._kernels.exponential import exp
-from regretless._kernels.stationary import balance, eliminate, flows
+from regretless._kernels.stationary import UNKNOWN, balance, eliminate, flows
 
 
 def by_elimination(rates):
     p = np.empty(len(rates))
-    eliminate(np.array(rates, float), p)
+    eliminate(np.array(rates, float), None, p)
     return p
 
 
@@ -18,8 +18,8 @@ def by_iteration(rates, tolerance=1e-12):
     rates = np.array(rates, float)
     n, scale = len(rates), rates.max() or 1.0
     p, inflow, outflow = np.full(n, 1 / n), np.empty(n), np.empty(n)
-    flows(rates, p, inflow, outflow)
-    balance(rates, p, inflow, outflow, tolerance * scale, 1e-3 * scale, 0.0)
+    flows(rates, None, p, inflow, outflow)
+    balance(rates, None, p, inflow, outflow, tolerance * scale, 1e-3 * scale, 0.0)
     return p
 
 
@@ -70,3 +70,15 @@ def test_the_vectorised_exponential():
     xs = np.append(np.random.default_rng(0).uniform(-699, 700, 5000), [0, 1e-20, -1e-9])
     np.testing.assert_allclose([exp(x) for x in xs], np.exp(xs), rtol=2e-13)
     assert exp(-701.0) == exp(-1e300) == 0
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_trend_counts_as_part_of_the_rates_and_wakes_states_with_no_mass(seed):
+    rng = np.random.default_rng(seed)
+    rates, trend = rng.normal(size=(9, 9)) * (1 - np.eye(9)), rng.normal(size=9)
+    p, inflow, outflow = np.eye(9)[0].copy(), np.empty(9), np.empty(9)
+    flows(rates, trend, p, inflow, outflow)
+    outflow[1:] = UNKNOWN
+    balance(rates, trend, p, inflow, outflow, 1e-12, 1e-3, 0.0)
+    assert p.sum() == pytest.approx(1)
+    assert oracles.imbalance(np.maximum(rates + trend[:, None] - trend, 0), p) <= 1e-11

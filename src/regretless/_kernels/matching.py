@@ -7,7 +7,7 @@ import numpy as np
 
 from regretless._kernels.extremes import larger, smaller
 from regretless._kernels.jit import scratch, vector_kernel
-from regretless._kernels.stationary import balance
+from regretless._kernels.stationary import UNKNOWN, balance
 from regretless._types import Floats, Ints
 
 MEAN, LARGEST, COUNT, SQUARES = range(4)
@@ -27,9 +27,8 @@ _LEAD = 0.02  # in mean spreads, times t^(1/4)
 class MatchState(NamedTuple):
     """What regret matching carries from round to round. The kernel changes the arrays in place.
 
-    ``rates[i, j]`` is the sum of p[i] (loss[i] - loss[j]), plus trend[i] - trend[j]. ``trend`` is
-    what each action would lose in ``foresight`` rounds like the last few. ``outflow`` holds the row
-    sums of the positive rates.
+    ``rates[i, j]`` is the sum of p[i] (loss[i] - loss[j]). ``trend`` is what each action would lose
+    in ``foresight`` rounds like the last few. It and ``outflow`` are as in ``stationary``.
     """
 
     rates: Floats
@@ -167,9 +166,8 @@ def _learn(state: MatchState, block: Floats) -> None:
     rates, outflow, p, trend, spreads, foresight = state
     n = len(p)
     apart = (n + 71) // 8 * 8
-    room = scratch(4 * apart)
-    inflow, loss, shift = room[:n], room[apart : apart + n], room[2 * apart : 2 * apart + n]
-    spare = room[3 * apart : 3 * apart + n]
+    room = scratch(3 * apart)
+    inflow, loss, spare = room[:n], room[apart : apart + n], room[2 * apart : 2 * apart + n]
     ahead = min(foresight, spreads[COUNT]) / block[n + _LENGTH]
     pace = 1 - (1 - 1 / min(_TREND_ROUNDS, spreads[COUNT])) ** block[n + _LENGTH]
     for j in range(n):
@@ -177,12 +175,12 @@ def _learn(state: MatchState, block: Floats) -> None:
     for j in range(n + _ALLOWED):
         block[j] = 0.0
     for j in range(n):
-        shift[j] = pace * (ahead * loss[j] - trend[j])
-        trend[j] += shift[j]
+        trend[j] += pace * (ahead * loss[j] - trend[j])
     # Two rows at a time share the loads; an odd one out is paired with a spare row.
     waiting = -1
     for k in range(n + 1):
-        if k < n and p[k] == 0.0 and foresight == 0.0:
+        if k < n and p[k] == 0.0:
+            outflow[k] = UNKNOWN if foresight else outflow[k]
             continue
         if waiting < 0:
             waiting = k
@@ -190,16 +188,17 @@ def _learn(state: MatchState, block: Floats) -> None:
         i, waiting = waiting, -1
         mass, row = p[i], rates[i]
         other_mass, other_row, last = (p[k], rates[k], k) if k < n else (0.0, spare, i)
-        own, other_own = mass * loss[i] + shift[i], other_mass * loss[last] + shift[last]
+        own, other_own = mass * loss[i], other_mass * loss[last]
+        lift, other_lift = trend[i], trend[last]
         leaving = other_leaving = 0.0
         for j in range(n):
-            rate = row[j] + (own - (mass * loss[j] + shift[j]))
-            other = other_row[j] + (other_own - (other_mass * loss[j] + shift[j]))
+            rate = row[j] + (own - mass * loss[j])
+            other = other_row[j] + (other_own - other_mass * loss[j])
             row[j], other_row[j] = rate, other
-            rate, other = max(rate, 0.0), max(other, 0.0)
+            rate, other = max(rate + lift - trend[j], 0.0), max(other + other_lift - trend[j], 0.0)
             leaving += rate
             other_leaving += other
             inflow[j] += mass * rate + other_mass * other
         outflow[last] = other_leaving
         outflow[i] = leaving
-    balance(rates, p, inflow, outflow, spreads[MEAN], DAMPING * spreads[MEAN], NEGLIGIBLE)
+    balance(rates, trend, p, inflow, outflow, spreads[MEAN], DAMPING * spreads[MEAN], NEGLIGIBLE)

@@ -7,6 +7,7 @@ the first, so that which side owns a breakpoint is already settled. The piece th
 
 import numpy as np
 
+from regretless._kernels.doubles import double_before
 from regretless._kernels.jit import kernel
 from regretless._types import Floats, Ints
 
@@ -67,7 +68,7 @@ def extremes(
         least[t], most[t] = np.inf, -np.inf
         left = lo
         for k in range(offsets[t], offsets[t + 1] + 1):
-            right = hi if k == offsets[t + 1] else min(hi, np.nextafter(starts[k], -np.inf))
+            right = hi if k == offsets[t + 1] else min(hi, double_before(starts[k]))
             if left <= right:
                 at_left = values[k + t] + slopes[k + t] * left
                 at_right = values[k + t] + slopes[k + t] * right
@@ -75,6 +76,25 @@ def extremes(
                 most[t] = max(most[t], at_left, at_right)
                 left = starts[k] if k < offsets[t + 1] else left
     return least, most
+
+
+@kernel
+def taken(
+    offsets: Ints, starts: Floats, values: Floats, slopes: Floats, rounds: Ints
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The same four arrays, for these rounds alone."""
+    ends = np.zeros(len(rounds) + 1, np.int64)
+    for r, t in enumerate(rounds):
+        ends[r + 1] = ends[r] + offsets[t + 1] - offsets[t]
+    size = ends[-1] + len(rounds)
+    new_starts, new_values, new_slopes = np.empty(ends[-1]), np.empty(size), np.empty(size)
+    for r, t in enumerate(rounds):
+        shift = offsets[t] - ends[r]
+        for k in range(ends[r], ends[r + 1] + 1):
+            new_values[k + r], new_slopes[k + r] = values[k + shift + t], slopes[k + shift + t]
+            if k < ends[r + 1]:
+                new_starts[k] = starts[k + shift]
+    return ends, new_starts, new_values, new_slopes
 
 
 @kernel

@@ -179,7 +179,7 @@ def _solve(rates: Floats, log_scales: Floats, sizes: Floats, p: Floats, true_zer
         for i in range(n):
             underflowed |= not true_zeros and _least(rates[i]) < _SMALLEST
             rates[i, i] = 0.0
-        eliminate(rates, flow)
+        eliminate(rates, None, flow)
         if underflowed:
             # The lost rates, each below 1e-300, move the flow by at most their sum times the mean
             # wait for a state of our choice. That wait is at most n / reach steps.

@@ -7,12 +7,19 @@ can be used as it is, and the diagonal must not be positive. ``p`` is stationary
 
 The *imbalance* is the sum over j of the absolute differences. It is all that a regret proof needs
 to be small: a round adds at most imbalance * (spread of the losses) / 2 to the potential's drift.
+
+A *trend*, unless it is None, adds trend[i] - trend[j] to ``rates[i, j]``. It is kept apart, so that
+when it changes the rows with no mass need no work.
 """
 
 import numpy as np
 
+from regretless._kernels.extremes import larger
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats
+
+UNKNOWN = -1.0
+"""In place of the outflow of a state with no mass. It is found if any mass arrives."""
 
 _PLAIN_SWEEPS = 6
 _SMALL_CHANGE = 0.25  # a state that would move less, and is within its share of tolerance, stays
@@ -20,7 +27,7 @@ _SHORT_STEP = 0.75  # full steps can circle for ever on a periodic chain; shorte
 
 
 @kernel
-def eliminate(rates: Floats, p: Floats) -> None:
+def eliminate(rates: Floats, trend: Floats | None, p: Floats) -> None:
     """Write a stationary distribution into ``p`` by Grassmann-Taksar-Heyman elimination, O(n^3).
 
     Nothing is subtracted, so each probability has a small relative error however badly the rates
@@ -30,7 +37,7 @@ def eliminate(rates: Floats, p: Floats) -> None:
     work = np.empty((n, n))
     for i in range(n):
         for j in range(n):
-            work[i, j] = max(rates[i, j], 0.0)
+            work[i, j] = _rate(rates, trend, i, j)
     first = 0
     for k in range(n - 1, 0, -1):
         leaving = 0.0
@@ -62,15 +69,23 @@ def eliminate(rates: Floats, p: Floats) -> None:
 
 
 @vector_kernel
-def flows(rates: Floats, p: Floats, inflow: Floats, outflow: Floats) -> None:
+def _rate(rates: Floats, trend: Floats | None, i: int, j: int) -> float:
+    source, target = np.uint64(i), np.uint64(j)  # no check for wrapping round
+    if trend is None:
+        return larger(rates[source, target], 0.0)
+    return larger(rates[source, target] + (trend[source] - trend[target]), 0.0)
+
+
+@vector_kernel
+def flows(rates: Floats, trend: Floats | None, p: Floats, inflow: Floats, outflow: Floats) -> None:
     """Fill ``inflow`` and ``outflow`` for the distribution ``p``."""
     n = len(p)
     for j in range(n):
         inflow[j] = 0.0
     for i in range(n):
-        row, mass, leaving = rates[i], p[i], 0.0
+        mass, leaving = p[i], 0.0
         for j in range(n):
-            rate = max(row[j], 0.0)
+            rate = _rate(rates, trend, i, j)
             leaving += rate
             inflow[j] += mass * rate
         outflow[i] = leaving
@@ -78,17 +93,30 @@ def flows(rates: Floats, p: Floats, inflow: Floats, outflow: Floats) -> None:
 
 @vector_kernel
 def _add_rows(
-    inflow: Floats, rates: Floats, rows: tuple[int, ...], factors: tuple[float, ...]
+    inflow: Floats,
+    rates: Floats,
+    trend: Floats | None,
+    rows: tuple[int, ...],
+    factors: tuple[float, ...],
 ) -> None:
     a, b, c, d = rates[rows[0]], rates[rows[1]], rates[rows[2]], rates[rows[3]]
+    at_a = at_b = at_c = at_d = at_j = 0.0
+    if trend is not None:
+        at_a, at_b, at_c, at_d = trend[rows[0]], trend[rows[1]], trend[rows[2]], trend[rows[3]]
     for j in range(len(inflow)):
-        first = factors[0] * max(a[j], 0.0) + factors[1] * max(b[j], 0.0)
-        inflow[j] += first + factors[2] * max(c[j], 0.0) + factors[3] * max(d[j], 0.0)
+        if trend is not None:
+            at_j = trend[j]
+        first = factors[0] * max(a[j] + at_a - at_j, 0.0) + factors[1] * max(
+            b[j] + at_b - at_j, 0.0
+        )
+        rest = factors[2] * max(c[j] + at_c - at_j, 0.0) + factors[3] * max(d[j] + at_d - at_j, 0.0)
+        inflow[j] += first + rest
 
 
 @vector_kernel
 def balance(
     rates: Floats,
+    trend: Floats | None,
     p: Floats,
     inflow: Floats,
     outflow: Floats,
@@ -110,8 +138,16 @@ def balance(
         by_a = by_b = by_c = 0.0
         for i in range(n):
             excess = inflow[i] - p[i] * outflow[i]
-            excess += by_a * max(rates[a, i], 0.0) + by_b * max(rates[b, i], 0.0)
-            excess += by_c * max(rates[c, i], 0.0)
+            if held:
+                excess += by_a * _rate(rates, trend, a, i) + by_b * _rate(rates, trend, b, i)
+                excess += by_c * _rate(rates, trend, c, i)
+            if p[i] == 0.0 and excess <= min(negligible * damping, tolerance / n):
+                continue
+            if outflow[i] == UNKNOWN:
+                leaving = 0.0
+                for j in range(n):
+                    leaving += _rate(rates, trend, i, j)
+                outflow[i] = leaving
             change = step * excess / (outflow[i] + damping)
             if p[i] + change < negligible:
                 change = -p[i]
@@ -122,10 +158,10 @@ def balance(
             if held < 4:
                 a, b, c, by_a, by_b, by_c = i, a, b, change, by_a, by_b
             else:
-                _add_rows(inflow, rates, (i, a, b, c), (change, by_a, by_b, by_c))
+                _add_rows(inflow, rates, trend, (i, a, b, c), (change, by_a, by_b, by_c))
                 held, by_a, by_b, by_c = 0, 0.0, 0.0, 0.0
         if held:
-            _add_rows(inflow, rates, (a, a, b, c), (0.0, by_a, by_b, by_c))
+            _add_rows(inflow, rates, trend, (a, a, b, c), (0.0, by_a, by_b, by_c))
         total = imbalance = 0.0
         for i in range(n):
             total += p[i]
@@ -136,11 +172,11 @@ def balance(
             # So large a move leaves mostly rounding error in the running inflow.
             for i in range(n):
                 p[i] /= total
-            flows(rates, p, inflow, outflow)
+            flows(rates, trend, p, inflow, outflow)
             continue
         for i in range(n):
             p[i] /= total
             inflow[i] /= total
         if imbalance <= tolerance * total:
             return
-    eliminate(rates, p)
+    eliminate(rates, trend, p)

@@ -1,7 +1,6 @@
 """Weighted sums of losses, followed along an interval: the search for the best deviation.
 
-Column s of ``weights`` holds one source's mass in each round. Tables have a row per knot and a
-column per source.
+Column s of ``weights`` holds one source's mass in each round.
 """
 
 from __future__ import annotations
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regretless._kernels.doubles import double_before
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
 
@@ -45,7 +45,7 @@ def merge_knots(others: Floats, at: Floats) -> tuple[Floats, Ints]:
     for e in range(2 * len(at) + 1):
         side = np.inf if e == 2 * len(at) else at[e // 2]
         if e % 2 == 0:
-            side = np.nextafter(side, -np.inf)
+            side = double_before(side)
         while k < len(others) and others[k] <= side:
             knots[n], places[k] = others[k], n
             k, n = k + 1, n + 1
@@ -55,40 +55,70 @@ def merge_knots(others: Floats, at: Floats) -> tuple[Floats, Ints]:
     return knots[:n], places
 
 
+@kernel
+def curve(knots: Floats, changes: Changes, weights: Floats) -> Floats:
+    """The weighted sum of the losses at each knot, counted from its value at the first.
+
+    At ``at[e]``, which is a knot, the loss of round ``rounds[e]`` changes by ``jumps[e]`` and its
+    slope by ``bends[e]``.
+    """
+    at, rounds, jumps, bends, first_slopes = changes
+    values, own = np.empty(len(knots)), np.empty(len(at))
+    value = slope = values[0] = 0.0
+    for t in range(len(weights)):
+        slope += first_slopes[t] * weights[t]
+    for e in range(len(at)):  # in a loop of its own, many of these reads wait for memory at once
+        own[e] = weights[rounds[e]]
+    e = 0
+    for c in range(1, len(knots)):
+        value += slope * (knots[c] - knots[c - 1])
+        while e < len(at) and at[e] <= knots[c]:
+            value, slope, e = value + jumps[e] * own[e], slope + bends[e] * own[e], e + 1
+        values[c] = value
+    return values
+
+
 @vector_kernel
 def sweep(
-    knots: Floats, changes: Changes, weights: Floats, first_round: int, table: Floats
+    knots: Floats, changes: Changes, weights: Floats, first_round: int
 ) -> tuple[Floats, Ints]:
-    """For each source, the least weighted loss over ``knots``, and the first knot that has it.
+    """For each source, the least value of its ``curve``, and the first knot that has it.
 
-    Losses count from their value at the first knot. At ``at[e]``, which is a knot, the loss of
-    round ``rounds[e]`` changes by ``jumps[e]`` and its slope by ``bends[e]``. ``weights`` begins at
-    ``first_round``. Unless ``table`` has no rows, the sum at every knot is added to it.
+    ``weights`` begins at ``first_round``. Only rounds with some weight are followed.
     """
     at, rounds, jumps, bends, first_slopes = changes
     played, sources = weights.shape
     value, slope = np.zeros(sources), np.zeros(sources)
     least, where = np.zeros(sources), np.zeros(sources, np.int64)
+    weighty, followed, count = (
+        np.zeros(len(first_slopes), np.int64),
+        np.empty(len(at) + 1, np.int64),
+        0,
+    )
     for t in range(played):
+        with_mass = 0
         for s in range(sources):
             slope[s] += first_slopes[first_round + t] * weights[t, s]
-    e = 0
+            with_mass += weights[t, s] != 0.0
+        weighty[first_round + t] = with_mass
+    for e in range(len(at)):
+        followed[count] = e
+        count += weighty[rounds[e]] > 0
+    k, reached, last = 0, knots[0], len(knots) - 1
     for c in range(1, len(knots)):
-        step = knots[c] - knots[c - 1]
+        if c < last and (k == count or at[followed[k]] > knots[c + 1]):
+            continue  # every curve is straight through this knot
+        step, reached = knots[c] - reached, knots[c]
         for s in range(sources):
             value[s] += slope[s] * step
-        while e < len(at) and at[e] <= knots[c]:
+        while k < count and at[followed[k]] <= reached:
+            e, k = followed[k], k + 1
             t, jump, bend = rounds[e] - first_round, jumps[e], bends[e]
-            if 0 <= t < played:
-                for s in range(sources):
-                    value[s] += jump * weights[t, s]
-                    slope[s] += bend * weights[t, s]
-            e += 1
+            for s in range(sources):
+                value[s] += jump * weights[t, s]
+                slope[s] += bend * weights[t, s]
         for s in range(sources):
             lower = value[s] < least[s]
             least[s] = value[s] if lower else least[s]
             where[s] = c if lower else where[s]
-        if len(table):
-            for s in range(sources):
-                table[c, s] += value[s]
     return least, where

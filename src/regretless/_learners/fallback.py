@@ -59,5 +59,5 @@ def _play(
             softmax(flat, row, log_n, inflow)
             for j in range(n):
                 rates[i, j] = inflow[j] if j != i else 0.0
-        flows(rates, p, inflow, outflow)
-        balance(rates, p, inflow, outflow, 0.5 / math.sqrt(rounds + t + 2), _DAMPING, 0.0)
+        flows(rates, None, p, inflow, outflow)
+        balance(rates, None, p, inflow, outflow, 0.5 / math.sqrt(rounds + t + 2), _DAMPING, 0.0)

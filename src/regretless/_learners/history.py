@@ -13,6 +13,7 @@ from regretless._types import Floats, Ints
 
 _MOST_PIECES = 2**17
 _AFTER_THINNING = 0.65 * _MOST_PIECES
+_NONE = np.empty(0, np.int64)
 _MOST_BATCHES = 12  # each is several entries in a saved state
 
 
@@ -62,12 +63,13 @@ class History:
         spreads, pieces = most - least, np.diff(losses._offsets) + 1
         usual = np.median(spreads[spreads > 0]) if spreads.any() else 1.0
         chances = weights * (1 + spreads / usual) / np.sqrt(ages)
-        scale, room = 0.0, pieces * chances
+        room, sure = pieces * chances, _NONE
         for _ in range(8):  # from below, as more and more chances reach 1
-            sure = scale * chances >= 1
-            scale = (_AFTER_THINNING - (pieces * sure).sum()) / (room * ~sure).sum()
+            scale = (_AFTER_THINNING - pieces[sure].sum()) / (room.sum() - room[sure].sum())
+            if len(sure) == len(sure := np.flatnonzero(scale * chances >= 1)):
+                break
         chances = np.minimum(scale * chances, 1)
         self._thinnings += 1
-        kept = np.random.default_rng(self._thinnings).random(len(chances)) < chances
-        self._batches = [losses._where(kept)]
-        self._ages, self._weights = ages[kept], (weights / chances)[kept]
+        kept = np.flatnonzero(np.random.default_rng(self._thinnings).random(len(chances)) < chances)
+        self._batches = [losses._taken(kept)]
+        self._ages, self._weights = ages[kept], weights[kept] / chances[kept]

@@ -75,11 +75,20 @@ class Matcher:
         for name in _MADE_AGAIN:
             vars(self).pop(name, None)
         self._block = np.zeros(len(p) + BLOCK_TALLIES)  # its rounds are in pair_regret
-        self._rates = pair_regret + (trend[:, None] - trend)
+        self._rates = pair_regret
         self.p, self.trend = p / p.sum(), trend
         inflow, self._outflow = scratch(len(p)), np.empty(len(p))
-        flows(self._rates, self.p, inflow, self._outflow)
+        flows(self._rates, trend, self.p, inflow, self._outflow)
         # No spread has been seen if the old actions always tied; the new ones may not have.
         scale = float(self._spreads[MEAN] or self._outflow.max())
         if scale > 0:
-            balance(self._rates, self.p, inflow, self._outflow, scale, DAMPING * scale, NEGLIGIBLE)
+            balance(
+                self._rates,
+                trend,
+                self.p,
+                inflow,
+                self._outflow,
+                scale,
+                DAMPING * scale,
+                NEGLIGIBLE,
+            )

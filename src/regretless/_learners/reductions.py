@@ -90,7 +90,7 @@ class _Reduction(Learner):
     def _stationary(self, bases: Copies, before: Floats | None) -> Floats:
         rates, p = self._rates(bases.probabilities(), before), np.empty(len(self._support))
         np.fill_diagonal(rates, 0.0)
-        eliminate(rates, p)
+        eliminate(rates, None, p)
         return p
 
     def strategy(self) -> Strategy:

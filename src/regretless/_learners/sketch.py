@@ -12,6 +12,7 @@ from regretless._core.batches import Batch, PiecewiseBatch
 from regretless._core.plays import end_to_end
 from regretless._core.spaces import Continuum, Interval, dimensions, grid, grid_side, neighbours
 from regretless._core.support import Support
+from regretless._kernels.doubles import touching
 from regretless._kernels.sweep import Changes, merge_knots
 from regretless._learners.history import History, Sample
 from regretless._learners.sketch_loops import (
@@ -170,7 +171,10 @@ class LossSketch:
         ones, self.sources = np.ones((len(plays), 1)), places[self.sources]
         if len(knots) > _MOST_TARGETS and len(plays):
             slack = TIE * self._spread * self.played
-            _, best = extend(old, self.table, knots, changes, plays, _NO_ROWS, slack)
+            best = places[first_lowest(self.table, slack)]
+            used = np.flatnonzero(plays.any(axis=0))  # often few, and no other curve changes
+            part, own = self.table.take(used, axis=1), plays.take(used, axis=1)
+            _, best[used] = extend(old, part, knots, changes, own, _NO_ROWS, slack[used])
             before = least_and_total(self.table)[1].reshape(-1, 1)
             total, overall = extend(old, before, knots, changes, ones, wanted, slack.sum()[None])
             wanted = self._worth_keeping(knots, np.append(best, overall), total[:, 0])
@@ -192,10 +196,10 @@ class LossSketch:
         """
         shares = np.append(self.recent / (self.recent.sum() or 1.0), _OVERALL_SHARE)
         reach, ends = 2 + (_NEARBY / 2 * shares).astype(np.int64), len(knots) + 1
-        opened = np.bincount(np.maximum(best - reach, 0), minlength=ends)
-        closed = np.bincount(np.minimum(best + reach + 1, len(knots)), minlength=ends)
-        keep = (opened - closed).cumsum()[:-1] > 0
-        places = np.flatnonzero(np.nextafter(knots[:-1], np.inf) == knots[1:])
+        keep = np.zeros(len(knots), bool)
+        for centre, width in zip(best.tolist(), reach.tolist(), strict=True):
+            keep[max(centre - width, 0) : centre + width + 1] = True
+        places = touching(knots)
         jumps = np.abs(total[places + 1] - total[places])
         # Rounding the sizes keeps the units from deciding between equal jumps; the first wins.
         sizes = np.round(jumps / (jumps.max(initial=0) or 1.0) * 1e6) * ends - places

@@ -31,24 +31,23 @@ def extend(
         for s in range(sources):
             slope[s] += first_slopes[t] * weights[t, s]
     e = k = r = 0
+    reached = knots[0]  # where ``value`` holds; it moves only to a change
     for c in range(len(knots)):
-        step = knots[c] - knots[max(c - 1, 0)]
-        for s in range(sources):
-            value[s] += slope[s] * step
         while e < len(at) and at[e] <= knots[c]:
-            t, jump, bend = rounds[e], jumps[e], bends[e]
+            t, jump, bend, step = rounds[e], jumps[e], bends[e], knots[c] - reached
             for s in range(sources):
-                value[s] += jump * weights[t, s]
+                value[s] += slope[s] * step + jump * weights[t, s]
                 slope[s] += bend * weights[t, s]
-            e += 1
+            reached, e = knots[c], e + 1
         is_wanted = r < len(wanted) and wanted[r] == c
         if is_wanted or len(slack):
             while k + 1 < len(old) and old[k + 1] <= knots[c]:
                 k += 1
-            after = min(k + 1, len(old) - 1)
+            after, step = min(k + 1, len(old) - 1), knots[c] - reached
             share = (knots[c] - old[k]) / (old[after] - old[k]) if after > k else 0.0
             for s in range(sources):
-                result[r, s] = table[k, s] + share * (table[after, s] - table[k, s]) + value[s]
+                before = table[k, s] + share * (table[after, s] - table[k, s])
+                result[r, s] = before + (value[s] + slope[s] * step)
             for s in range(len(slack)):
                 lower = result[r, s] < least[s] - slack[s]
                 least[s] = result[r, s] if lower else least[s]

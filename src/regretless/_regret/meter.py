@@ -24,6 +24,7 @@ from regretless._core.spaces import Finite
 from regretless._core.strategy import Strategy, distribution
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.doubles import careful_sum
 from regretless._kernels.scans import weighted_excess
 from regretless._limits import MAX_METER_WORK, MAX_SWAP_ACTIONS
 from regretless._regret import comparators, continuum
@@ -173,8 +174,8 @@ def measure_batch(plays: Plays, losses: Batch, lipschitz: float | None) -> Run:
         ceiling = float((expected - losses._extremes(space)[0]).sum())
         error = ceiling + losses._error(space, math.inf, lipschitz)
         regret = Regret(external, 0.0, max(external, 0.0), error, None)
-    fixed = Fixed(space._action(best[0]), math.fsum(fixed_losses.data))
-    total = math.fsum(expected.data)
+    fixed = Fixed(space._action(best[0]), careful_sum(fixed_losses))
+    total = careful_sum(expected)
     return Run(total, regret, fixed, frozen(expected), plays, losses, lipschitz)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from regretless._kernels.doubles import touching
 from regretless._pages.text import Grid, amount, counted, percent, shortest
 from regretless._tune.limit_words import RATES, limits_warning, rate_cells, rates_text
 from regretless.problems._problem import Terms
@@ -285,7 +286,7 @@ def _action_writer(tuning: Tuning) -> Callable[..., str]:
     """
     knots, totals = tuning.curve()
     # The curve has a knot on each side of a breakpoint, with no double between the two.
-    breaks = knots[1:][np.nextafter(knots[:-1], np.inf) == knots[1:]]
+    breaks = knots[touching(knots) + 1]
 
     def total(action: float) -> float:
         return float(np.interp(action, knots, totals))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -15,6 +14,7 @@ from regretless._core.batches import PiecewiseBatch
 from regretless._core.spaces import Interval
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.doubles import careful_sum
 from regretless._learners.base import replay
 from regretless._learners.recommendation import Advice, outliers
 from regretless._learners.swap import Swap
@@ -248,7 +248,7 @@ def tune(
         return 0.0 - loss if problem.terms.maximize else loss
 
     def total_on(support: Support) -> float:
-        return payoff(math.fsum(problem._over(support)[:, 0].data))
+        return payoff(careful_sum(problem._over(support)[:, 0]))
 
     def total_at(action: float) -> float:
         return total_on(Support.atoms(np.array([[action]])))

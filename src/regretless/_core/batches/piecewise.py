@@ -13,7 +13,7 @@ from regretless._core.piecewise import Closed, Piecewise
 from regretless._core.spaces import Interval, Space
 from regretless._core.support import Support
 from regretless._kernels import pieces
-from regretless._kernels.sweep import Changes, merge_knots, sweep
+from regretless._kernels.sweep import Changes, curve, merge_knots, sweep
 from regretless._limits import MAX_PIECES
 from regretless._types import Bools, Floats, Ints
 from regretless._validation import within_limit
@@ -108,18 +108,9 @@ class PiecewiseBatch(Batch):
         part._right, part._swept = self._right[start:stop], None
         return part
 
-    def _where(self, kept: Bools) -> PiecewiseBatch:
-        """A copy of the rounds that are ``kept``."""
-        offsets, starts, values, slopes = self._arrays
-        counts = np.diff(offsets)
-        pieces = kept.repeat(counts + 1)
-        return PiecewiseBatch(
-            np.append(0, counts[kept].cumsum()),
-            starts[kept.repeat(counts)],
-            values[pieces],
-            slopes[pieces],
-            self._right[kept],
-        )
+    def _taken(self, rounds: Ints) -> PiecewiseBatch:
+        """A copy of these rounds."""
+        return PiecewiseBatch(*pieces.taken(*self._arrays, rounds), self._right[rounds])
 
     def _detached(self) -> PiecewiseBatch:
         """The same rounds, which keep no longer batch alive."""
@@ -175,7 +166,12 @@ class PiecewiseBatch(Batch):
     def _best(self, space: Space, weights: Floats, first: int = 0) -> Best:
         assert isinstance(space, Interval)
         changes, knots = self._sorted(space)
-        least, where = sweep(knots, changes, np.ascontiguousarray(weights), first, np.empty((0, 0)))
+        weights = np.ascontiguousarray(weights)
+        if weights.shape == (len(self), 1):
+            values = curve(knots, changes, weights[:, 0])
+            least = values[where := values.argmin(axis=0, keepdims=True)]
+        else:
+            least, where = sweep(knots, changes, weights, first)
         points = knots[where]
         if not self._arrays[3].any():
             # A whole flat piece is best, and we hold its left end. Name a point that users know.
@@ -191,6 +187,6 @@ class PiecewiseBatch(Batch):
         """The summed loss, exactly: knots, and its value at each."""
         weights = np.ones(len(self)) if weights is None else weights
         changes, knots = self._sorted(space)
-        table = np.full((len(knots), 1), (self._baseline(space) * weights).sum())
-        sweep(knots, changes, weights.reshape(-1, 1), 0, table)
-        return knots, table[:, 0]
+        values = curve(knots, changes, weights)
+        values += (self._baseline(space) * weights).sum()
+        return knots, values

@@ -93,7 +93,7 @@ def _respond(rates: Floats, ahead: Floats, mix: Floats, values: Floats, room: Fl
         old_masses[a], old_values[a] = mix[a], values[a]
     if regret > 1e-16:  # less is rounding
         tolerance, damping = _IMBALANCE * regret, _DAMPING * regret / n
-        balance(rates, mix, inflow, outflow[:n], tolerance, damping, _NEGLIGIBLE)
+        balance(rates, None, mix, inflow, outflow[:n], tolerance, damping, _NEGLIGIBLE)
     return _PASSES * rows * (n + LOOP)
 
 

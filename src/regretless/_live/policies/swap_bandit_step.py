@@ -42,5 +42,5 @@ def advance(
             rates[i, j] = rows[i, j]
         rates[i, i] = 0.0
     play = np.empty(n)
-    eliminate(rates, play)
+    eliminate(rates, None, play)
     return play

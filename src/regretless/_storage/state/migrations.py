@@ -45,6 +45,10 @@ def _add_block(fields: dict[str, Any]) -> None:
     fields["_block"] = np.zeros(len(fields["p"]) + 3)
 
 
+def _part_trend_from_rates(fields: dict[str, Any]) -> None:
+    fields["_rates"] = fields["_rates"] - (fields["trend"][:, None] - fields["trend"])
+
+
 def _add_mix_screen(fields: dict[str, Any]) -> None:
     """The screen warms up on the rows to come."""
     n, screen = fields["experts"], None
@@ -90,7 +94,7 @@ MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], None]]] = {
     "Ask": [_add_request, _add_skipped],
     "Swap": [_name_sketch, _add_guard],
     "Ledger": [_start_history, _add_rows_of_plays],
-    "Matcher": [_add_block],
+    "Matcher": [_add_block, _part_trend_from_rates],
     "MixEngine": [_add_mix_screen, _name_mix_state],
     "Mixer": [_name_mixer_rows, _add_mixer_clock],
 }
