@@ -1,23 +1,22 @@
-"""Coverage and width of `audit`'s 95% intervals, against the true regret from `measure`.
+"""Coverage and width of `audit`'s 95% intervals. Coverage is of the true regret, in 200 generated
+logs from each world. Wrong claims are counted in 400 logs whose outcomes ignore the action. Width
+is that of the widest of ten bins, on 150,000 evenly drawn prices, over a normal interval that has
+no guarantee. "Unlisted" makes the audit find the actions in the log."""
 
-Each world has 200 generated logs of 10,000 rounds, by an epsilon-greedy learner on four actions
-with 0/1 gains. A log is covered if all three intervals hold, and also the external one from
-propensities alone. The detail has mean widths a round, with the true regret in brackets.
-
-"No regret" is 400 logs whose outcomes ignore the action, audited from propensities alone, with the
-actions and the range taken from the log. Regret is claimed if its lower end is above 0.
-
-"Times the normal width" is for 150,000 prices drawn evenly, in ten bins, from propensities alone:
-the widest ratio of any bin in five logs. The normal interval is for one bin, has no guarantee, and
-is from importance-weighted outcomes less their mean. Ours hold for all bins at once. "Unlisted"
-gives the bins as ten actions that the audit must find in the log.
-
-Times are for a million rows of ten actions.
-"""
+# A world's log has 10,000 rounds, by an epsilon-greedy learner on four actions with 0/1 gains, and
+# its true regret is from `measure`. It is covered if all three intervals hold, and also the
+# external one from propensities alone. The detail has mean widths a round.
+#
+# Logs with no regret are audited from propensities alone, with the actions and the range taken from
+# the log. Regret is claimed if its lower end is above 0.
+#
+# Widths are from propensities alone, and the widest of five logs. The normal interval is for one
+# bin, and is from importance-weighted outcomes less their mean. Ours hold for all bins at once.
+# Times are for ten actions.
 
 import numpy as np
 from audit_logs import NO_REGRET, OUTCOMES, WORLDS, logs, normal_widths
-from harness import Row, seconds
+from harness import Row, seconds, worst_of
 
 import regretless as rl
 
@@ -40,7 +39,7 @@ def no_regret(name, make):
     held = np.mean([all(a.gain.low <= 0 <= a.gain.high for a in f.alternatives) for f in found])
     claimed = np.mean([f.external.low > 0 for f in found])
     detail = f"every action's interval holds in {held:.1%}"
-    return Row(f"no regret, {name}: regret claimed", claimed, at_most=0.05, detail=detail)
+    return Row(name, claimed, at_most=0.05, detail=detail)
 
 
 def widths(name, draw, rounds=150_000):
@@ -54,20 +53,25 @@ def widths(name, draw, rounds=150_000):
         ratios.append(ours / normal_widths(bins, outcomes, 10))
     (worst, worst_unlisted), mean = np.max(ratios, axis=(0, 2)), np.mean(ratios, axis=(0, 2))[0]
     detail = f"the mean bin {mean:.2f}; unlisted, the widest {worst_unlisted:.2f}"
-    return Row(f"{name}: times the normal width", worst, at_most=3, detail=detail)
+    return Row(name, worst, at_most=3, detail=detail)
 
 
-def rows():
+def coverage():
     for world in WORLDS:
         results = np.array([trial(*log) for log in zip(*logs(world, 200, ROUNDS, 1), strict=True)])
         kinds = "external", "internal", "swap", "external from propensities"
         _, width, true = results.mean(axis=0).T / ROUNDS
         detail = "; ".join(map("{} {:.2f} ({:.2f})".format, kinds, width, true))
         covered = results[:, :, 0].all(axis=1).mean()
-        yield Row(f"{world}: logs covered", covered, at_least=0.95, detail=detail)
-    yield from (no_regret(*each) for each in NO_REGRET.items())
-    yield from (widths(*each) for each in OUTCOMES.items())
+        yield Row(world, covered, at_least=0.95, detail=f"widths (true regrets): {detail}")
+
+
+def rows():
+    yield from worst_of("Logs covered", coverage(), min)
+    yield from worst_of("Regret wrongly claimed", (no_regret(*each) for each in NO_REGRET.items()))
+    yield from worst_of("Times the normal width", (widths(*each) for each in OUTCOMES.items()))
     rng, plays = np.random.default_rng(0), np.full((1_000_000, 10), 0.1)
     actions, gains = rng.integers(10, size=len(plays)), rng.random(len(plays))
-    yield Row("seconds, whole", seconds(lambda: rl.audit(actions, gains, probabilities=plays), 1))
-    yield Row("seconds, propensities", seconds(lambda: rl.audit(actions, gains, plays[:, 0]), 1))
+    whole = seconds(lambda: rl.audit(actions, gains, probabilities=plays), 1)
+    bare = seconds(lambda: rl.audit(actions, gains, plays[:, 0]), 1)
+    yield Row("Seconds for a million rows", whole, detail=f"{bare:.2f} from propensities alone")

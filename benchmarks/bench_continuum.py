@@ -1,13 +1,12 @@
-"""Continuous games: the gap against the whole action space, asked to be 1e-4, and the seconds.
+"""The gap of `solve` in continuous games, against the whole action space, and its CPU seconds. A
+"plain callable" has no closed-form best replies, so its deviations are found by search."""
 
-A "plain callable" has the built-in game's payoffs but not its closed-form best replies, so its
-deviations are found by search. Times are CPU seconds, without compilation. From all-pay on, the
-results are independent mixes over ranges.
-"""
+# A plain callable has the built-in game's payoffs. The results for MIXING are independent mixes
+# over ranges.
 
 import time
 
-from harness import Row
+from harness import Row, worst_of
 
 import regretless as rl
 
@@ -39,12 +38,17 @@ def row(name, game, gap=1e-4):
     return Row(name, result.gap, at_most=gap, detail=detail)
 
 
-def rows():
-    rl.solve(rl.games.all_pay(players=3, points=5)), rl.solve(rl.games.all_pay())  # to compile
+def simple_rows():
     for name, make in GAMES.items():
         game = make()
         yield row(name, game)
         if not name.startswith("logit"):
             yield row(f"{name}, plain callable", rl.Game(game.payoffs, game.spaces))
-    for name, (make, gap) in MIXING.items():
-        yield row(name, make(), gap)
+
+
+def rows():
+    rl.solve(rl.games.all_pay(players=3, points=5)), rl.solve(rl.games.all_pay())  # to compile
+    yield from worst_of("Pricing, Cournot and auctions", simple_rows())
+    mixing = (row(name, make(), gap) for name, (make, gap) in MIXING.items())
+    keep = "all-pay", "all-pay, values 1 and 0.6, asked for 1e-6"
+    yield from worst_of("Mixing over a range", mixing, keep=keep)

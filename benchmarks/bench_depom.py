@@ -1,6 +1,8 @@
-"""Rounds a second of `DEPoM` on uniform random losses, as a multiple of OpenSpiel's. The two kinds
-of row are those of [swap](#swap), and only "a call a round" is like for like."""
+"""Rounds a second of `DEPoM`, as a multiple of OpenSpiel's, measured as in [swap](#swap)."""
 
+# Losses are uniform. Only "a call a round" is like for like.
+
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +16,8 @@ def compare(n, rounds):
     make = partial(rl.DEPoM, rl.Finite(n), rounds)
     yield call_a_round(f"{n:,} actions", make, losses, n)
     name = f"{n:,} actions: {BATCH}"
-    yield beside_open_spiel(name, lambda: rl.replay(make(), losses), rounds, n, 10)
+    batch = beside_open_spiel(name, lambda: rl.replay(make(), losses), rounds, n, 10)
+    yield replace(batch, check=True)
 
 
 def rows():

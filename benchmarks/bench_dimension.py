@@ -1,9 +1,11 @@
-"""How far the learners reach on the unit box in 1 to 6 dimensions, over 500 rounds.
+"""External regret on the unit box in d dimensions, as a percentage of uniform play's, over 500
+rounds and five seeds. "Broad" slopes towards the best point everywhere, and "narrow" is flat except
+within 0.2 of it. A bound on a cover charges the Lipschitz constant times its radius in every round.
+"""
 
-A regret is external, as a percentage of uniform play's, and is the mean over five seeds. "Broad" is
-`adversaries.sloped`, where every point slopes towards the best. "Narrow" loses 1 except within 0.2
-of a hidden centre, where it falls in a straight line to 0. `Hedge` plays a grid of up to 1,024
-points. A cover has at most 4,096, and a bound on it charges L times its radius in every round."""
+# "Broad" is `adversaries.sloped`. "Narrow" loses 1, and falls in a straight line to 0 at a hidden
+# centre. `Hedge` plays a grid of up to 1,024 points. A cover has at most 4,096, and one point alone
+# has the radius sqrt(d) / 2. Times include the meter's.
 
 import re
 import time
@@ -49,14 +51,21 @@ def least_radius(box):
     raise AssertionError("a cover this fine is past the limit")
 
 
+def listed(values, form):
+    return ", ".join(format(value, form) for value in values)
+
+
 def rows():
     boxes = {d: rl.Box([0] * d, [1] * d) for d in range(1, 7)}
     rl.replay(rl.Swap(boxes[2]), broad(2, 0))  # compiles
     for name, stream, best in (("Broad", broad, None), ("Narrow", narrow, 0.0)):
-        for d, box in boxes.items():
-            swap, hedge, spent = np.mean([shares(box, stream(d, s), best) for s in SEEDS], axis=0)
-            detail = f"`Hedge` {100 * hedge:.0f}; {spent:.1f} CPU s a run, with the meter"
-            yield Row(f"{name}, d = {d}: `Swap`'s regret", 100 * swap, detail=detail)
-    for d, box in boxes.items():
-        detail = f"one point has {d**0.5 / 2:.2f}"
-        yield Row(f"The least radius of a cover, d = {d}", least_radius(box), detail=detail)
+        runs = [[shares(box, stream(d, s), best) for s in SEEDS] for d, box in boxes.items()]
+        swap, hedge, spent = np.mean(runs, axis=1).T
+        detail = (
+            f"d = 1 to 5: {listed(100 * swap[:-1], '.1f')}; `Hedge`, d = 1 to 6: "
+            f"{listed(100 * hedge, '.0f')}; {spent.min():.1f} to {spent.max():.1f} CPU s a run"
+        )
+        yield Row(f"{name}, d = 6: `Swap`'s regret", 100 * swap[-1], detail=detail)
+    *lower, last = map(least_radius, boxes.values())
+    detail = f"d = 1 to 5: {listed(lower, '.2g')}"
+    yield Row("The least radius of a cover, d = 6", last, detail=detail)

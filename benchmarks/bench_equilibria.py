@@ -1,21 +1,21 @@
-"""Time for `solve` to reach any correlated equilibrium, the check included, as a multiple of H.
+"""Time for `solve` to reach and check a correlated equilibrium, as a multiple of H, the time of
+SciPy's HiGHS on the logit game. Games have 201 actions unless stated. The peer is quantecon's
+`lemke_howson`, at the best of three settings and with no check. A random game is the slowest of
+three that have no pure equilibrium."""
 
-H is the CPU time of SciPy's HiGHS on the full program for logit pricing with 201 actions. Games are
-generated, with 201 actions each unless stated. A Nash equilibrium is correlated too, so quantecon's
-`lemke_howson` stands beside each game of two players; its figure has no check in it, and is the
-best of three settings of `capping`, each given up to 50,000 pivots.
-
-`solve` first looks for a pure equilibrium, which settles logit, first-price and most random games.
-Then it races regret matching, descent on the joint weights and, for two players, pivoting. So the
-random games here are the first three seeds with no pure equilibrium, and the slowest is shown.
-"""
+# H is CPU time, on the full program. A Nash equilibrium is correlated too, so `lemke_howson` stands
+# beside each game of two players. Its settings are of `capping`, each given up to 50,000 pivots.
+#
+# `solve` first looks for a pure equilibrium, which settles logit, first-price and most random
+# games. Then it races regret matching, descent on the joint weights and, for two players, pivoting.
+# So the random games are the first three seeds with no pure equilibrium.
 
 import itertools
 from functools import partial
 
 import numpy as np
 from game_peers import full_highs_seconds, payoffs
-from harness import Row, seconds
+from harness import Row, seconds, worst_of
 
 import regretless as rl
 
@@ -52,22 +52,27 @@ def lemke_howson(table):
 def compare(name, tables, gap=1e-4):
     highs = full_highs_seconds("logit")
     taken, reached = max(ours(table, gap) for table in tables)
-    detail = f"{taken * 1e3:,.1f} ms, gap {reached:.1g}; H is {highs:.1f} s"
-    yield Row(f"{name}, to {gap:g}", taken / highs, at_most=0.1, detail=detail)
+    detail = f"{taken * 1e3:,.1f} ms, gap {reached:.1g}"
     if len(tables[0]) == 2:
-        taken, reached = max(map(lemke_howson, tables))
-        detail = f"{taken * 1e3:,.1f} ms, gap {reached:.1g}"
-        yield Row(f"{name}, quantecon's lemke_howson", taken / highs, detail=detail)
+        theirs, their_gap = max(map(lemke_howson, tables))
+        detail += f"; quantecon {theirs * 1e3:,.1f} ms, gap {their_gap:.1g}"
+        if theirs < taken and their_gap <= gap:
+            detail += ", **ahead of `solve`**"
+    return Row(f"{name}, to {gap:g}", taken / highs, at_most=0.1, detail=detail)
 
 
 def rows():
-    yield from compare("logit", [payoffs("logit")])
-    yield from compare("first-price", [payoffs("first-price")])
-    yield from compare("all-pay", [payoffs("all-pay")], 1e-3)
-    yield from compare("random", without_pure_equilibrium(201, 2))
+    yield Row("H, in seconds", full_highs_seconds("logit"))
+    yield compare("logit", [payoffs("logit")])
+    yield compare("first-price", [payoffs("first-price")])
+    yield compare("all-pay", [payoffs("all-pay")], 1e-3)
+    yield compare("random", without_pure_equilibrium(201, 2))
     first = payoffs("random")[0]
-    yield from compare("random zero-sum", [np.array([first, 1 - first])])
-    yield from compare("logit, 3 players with 51 actions", [payoffs("logit", 51, 3)])
-    yield from compare("all-pay, 3 players with 51 actions", [payoffs("all-pay", 51, 3)], 1e-3)
-    yield from compare("random, 3 players with 51 actions", without_pure_equilibrium(51, 3))
-    yield from compare("random, 5 players with 8 actions", without_pure_equilibrium(8, 5))
+    yield compare("random zero-sum", [np.array([first, 1 - first])])
+    larger = [
+        compare("logit, 3 players with 51 actions", [payoffs("logit", 51, 3)]),
+        compare("all-pay, 3 players with 51 actions", [payoffs("all-pay", 51, 3)], 1e-3),
+        compare("random, 3 players with 51 actions", without_pure_equilibrium(51, 3)),
+        compare("random, 5 players with 8 actions", without_pure_equilibrium(8, 5)),
+    ]
+    yield from worst_of("More players", larger)

@@ -1,15 +1,14 @@
-"""Coverage and width of `evaluate`'s 95% interval, beside the normal one and vw-estimators'.
+"""Coverage of `evaluate`'s 95% interval, in 200 generated logs from each world. Mean widths are in
+brackets, as multiples of the normal interval's. The peer is vw-estimators' Cressie-Read interval,
+at its default and then told the largest weight. In "hidden gap" the policy gives 1% to a far better
+action that the log cannot take. The Open Bandit Dataset's row judges a uniform policy from a
+Thompson log."""
 
-Each world has 200 generated logs of 4,000 rounds. The outcomes' range is taken from the log, unless
-they are 0s and 1s. Widths, in brackets, are means, as multiples of the normal interval of
-importance-weighted outcomes. The peer is vw-estimators' Cressie-Read interval, with the same range.
-It is shown at its default of no bound on the weights, and then told the log's largest weight. It
-takes no features. The worlds marked unseen were written after our constants were set. In "hidden
-gap" the policy gives 1% to an action that the log cannot take and that is 25 times as good.
-
-The last rows judge a uniform policy on the Open Bandit Dataset's Thompson log. The same shop's
-uniform log shows what that policy really earned.
-"""
+# A log has 4,000 rounds. The outcomes' range is taken from the log, unless they are 0s and 1s. The
+# normal interval is of importance-weighted outcomes. The peer has the same range and takes no
+# features, and its default is no bound on the weights. The unseen worlds were written after our
+# constants were set. The hidden action is 25 times as good. What the uniform policy really earned
+# is from the same shop's uniform log.
 
 import numpy as np
 from estimators.bandits import cressieread
@@ -22,7 +21,7 @@ from evaluate_logs import (
     normal_interval,
     rare_large_baskets,
 )
-from harness import SHARED_DATA, Row, seconds
+from harness import SHARED_DATA, Row, seconds, worst_of
 
 import regretless as rl
 
@@ -55,22 +54,39 @@ def real_logs():
     found = rl.evaluate(*log)
     ends = found.low, found.high, *peer(log, (0, 1)), *peer(log, (0, 1), found.max_weight)
     detail = "{:.4f} to {:.4f}; the peer {:.4f} to {:.4f}, told {:.4f} to {:.4f}".format(*ends)
+    detail += f"; really earned {uniform[1].mean():.4f}"
     yield Row("Open Bandit: clicks a round, estimated", found.value, detail=detail)
-    yield Row("Open Bandit: clicks a round, in the uniform log", uniform[1].mean())
+
+
+def beside_peer(coverage, widths):
+    """Both arguments have a row for each world, and a column for each interval of ``trial``."""
+    ours, _, _, default, told = np.transpose(widths)
+    short = np.sum(np.array(coverage) < 0.93, axis=0)
+    detail = (
+        f"told, the peer is narrower in {np.sum(told < ours)}. Worlds covered under 93%: ours "
+        f"{short[0]}, proved {short[1]}, normal {short[2]}, the peer {short[3]}, told {short[4]}"
+    )
+    name = f"Worlds of {len(ours)} in which ours is narrower than the peer's"
+    return Row(name, np.sum(ours < default), detail=detail)
 
 
 def rows():
-    widths = {}
+    results, coverage, widths = {}, [], {}
     for world in GOOD_OVERLAP + HEAVY + ADAPTIVE + UNSEEN:
-        name = world.__name__.replace("_", " ") + " (unseen)" * (world in UNSEEN)
+        name = world.__name__.replace("_", " ")
         covered, width = np.mean([trial(world, seed) for seed in range(LOGS)], axis=0).T
-        ours, *others = map("{:.3f} ({:.2f})".format, covered, width / width[2])
-        detail = "{}; proved {}; normal {}; the peer {}, told {}".format(ours, *others)
-        yield Row(f"{name}: logs covered", covered[0], at_least=0.93, detail=detail)
-        widths[world] = width[0] / width[2]
-    widest = max(widths[world] for world in GOOD_OVERLAP)
+        widths[world] = width = width / width[2]
+        others = map("{:.3f} ({:.2f})".format, covered[1:], width[1:])
+        detail = "({:.2f}); proved {}; normal {}; the peer {}, told {}".format(width[0], *others)
+        results[world] = Row(name, covered[0], at_least=0.93, detail=detail)
+        coverage.append(covered)
+    unseen = [results.pop(world) for world in UNSEEN]
+    yield from worst_of("Logs covered, seen", results.values(), min)
+    yield from worst_of("Logs covered, unseen", unseen, min)
+    yield beside_peer(coverage, [*widths.values()])
+    widest = max(widths[world][0] for world in GOOD_OVERLAP)
     yield Row("Width where overlap is good, at the widest", widest, at_most=1.5)
-    yield Row("Width with rare large baskets (unseen)", widths[rare_large_baskets], at_most=1.5)
+    yield Row("Width with rare large baskets (unseen)", widths[rare_large_baskets][0], at_most=1.5)
     log, _, _ = even(np.random.default_rng(0), 1_000_000)
     detail = f"the peer {seconds(lambda: peer(log, (0, 1)), 1):.2f}"
     yield Row("seconds for a million rows", seconds(lambda: rl.evaluate(*log), 1), detail=detail)

@@ -1,13 +1,12 @@
-"""Experts' algorithms on very long and very wide runs, and the simulator's speed.
+"""Three experts' algorithms on random losses, for up to 10 million rounds or 100,000 experts."""
 
-Losses are 0 or 1 at random, and the first expert's are 0 a little more often. They are played in
-batches, without the meter. A ratio of regret to its bound is not a number if any play was not.
-"""
+# Losses are 0 or 1, and the first expert's are 0 a little more often. They are played in batches,
+# without the meter. A ratio of regret to its bound is not a number if any play was not.
 
 import time
 
 import numpy as np
-from harness import Row, seconds
+from harness import Row, worst_of
 
 import regretless as rl
 from regretless._core.batches import as_batch
@@ -24,18 +23,18 @@ def endure(learner, rounds):
         (plays,) = learner._replay(losses)
         spent += time.process_time() - start
         regrets += plays.expected(losses).sum() - table.sum(axis=0)
-    name = f"`{type(learner).__name__}`, {rounds:,} rounds, {n:,} experts: regret over its bound"
+    name = f"`{type(learner).__name__}`, {rounds:,} rounds, {n:,} experts"
     ratio = regrets.max() / learner.bound().value
     return Row(name, ratio, at_most=1, detail=f"{rounds / spent:,.0f} rounds/s")
 
 
-def rows():
+def long_runs():
     for make in (rl.Hedge, rl.QuantileHedge):
         rl.replay(make(rl.Finite(2)), [[0, 1]])  # compile
         yield endure(make(rl.Finite(2)), 10_000_000)
         yield endure(make(rl.Finite(100_000)), 1_000)
     yield endure(rl.TwoExperts(), 10_000_000)
-    for learner in (rl.ContinuousHedge(10), rl.ContinuousQuantile(10)):
-        taken = seconds(lambda learner=learner: rl.simulate(learner, keep_gains=False), repeats=2)
-        name = f"`simulate({type(learner).__name__}(10))`, 1,000 paths of 1,000 steps: seconds"
-        yield Row(name, taken)
+
+
+def rows():
+    yield from worst_of("Regret over its bound", long_runs())

@@ -1,6 +1,8 @@
-"""The first run of each job after an install: the CPU seconds of a whole process with no compiled
-code on disk. Later runs load that code. A live job asks and tells 300 times and takes a status,
-which in a proved mode compiles the default mode's model too. Commands run on the example files."""
+"""CPU seconds of each job's first run after an install, when it compiles the code that later runs
+load. Each is the faster of two whole processes, and the target is 15."""
+
+# A live job asks and tells 300 times and takes a status, which in a proved mode compiles the
+# default mode's model too. Commands run on the example files.
 
 import os
 import sys
@@ -15,6 +17,7 @@ import regretless as rl
 from regretless._cli.main import program
 
 UNIT, FEATURES = rl.Interval(0, 1), ["age", "town"]
+TARGET = 15
 
 
 def live(face=rl.Tuner, holds=False, **settings):
@@ -74,9 +77,11 @@ def first_run(name):
 
 def rows():
     passes = [{name: first_run(name) for name in JOBS} for _ in range(2)]
-    for name in JOBS:
-        low, high = sorted(each[name] for each in passes)
-        yield Row(name, low, at_most=15, detail=f"the slower run took {high:.1f}")
+    times = {name: sorted(each[name] for each in passes) for name in JOBS}
+    within = "; ".join(f"{name} {low:.0f}" for name, (low, _) in times.items() if low <= TARGET)
+    yield Row("The median job", np.median([low for low, _ in times.values()]), detail=within)
+    for name, (low, high) in times.items():
+        yield Row(name, low, at_most=TARGET, detail=f"the slower run took {high:.1f}", check=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""`regretless tune price --by` on all cores, on generated Parquet files. Run once each.
+"""`regretless tune price --by` on all cores and generated Parquet files, run once each. The Dask
+figure adds the peaks of the command and two local workers."""
 
-The Dask cluster has two workers on this machine, and kills either if it passes 1.6 GB. Its memory
-is the sum of the peaks of both workers and the command."""
+# The cluster kills either worker if it passes 1.6 GB.
 
 import tempfile
 from pathlib import Path

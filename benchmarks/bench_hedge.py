@@ -1,7 +1,7 @@
 """`Hedge` on an interval, under step losses with one jump at a random place. No meter."""
 
 import numpy as np
-from harness import Row, seconds
+from harness import Row, seconds, worst_of
 
 import regretless as rl
 
@@ -31,8 +31,12 @@ def live_round(rounds):
     return seconds(play) / len(more)
 
 
-def rows():
+def growth():
     for name, cost in (("in a batch", batch_round), ("sample, then update", live_round)):
         short, long = cost(10_000), cost(1_000_000)
         detail = f"{long * 1e6:.1f} against {short * 1e6:.1f} microseconds"
-        yield Row(f"A round at T = 1e6 over one at 1e4: {name}", long / short, 5, detail=detail)
+        yield Row(name, long / short, at_most=5, detail=detail)
+
+
+def rows():
+    yield from worst_of("A round at T = 1e6 over one at 1e4", growth())

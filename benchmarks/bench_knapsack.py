@@ -1,9 +1,9 @@
-"""The exact value curve of 1,000 generated items: times faster than 1,000 plain greedy runs."""
+"""The exact value curve of 1,000 generated items, against 1,000 plain greedy runs."""
 
 from functools import partial
 
 import numpy as np
-from harness import Row, seconds
+from harness import Row, seconds, worst_of
 
 import regretless as rl
 
@@ -16,7 +16,7 @@ def greedy_runs(values, weights, capacity):
                 room, total = room - weights[item], total + values[item]
 
 
-def rows():
+def speeds():
     rng = np.random.default_rng(0)
     whole = rng.integers(1, 1001, (2, 1000)).astype(float)
     for name, (values, weights) in {
@@ -30,3 +30,7 @@ def rows():
             plain = seconds(partial(greedy_runs, *instance))
             detail = f"{ours * 1e3:.0f} against {plain * 1e3:.0f} ms"
             yield Row(f"{name}; {share:.0%} fits", plain / ours, at_least=1, detail=detail)
+
+
+def rows():
+    yield from worst_of("Times as fast", speeds(), min)

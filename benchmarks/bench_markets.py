@@ -1,25 +1,27 @@
-"""`Tuner` with its defaults in 200 generated markets that played no part in choosing its constants.
-Those were chosen with up to 300 others, from seed 6,000 on.
-Regret is the expected revenue lost, as a percentage of what each round's best price would bring.
-Each figure is a mean over markets, with the mean of the worst tenth in brackets. `Tuner` should be
-best over all markets, and in no family worse than uniform play.
+"""Revenue that `Tuner` loses in 200 unseen generated markets, as a percentage of the best price's.
+Each figure is a mean, with its standard error, and the worst tenth in brackets. Markets vary in
+demand, conversion (0.2 to 50%), order sizes, seasons, drift and late or lost outcomes, so each is
+in several families. The target is the best peer over all markets, and uniform play in a family.
 
-benchmarks/markets.py draws each market: 10,000 to 15,000 asks, a range of prices with the best one
-anywhere, conversion there of 0.2 to 50%, and one of five shapes of demand. Some have heavy-tailed
-order sizes, seasons or drift, and outcomes that come late, in batches or never. So a market is in
-several families. All players meet the same visitors and the same rule for when an outcome is told.
-None is told the market's kind, and `Tuner` is given no deadline.
+Beta is Thompson sampling on a grid of prices, and CATS is Vowpal Wabbit's. Beta, UCB and CATS were
+tuned on other markets, once for all and once for each family; a small family's setting can do
+worse. A family's row shows the peers that are ahead of `Tuner`."""
 
-Beta is Beta-Bernoulli Thompson sampling on equally spaced prices. It plays the highest price times
-sampled conversion, so the size of an order does not disturb it. It may forget, sharpen its
-posterior, and centre its prior on the mean revenue so far. UCB sees revenue, with a bonus in units
-of the root mean square outcome. Both may count an open ask as no sale, which protects them from
-late and missing tells. Vowpal Wabbit's CATS sees revenue over the highest price. Uniform play's
-regret is computed, not sampled. Textbook Beta has 20 prices, flat priors and none of those aids.
-
-Each peer is shown at one setting for all markets, and then tuned for the family.
-benchmarks/market_search.py chose both on other markets: 80 for Beta, 120 for UCB and 50 for CATS.
-A small family has few of those, so its tuned setting can do worse than the common one."""
+# `Tuner`'s constants were chosen with up to 300 other markets, from seed 6,000 on. Regret is
+# expected revenue, against each round's best price. markets.py draws each market: 10,000 to 15,000
+# asks, a range of prices with the best one anywhere, and one of five shapes of demand. All players
+# meet the same visitors and the same rule for when an outcome is told. None is told the market's
+# kind, and `Tuner` is given no deadline.
+#
+# Beta is Beta-Bernoulli, on equally spaced prices. It plays the highest price times sampled
+# conversion, so the size of an order does not disturb it. It may forget, sharpen its posterior, and
+# centre its prior on the mean revenue so far. UCB sees revenue, with a bonus in units of the root
+# mean square outcome. Both may count an open ask as no sale, which protects them from late and
+# missing tells. CATS sees revenue over the highest price. Uniform play's regret is computed, not
+# sampled. Textbook Beta has 20 prices, flat priors and none of those aids.
+#
+# market_search.py chose the settings in market_settings.json: on 80 markets for Beta, 120 for UCB
+# and 50 for CATS.
 
 from functools import cache
 
@@ -61,29 +63,38 @@ def columns(results, family=COMMON):
 def overall(of):
     own, best = of("Tuner"), min(of((peer, COMMON)).mean() for peer in PEERS)
     target = round(min(best, of("uniform").mean()), 2)
-    yield Row("All markets: `Tuner`", own.mean(), at_most=target, detail=spread(own))
-    yield Row("All markets: uniform play", of("uniform").mean(), detail=spread(of("uniform")))
-    yield Row("All markets: textbook Beta", of("textbook").mean(), detail=spread(of("textbook")))
+    players = {"uniform play": "uniform", "textbook Beta": "textbook"}
+    parts = [spread(own), *(f"{name} {brief(of(key))}" for name, key in players.items())]
     for peer in PEERS:
-        runs, setting = of((peer, COMMON)), setting_of(peer, COMMON, SETTINGS)
-        chosen = ", ".join(f"{key} {value:g}" for key, value in setting.items())
-        yield Row(f"All markets: {peer}", runs.mean(), detail=f"{spread(runs)}; {chosen}")
+        runs = of((peer, COMMON))
+        ahead = ", **ahead of `Tuner`**" if runs.mean() < own.mean() else ""
+        parts.append(f"{peer} {runs.mean():.1f} {spread(runs)}{ahead}")
+    return Row("All markets", own.mean(), at_most=target, detail="; ".join(parts))
 
 
 def family_row(family, of):
+    """With the peers that are ahead. If none is, it is a check, with all of them."""
     own, uniform = of("Tuner"), of("uniform")
-    parts = [spread(own), f"uniform {brief(uniform)}"]
+    parts, ahead = [], []
     for peer in PEERS:
         common, tuned = of((peer, COMMON)), of((peer, family))
-        ahead = ", **ahead of `Tuner`**" if min(common.mean(), tuned.mean()) < own.mean() else ""
-        parts.append(f"{peer} {brief(common)}, tuned {brief(tuned)}{ahead}")
-    name = f"{family.capitalize()}, {len(own)} markets: `Tuner`"
-    return Row(name, own.mean(), at_most=round(uniform.mean(), 2), detail="; ".join(parts))
+        parts.append(f"{peer} {brief(common)}, tuned {brief(tuned)}")
+        if min(common.mean(), tuned.mean()) < own.mean():
+            ahead.append(f"{parts[-1]}, **ahead**")
+    name = f"{family.capitalize()}, {len(own)} markets"
+    detail, target = "; ".join([spread(own), *(ahead or parts)]), round(uniform.mean(), 2)
+    return Row(name, own.mean(), at_most=target, detail=detail, check=not ahead)
 
 
 def rows(seeds=SEEDS):
     results = [measure(seed) for seed in seeds]
-    yield from overall(columns(results))
-    for family in FAMILIES:
-        if sum(family in families for families, _ in results) > 1:
-            yield family_row(family, columns(results, family))
+    yield overall(columns(results))
+    found = {
+        family: family_row(family, columns(results, family))
+        for family in FAMILIES
+        if sum(family in families for families, _ in results) > 1
+    }
+    won = [family for family, row in found.items() if row.check]
+    name = f"Families of {len(found)} in which `Tuner` is ahead of every peer"
+    yield Row(name, len(won), detail="; ".join(won))
+    yield from found.values()

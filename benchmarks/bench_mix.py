@@ -1,28 +1,28 @@
-"""`mix` against river's `EWARegressor` for speed, and against MLpol for accuracy.
+"""Speed against river's `EWARegressor`, which has no batch call, so only `Mixer` is like for like.
+Accuracy is against the published MLpol rule. A generated row pools seeds, sizes, four losses and
+two delays. Recovery is the RMSE from 50 rows after a wild cell, over that of the clean table; our
+screen finds and names such cells."""
 
-Speed is the least CPU time of a few alternating runs on uniform random forecasts, input checks
-included. River's experts each return one feature, and it is called to predict and to learn each
-row. It has no batch call, so `Mixer` is the like-for-like figure, and `mix` shows what a compiled
-batch gains over a loop.
-
-Tables marked "seen" were looked at while designing the default or its screen. Those marked "held
-out" played no part in choosing the form or the constants of either. MLpol here is the published
-rule, with no screen. A generated row pools seeds, sizes, four losses and delays of 0 and 5 rows;
-the square loss is compared as it is, not by its root. The default is built to lose at most 0.9%
-more than MLpol behind the same screen, so a worst case near 1.009 restates that allowance. One
-beyond it is mostly a table with outliers, on which the screen helps some runs and hurts others.
-
-Recovery is the RMSE from 50 rows after a bad cell, over that of the same rows of the clean table.
-The cell is 0.001, 99999 or -1e9, in row 0, 5, 20 or 100, under the same losses and delays. A stuck
-expert is an added column that holds that value from that row on.
-"""
+# Speed is the least CPU time of a few alternating runs on uniform random forecasts, input checks
+# included. River's experts each return one feature, and it is called to predict and to learn each
+# row.
+#
+# Seen tables were looked at while designing the default or its screen. Those held out played no
+# part in choosing the form or the constants of either. MLpol here has no screen. The delays are 0
+# and 5 rows, and the square loss is compared as it is, not by its root. The default is built to
+# lose at most 0.9% more than MLpol behind the same screen, so a worst case near 1.009 restates that
+# allowance. One beyond it is mostly a table with outliers, on which the screen helps some runs and
+# hurts others.
+#
+# The wild cell is 0.001, 99999 or -1e9, in row 0, 5, 20 or 100, under the same losses and delays. A
+# stuck expert is an added column that holds that value from that row on.
 
 import itertools
 import time
 
 import numpy as np
 import pandas as pd
-from harness import SHARED_DATA, Row
+from harness import SHARED_DATA, Row, worst_of
 from river import base, ensemble
 
 import regretless as rl
@@ -80,12 +80,13 @@ def speed(experts, length, batch_target):
         start = time.process_time()
         rates[work] = max(rates[work], work() / (time.process_time() - start))
     for work, name, target in (
-        (calls, "`Mixer`, a call a round, against river's call a round", 2),
-        (batch, f"`mix`, one batch of {length:,} rows, against river's loop", batch_target),
+        (calls, "`Mixer`, a call a round", 2),
+        (batch, f"`mix`, one batch of {length:,} rows", batch_target),
     ):
         detail = f"{rates[work]:,.0f} against {rates[river]:,.0f} rows/s"
-        name = f"{name}, {experts:,} experts: times as fast"
-        yield Row(name, rates[work] / rates[river], None, target, detail)
+        name = f"{name}, {experts:,} experts: times as fast as river"
+        check = experts > 10 and work is batch
+        yield Row(name, rates[work] / rates[river], None, target, detail, check)
 
 
 def mlpol(forecasts, outcomes, **options):
@@ -220,6 +221,7 @@ def rows():
         yield Row(name, np.mean([*means.values()]), at_most=1, detail=detail)
     kinds = "growing errors", "late joiners", "drifting bias", "duplicates", "rounded"
     tables = [generated(kind, seed, 400, n) for kind in kinds for seed, n in enumerate((2, 4, 12))]
+    recoveries = []
     for fault in FAULTS:
         runs = [run for t in tables for each in OPTIONS for run in recovery(*t, fault, **each)]
         ratios, named = np.array(runs).T
@@ -228,14 +230,12 @@ def rows():
             f"{spread(ratios)}; {np.mean(ratios > 1.2):.1%} above 1.2; {named.mean():.0%} named; "
             f"with no screen, the square loss has {np.mean(np.array(plain) > 1.2):.0%} above 1.2"
         )
-        name = f"Recovery from {fault}, {len(kinds)} held-out kinds: mean RMSE over the clean one"
-        yield Row(name, ratios.mean(), at_most=1.2, detail=detail)
+        recoveries.append(Row(fault, ratios.mean(), at_most=1.2, detail=detail))
+    yield from worst_of(f"Recovery on {len(kinds)} held-out kinds", recoveries)
     tables = [generated("one far better", seed, 400, n) for seed, n in enumerate((2, 4, 12))]
     cases = itertools.product(tables, FAULTS, OPTIONS)
     ratios = np.array([run[0] for t, fault, each in cases for run in recovery(*t, fault, **each)])
-    detail = (
-        f"{spread(ratios)}; {np.mean(ratios > 1.2):.1%} above 1.2. A cell that is no further out "
-        "than the poor experts' errors passes the screen"
-    )
-    name = "Recovery from all three, where all but one expert are 30 times worse (seen)"
+    # A cell that is no further out than the poor experts' errors passes the screen.
+    detail = f"{spread(ratios)}; {np.mean(ratios > 1.2):.1%} above 1.2"
+    name = "Recovery where all but one expert are 30 times worse (seen)"
     yield Row(name, ratios.mean(), at_most=1.2, detail=detail)

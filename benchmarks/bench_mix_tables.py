@@ -1,11 +1,10 @@
-"""Quantiles from `mix` against MLpol and the experts' median, and `mix_table` on many series.
+"""Quantiles from `mix`, scored by their mean pinball loss, against MLpol run at each level.
+Generated tables have lengths of 15, 100 and 1,000 rows. The forecast hub has 24 groups of 10 or 11
+weeks, and its own ensemble is among the models. Speed is with 10 experts."""
 
-MLpol is the published rule, run at each level under that level's pinball loss. A score is the mean
-pinball loss over all levels, which is half the weighted interval score. Generated tables have 15,
-100 or 1,000 rows, 4 or 10 experts, five levels and delays of 0 and 2. The hub has 24 groups of 10
-or 11 weeks, and three or four models, of which one is the hub's own ensemble. Tables marked "seen"
-were looked at while designing the rule. Speed is the least CPU time of a few runs, with 10 experts.
-"""
+# MLpol is the published rule, under each level's pinball loss. The score is half the weighted
+# interval score. Generated tables have 4 or 10 experts, five levels and delays of 0 and 2. A group
+# of the hub has three or four models. Speed is the least CPU time of a few runs.
 
 import itertools
 import time
@@ -61,7 +60,7 @@ def generated_rows():
             f"1,000 rows MLpol's holds {np.mean(runs[1000], axis=0)[2]:.0%}"
         )
         name = f"Generated {name} ({mark}): score over MLpol's"
-        yield Row(name, ratios.mean(), at_most=1, detail=detail)
+        yield Row(name, ratios.mean(), at_most=1, detail=detail, check=mark == "seen")
 
 
 def real_rows():
@@ -82,12 +81,12 @@ def real_rows():
     found = rl.mix_table(FOLDER / "hub_quantile.csv.gz", **HUB).to_dict()
     whole, each = found["quantiles"], [group["quantiles"] for group in found["groups"].values()]
     ratios = np.array([one["interval_score"] / one["median_interval_score"] for one in each])
-    name = "hub_quantile.csv.gz (seen): weighted interval score over that of the median of models"
-    ours, median = whole["interval_score"], whole["median_interval_score"]
-    detail = f"{ours:,.0f} against {median:,.0f}; the groups with the largest counts decide it"
-    yield Row(f"{name}, all forecasts", ours / median, detail=detail)
-    detail = f"ahead in {np.sum(ratios < 1)} of {len(ratios)}; worst {ratios.max():.2f}"
-    yield Row(f"{name}, mean of the groups", ratios.mean(), detail=detail)
+    name = "hub_quantile.csv.gz (seen): score over that of the median of models"
+    detail = (
+        f"the largest groups decide it; by group, ahead in {np.sum(ratios < 1)} of {len(ratios)}, "
+        f"mean {ratios.mean():.2f}, worst {ratios.max():.2f}"
+    )
+    yield Row(name, whole["interval_score"] / whole["median_interval_score"], detail=detail)
 
     columns = {"time": "ds", "origin": "cutoff"}
     found = rl.mix_table(FOLDER / "cross_validation.csv", "y", **columns).values()
@@ -124,7 +123,7 @@ def speed_rows():
         took = cpu_seconds(lambda t=shops: rl.mix_table(t, "y", time="t", by="shop", workers=1), 3)
         name = f"`mix_table` on series of {length:,} rows: time over `mix` on them as one array"
         detail = f"{1000 * took / groups:.2f} ms for each of {groups:,} series, on one worker"
-        yield Row(name, took / alone, detail=detail)
+        yield Row(name, took / alone, detail=detail, check=True)
 
 
 def rows():

@@ -1,20 +1,19 @@
-"""`price_list` on generated shops of 150 products, and on the sales of orange juice.
+"""The share of the best expected profit that `price_list` earns over 26 weeks, in steps of at most
+10%. It is a mean of 5 generated shops of 150 products, beside unchanged prices and a log-log fit
+for each product. Coverage is that of the 90% interval for next week's uplift. Deviance is Poisson,
+on the last quarter of real sales of orange juice. Shops and files were seen unless marked."""
 
-Each shop is priced weekly for 26 weeks, in steps of at most 10%. A figure is the share of the best
-expected profit, as a mean of 5 shops. Beside it are unchanged prices, and a log-log fit for each
-product. The first seven kinds of shop were used, with other seeds, while the method was built;
-those marked unseen were first run after its constants were fixed. Coverage is that of the 90%
-interval for next week's uplift, in 60 shops. Deviance is Poisson, on the last quarter of the rows,
-from a fit to the rest; the log-log fit gets the same features, and a correction of its mean.
-The juice was used while the method was built: its weekly file shaped how levels are forecast.
-"""
+# The first seven kinds of shop were used, with other seeds, while the method was built; the unseen
+# ones were first run after its constants were fixed. Coverage is in 60 shops. Deviance is from a
+# fit to the other rows; the log-log fit gets the same features, and a correction of its mean. The
+# juice's weekly file shaped how levels are forecast.
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import shops
-from harness import SHARED_DATA, Row, regretless
+from harness import SHARED_DATA, Row, regretless, worst_of
 from scipy.special import xlogy
 
 import regretless as rl
@@ -39,14 +38,23 @@ SHOPS = {
 
 
 def rows():
-    coverage = {}
+    coverage, seen, unseen = {}, [], []
     for name, (settings, target) in SHOPS.items():
         ours, kept, fitted = (
             np.mean([shops.share_earned(shops.Shop(seed, **settings), policy) for seed in range(5)])
             for policy in (shops.ours, shops.unchanged, shops.log_log)
         )
-        yield Row(name, ours, at_least=target, detail=f"unchanged {kept:.3f}; log-log {fitted:.3f}")
+        detail = f"unchanged {kept:.3f}; log-log {fitted:.3f}"
+        row = Row(name.removeprefix("Unseen: "), ours, at_least=target, detail=detail)
+        if target:
+            yield row
+        else:
+            (unseen if name.startswith("Unseen") else seen).append(row)
         coverage[name] = np.mean([shops.covered(shops.Shop(k, **settings)) for k in range(60)], 0)
+    yield from worst_of("Other seen shops", seen, min)
+    # Unchanged prices come closest to ours under constant elasticity.
+    keep = ["constant elasticity, markups to 4"]
+    yield from worst_of("Unseen", unseen, min, keep)
     for kind, shares in zip(
         ("Products", "Totals"), np.transpose([*coverage.values()]), strict=True
     ):

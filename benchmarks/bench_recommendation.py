@@ -1,11 +1,11 @@
-"""How `tune`'s recommendation does on rows that it has not seen: the percentage by which it falls
-short of the best value for those rows. Lower is better.
+"""The percentage by which `tune`'s recommendation falls short of the best value for later rows,
+with the worst tenth of runs in brackets. The peers are the best fixed value on the whole log, and
+on the latest part of it that does best in hindsight. Workloads are generated, with 50 seeds, except
+the files iPinYou and NFL. Rows where all three are within 0.05 are left out."""
 
-Beside it stand the best fixed value on the whole log, and on a rolling window. The window is the
-latest 1, 1/2, ... or 1/64 of the log, whichever does best on the held-out rows themselves, so no
-user could choose it. A generated workload has 50 seeds and 300,000 held-out rows; the worst tenth
-of the runs is in brackets. "Seen" workloads were looked at while the method was chosen. A file is
-cut in 20 parts, and each of the last 16 is held out from the rows before it."""
+# The window is the latest 1, 1/2, ... or 1/64 of the log, whichever does best on the held-out rows
+# themselves, so no user could choose it. A generated workload has 300,000 held-out rows. A file is
+# cut in 20 parts, and each of the last 16 is held out from the rows before it.
 
 import numpy as np
 import tuning_logs
@@ -34,7 +34,8 @@ def row(name, shortfalls):
         f"({worst[0]:.2f}); best fixed {means[1]:.2f} ({worst[1]:.2f}); "
         f"window of 1/{WINDOWS[k - 1]}: {means[k]:.2f} ({worst[k]:.2f})"
     )
-    return Row(name, means[0], detail=detail)
+    level = bool(np.ptp(means[[0, 1, k]]) < 0.05)
+    return Row(name, means[0], detail=detail, check=level)
 
 
 def generated(draw, size, seeds=SEEDS):

@@ -1,8 +1,7 @@
-"""Swap regret of `Swap` on Interval(0, 1): posted price, 10,000 rounds, mean of seeds 0 to 4. The
-worst tenth is the mean of the worst 3 runs of 25. All four streams were seen while `Swap`'s
-constants were chosen.
+"""Swap regret of `Swap` over 10,000 posted prices in [0, 1], as a mean of five seeds. All four
+streams were seen. The goals, beyond the targets, are 14, 26, 6 and 48."""
 
-The goals, beyond the targets, are 14, 26, 6 and 48."""
+# The figure is for seeds 0 to 4. The worst tenth is the mean of the worst 3 runs of 25.
 
 import numpy as np
 import streams

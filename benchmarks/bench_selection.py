@@ -1,10 +1,11 @@
-"""The best or worst welfare of a correlated equilibrium, through `rl.solve`. The peer is SciPy's
-HiGHS on the full sparse program: one run in CPU seconds, without the time to build its matrix.
+"""CPU time for `solve` to find the correlated equilibrium of best or worst welfare, against SciPy's
+HiGHS on the full program and OpenSpiel's `jpsro._mwce`. `solve` is far ahead where the optimum uses
+few joint actions. Where it uses many, a game past about 70 actions may not finish. An error is the
+distance from HiGHS's optimum, as a share of welfare's range."""
 
-`solve` adds joint actions as it needs them, and is far ahead where the optimum uses few. Where it
-uses many, an interior-point method takes over, up to about 70 actions each. Past that such a search
-may not finish. An error is the distance from HiGHS's optimum, as a share of welfare's range.
-OpenSpiel's `jpsro._mwce` runs at sizes at which it finishes. A ratio below 1 is its win."""
+# HiGHS has one run on the sparse program, without the time to build its matrix. `solve` adds joint
+# actions as it needs them, and where it needs many an interior-point method takes over. OpenSpiel
+# runs at sizes at which it finishes. The limit of 20 seconds is on the clock.
 
 import time
 from functools import partial
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from game_peers import full_highs, full_highs_welfare, payoffs
-from harness import Row, process
+from harness import Row, process, worst_of
 
 import regretless as rl
 
@@ -55,9 +56,9 @@ def against_highs(name, size, which, target):
     found = solve(table, objective)
     ours = seconds(partial(solve, table, objective))
     detail = f"{ours:.3f} against {theirs:.1f} s; {described(found, table)}"
-    yield Row(f"{label}: times as fast as HiGHS", theirs / ours, at_least=target, detail=detail)
+    speed = Row(f"{label}: times as fast as HiGHS", theirs / ours, at_least=target, detail=detail)
     error = abs(found.value - abs(optimum)) / np.ptp(table.sum(axis=0))
-    yield Row(f"{label}: error", error, at_most=1e-6, detail=f"gap {found.gap:.0e}")
+    return speed, Row(label, error, at_most=1e-6, detail=f"gap {found.gap:.0e}")
 
 
 def against_open_spiel(name, size):
@@ -70,28 +71,29 @@ def against_open_spiel(name, size):
     found = solve(table)
     apart = abs((answers[0] * table).sum() - found.value)
     detail = f"{ours:.3f} against {theirs:.3f} s; {described(found, table)}; {apart:.0e} apart"
-    return Row(f"{name}, {size} actions: times as fast as OpenSpiel", theirs / ours, detail=detail)
+    return Row(f"{name}, {size} actions", theirs / ours, detail=detail)
 
 
 def within_limit(name, size, which):
     table, start = payoffs(name, size), time.process_time()
     found = solve(table, f"{which}-welfare", time_limit=20)
-    label = f"{name}, {size} actions, {which} welfare: CPU seconds, within 20 s on the clock"
+    label = f"{name}, {size} actions, {which} welfare: CPU seconds, given 20"
     detail = f"{described(found, table)}; welfare {found.value:.6f}, gap {found.gap:.0e}"
-    return Row(label, time.process_time() - start, detail=detail)
+    return Row(label, time.process_time() - start, detail=detail, check=found.status == "solved")
 
 
 def rows():
-    for case in CASES:
-        yield from against_highs(*case)
+    speeds, errors = zip(*(against_highs(*case) for case in CASES), strict=True)
+    yield from speeds
+    yield from worst_of("Error", errors)
     for name in ("logit", "first-price", "random"):
         _, peak = process(Path(__file__), name)
-        yield Row(f"{name}, 201 actions, best welfare: peak MB", peak, at_most=1000)
+        yield Row(f"{name}, 201 actions, best welfare: peak MB", peak, at_most=1000, check=True)
         yield within_limit(name, 201, "worst")
     for size in (51, 101):
         yield within_limit("all-pay", size, "best")
-    for name, size in OPEN_SPIEL_SIZES.items():
-        yield against_open_spiel(name, size)
+    speeds = (against_open_spiel(*each) for each in OPEN_SPIEL_SIZES.items())
+    yield from worst_of("Times as fast as OpenSpiel", speeds, min)
 
 
 if __name__ == "__main__":

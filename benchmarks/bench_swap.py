@@ -1,15 +1,15 @@
-"""Rounds a second of `Swap`, as a multiple of those of OpenSpiel's internal-regret Hedge. Losses
-are uniform random, for 20,000 rounds at 16 actions down to 1,000 at 1,024. The interval has
-100,000 posted prices in a batch, and the first 20,000 of them by calls.
+"""Rounds a second of `Swap` on random losses, as a multiple of OpenSpiel's internal-regret Hedge.
+"A call a round" is like for like: each side draws an action and then updates. OpenSpiel has no
+batch, so much of a batch's ratio is the cost of Python's calls. A bare pass reads and writes the N
+x N matrix once. `Swap` makes one pass a block of rounds, and less steady losses may shorten the
+blocks."""
 
-"A call a round" is like for like, and is what a live program gets: in a Python loop, each side
-draws an action and then updates. The goals beyond its two targets are 50 and 80. "A compiled
-batch" is `replay` on a whole log, meter included. OpenSpiel has no batch, so that row sets it
-against a Python loop of updates, and much of the ratio is the cost of Python's calls.
+# Losses are uniform, for 20,000 rounds at 16 actions down to 1,000 at 1,024. The interval has
+# 100,000 posted prices in a batch, and the first 20,000 of them by calls. A batch is `replay` on a
+# whole log, meter included, against a Python loop of updates. The goals beyond the targets are 50
+# and 80 for a call a round, and 1.3 for bare passes.
 
-A bare pass reads and writes each entry of the N x N matrix once; the goal is 1.3. `Swap` makes
-its pass once a block of rounds. These steady losses allow long blocks; others may not."""
-
+from dataclasses import replace
 from functools import partial
 
 import numba
@@ -60,7 +60,8 @@ def rows():
         (1024, 1000, 10),
     ]:
         name, losses = f"{n:,} actions", rng.random((rounds, n))
-        yield from compare(name, rl.Finite(n), losses.view, rounds, n, target)
+        for row in compare(name, rl.Finite(n), losses.view, rounds, n, target):
+            yield replace(row, check=n == 256)
         if n in PASS_TARGETS:
             yield passes_a_round(n, losses)
     prices = partial(rl.problems.posted_price, streams.price(rng, 100_000))

@@ -1,16 +1,14 @@
-"""Thresholds on rows not yet seen, beside scikit-learn's cost curve refitted on a window.
+"""The cost of `tune`'s threshold on the next 5,000 cases of generated, seen streams. The peer is
+scikit-learn's cost curve, on the window that is best in hindsight. The detail has the same ratio
+under each limit (5% flagged, precision 0.5, recall 0.9), then how often we keep the limit, against
+the peer. The peer has no margin, so it costs less where it breaks a limit."""
 
-A stream has 30,000 generated cases, about 9% of them positive, and a miss costs 10 false alarms.
-Both sides choose at rows 10,000, 15,000, 20,000 and 25,000, and are judged on the next 5,000 by
-their true chances, in 8 streams. The peer takes the cheapest point of `roc_curve` that meets the
-limit on its window. Of 1,000, 3,000, 10,000 and all cases, its window is the one that in hindsight
-keeps the limit most often, and then the cheapest. It has no margin, so it costs less where it
-breaks the limit. Sudden changes come at row 12,600, inside the first block, which nobody foresees.
-These streams were used while the method was built.
-
-The figure is with no limit. The detail has the same under each limit (at most 5% flagged, precision
-0.5, recall 0.9), and then the share of blocks in which we keep it, against the peer's.
-"""
+# A stream has 30,000 cases, about 9% of them positive, and a miss costs 10 false alarms. Both sides
+# choose at rows 10,000, 15,000, 20,000 and 25,000, and are judged by the true chances, in 8
+# streams. The peer takes the cheapest point of `roc_curve` that meets the limit on its window. Of
+# 1,000, 3,000, 10,000 and all cases, its window is the one that keeps the limit most often, and
+# then the cheapest. Sudden changes come at row 12,600, inside the first block, which nobody
+# foresees.
 
 import numpy as np
 from harness import Row

@@ -1,19 +1,18 @@
-"""`Tuner` with its defaults on generated shop traffic: rare sales, late outcomes, a wild outcome
-and busy weekends. These workloads were in view, on other seeds, while its constants were chosen.
+"""Revenue that `Tuner` loses on generated, seen traffic, as a percentage of the best price's;
+uniform play loses 32. Prices lie in [1, 50], and the share c of visitors buy at the best one. Each
+figure is a mean of 30 seeds, with its standard error, and the worst tenth in brackets. Beta is
+textbook Thompson sampling on 20 prices, and tuned Beta has the one setting of [markets](#markets).
+"""
 
-Prices lie in [1, 50], and a sale at x has the chance c exp(1 - x / 15). So the best price is 15,
-and the share c of visitors buy there. Regret is the expected revenue lost, as a percentage of the
-best price's; uniform play loses 32. Each figure is a mean over 30 seeds with its standard error,
-and the mean of the worst tenth is in brackets. A day is 500 asks, and the wild outcome falls at
-random in the first half of a run.
-
-"Beta" is textbook Beta-Bernoulli Thompson sampling on 20 prices, with flat priors. "Tuned Beta" has
-the one setting that the part on markets uses, chosen on other traffic."""
+# The workloads were in view on other seeds. A sale at x has the chance c exp(1 - x / 15), so the
+# best price is 15. Regret is in expected revenue. A day is 500 asks, and the wild outcome falls at
+# random in the first half of a run. Beta is Beta-Bernoulli with flat priors, and its tuned setting
+# was chosen on other traffic.
 
 from functools import partial
 
 import numpy as np
-from bench_markets import spread
+from bench_markets import brief, spread
 from harness import Row
 from market_players import SETTINGS, TEXTBOOK, Ours, beta, play, regret_of
 from markets import BLOCK, POINTS, Traffic, reports
@@ -76,7 +75,7 @@ def rows(seeds=SEEDS):
         parts = [spread(own)]
         for peer, runs in zip(peers, others, strict=True):
             ahead = ", **ahead of `Tuner`**" if runs.mean() < own.mean() else ""
-            parts.append(f"{peer} {runs.mean():.1f} {spread(runs)}{ahead}")
+            parts.append(f"{peer} {brief(runs)}{ahead}")
         yield Row(name, own.mean(), at_most=target, detail="; ".join(parts))
     own, *others = (
         sum(recommends_wrongly(make, seed) for seed in seeds) for make in (Ours, *peers.values())

@@ -1,9 +1,8 @@
-"""Transductive regret on four actions, as the mean over five seeds.
-Only `ConditionalSwap` has a bound, which is its target here.
+"""Transductive regret on four actions, as a mean of five seeds. Only `ConditionalSwap` has a bound,
+which is its target. "Shifting" losses are random, and "adaptive" ones answer each play."""
 
-"Shifting" has losses of 0 or 1, whose chances are redrawn 20 times. "Adaptive" sees each play, and
-picks the losses of 0 or 1 that most raise the sum of the squared regrets of all (previous action,
-action, target)."""
+# Losses are 0 or 1. "Shifting" redraws their chances 20 times. "Adaptive" picks those that most
+# raise the sum of the squared regrets of all (previous action, action, target).
 
 import itertools
 
@@ -49,4 +48,6 @@ def rows():
         others = (rl.Swap, rl.BlumMansour)
         detail = ", ".join(f"`{c.__name__}` {regret(c, stream, rounds)[0]:.0f}" for c in others)
         name = f"{stream.__name__.capitalize()}, {rounds:,} rounds: `ConditionalSwap`"
-        yield Row(name, own, at_most=round(learner.bound().value), detail=detail)
+        yield Row(
+            name, own, at_most=round(learner.bound().value), detail=detail, check=rounds < 8000
+        )

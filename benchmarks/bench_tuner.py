@@ -1,25 +1,25 @@
-"""Regret of `Tuner` with its defaults, seeing only the outcome of each choice, beside three peers:
-UCB on equal arms, Vowpal Wabbit's CATS and PyXAB's HCT. Regret is the mean expected loss a round
-against that round's best choice, over 10,000 rounds. Each figure is a mean over seeds, with the
-mean of the worst tenth of runs in brackets. There are 40 seeds for `Tuner` (200 on
-bump), 100 for UCB, 5 for CATS and 3 for HCT, so for those two the worst tenth is the worst run.
+"""Regret a round of `Tuner` over 10,000 rounds, beside river's UCB, Vowpal Wabbit's CATS and
+PyXAB's HCT. Each figure is a mean, with the worst tenth in brackets, of at least 40 seeds (5 for
+CATS and 3 for HCT). Each peer is shown at one setting, and tuned for each workload on other seeds,
+roughly for CATS and HCT. Only drift and four seasons change over time. UCB and HCT are faster
+copies, checked against the originals. Optuna's TPE is slow, and has one run of 1,000 rounds."""
 
-Each peer is shown at one setting for all workloads, and tuned for each. benchmarks/tuner_search.py
-chose both on other seeds: 40 for UCB, 3 for CATS and 2 for HCT, whose tuning is therefore rough.
-The settings are in benchmarks/tuner_settings.json.
-Tuning for a workload tells a peer much: UCB's may take a few arms of which one is on the peak. With
-a delta of 0, UCB tries each arm once and is then greedy. It is a compiled copy of river's that
-breaks ties by order, and HCT is PyXAB's without its pass over the whole tree in every round. The
-first two rows compare each with its original.
-
-Workloads marked "seen" were in view while the tuner's constants were chosen, and those marked
-"unseen" were written afterwards. bump, needle, three hills and ledge pay 0 or 1; bump and needle
-have a wide low peak and a narrow high one. The rest post a price to generated buyers, who change in
-drift and four seasons. Optuna's TPE is too slow for 10,000 rounds, so it runs for 1,000, with its
-defaults and one seed, beside `Tuner` with ten."""
+# A player sees only the outcome of each choice. Regret is the expected loss against that round's
+# best choice. There are 40 seeds for `Tuner` (200 on bump) and 100 for UCB. For CATS and HCT the
+# worst tenth is the worst run. TPE has its defaults, beside `Tuner` with ten seeds.
+#
+# tuner_search.py chose the settings in tuner_settings.json, on 40 seeds for UCB, 3 for CATS and 2
+# for HCT. Tuning for a workload tells a peer much: UCB's may take a few equal arms of which one is
+# on the peak. With a delta of 0, UCB tries each arm once and is then greedy. It is a compiled copy
+# of river's that breaks ties by order, and HCT is PyXAB's without its pass over the whole tree in
+# every round.
+#
+# The unseen workloads were written after the constants were chosen. bump, needle, three hills and
+# ledge pay 0 or 1; bump and needle have a wide low peak and a narrow high one. The rest post a
+# price to generated buyers.
 
 import numpy as np
-from harness import Row, worst_tenth
+from harness import Row, worst_of, worst_tenth
 from tuner_players import PEERS, compiled_ucb, hct, ours, river_ucb, setting_of, tpe
 from tuner_workloads import SEEN, WORKLOADS, regrets, traffic
 
@@ -40,14 +40,16 @@ def agreement(rounds=2000, arms=20):
         for player in (compiled_ucb, river_ucb)
     )
     name = "Share of choices on which the compiled UCB is river's"
-    return Row(name, np.equal(copy, river).mean(), at_least=1, detail="rewards without ties")
+    return Row(
+        name, np.equal(copy, river).mean(), at_least=1, detail="rewards without ties", check=True
+    )
 
 
 def hct_agreement(rounds=1000):
     reward, _ = traffic("bump", 0, rounds)
     quick, plain = (list(player(reward, rounds, 0, c=0.01)) for player in (PEERS["HCT"], hct))
     name = "Share of choices on which the quicker HCT is PyXAB's"
-    return Row(name, np.equal(quick, plain).mean(), at_least=1)
+    return Row(name, np.equal(quick, plain).mean(), at_least=1, check=True)
 
 
 def compare(name):
@@ -60,7 +62,7 @@ def compare(name):
             common if settings[0] == settings[1] else regrets(player, name, seeds, **settings[1])
         )
         figures = (f"{runs.mean():.3g} ({worst_tenth(runs):.3g})" for runs in (common, tuned))
-        ahead = ", **ahead of `Tuner`**" * bool(min(common.mean(), tuned.mean()) < own.mean())
+        ahead = ", **ahead**" * bool(min(common.mean(), tuned.mean()) < own.mean())
         details.append("{} {}, tuned {}{}".format(peer, *figures, ahead))
     label = f"{name} ({'seen' if name in SEEN else 'unseen'})"
     return Row(label, own.mean(), at_most=TARGETS.get(name), detail="; ".join(details))
@@ -71,12 +73,16 @@ def rows():
     yield hct_agreement()
     for name in WORKLOADS:
         yield compare(name)
+    short = []
     for name in TARGETS:
         own, (rival,) = regrets(ours, name, range(10), 1000), regrets(tpe, name, [0], 1000)
-        detail = f"{spread(own)}; TPE {rival:.3g}"
-        yield Row(f"{name}, 1,000 rounds", own.mean(), detail=detail)
+        detail = f"{own.mean():.3g} {spread(own)} against {rival:.3g}"
+        short.append(Row(name, own.mean() / rival, detail=detail))
+    yield from worst_of("Regret over TPE's", short)
     plain, shown = (
         regrets(ours, "price", range(20), 500, reveal=on).mean() for on in (False, True)
     )
     detail = f"price, 500 rounds, 20 seeds: {shown:.3g} against {plain:.3g}"
-    yield Row("Regret with `holds` over without", shown / plain, at_most=1, detail=detail)
+    yield Row(
+        "Regret with `holds` over without", shown / plain, at_most=1, detail=detail, check=True
+    )

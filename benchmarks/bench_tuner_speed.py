@@ -1,7 +1,10 @@
-"""Rounds of ask and tell a CPU second, a call a round on each side: `Tuner` in memory, and each
-peer's own library at its one setting for all workloads. UCB's time grows with its arms, so it also
-runs as tuned for this workload. Each posts 10,000 prices, in the best of six runs, or of three
-for the proved modes. The learners are timed in turns, and so are an old and a new tuner."""
+"""Rounds of ask and tell a CPU second, with a call a round on each side: `Tuner` in memory, and
+each peer's own library. UCB slows as its arms grow, so it runs at both its common and its tuned
+setting."""
+
+# The other peers are at their one setting for all workloads. Each posts 10,000 prices, in the best
+# of six runs, or of three for the proved modes. The learners are timed in turns, and so are an old
+# and a new tuner.
 
 import sys
 import time
@@ -9,7 +12,7 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
-from harness import Row, process
+from harness import Row, process, worst_of
 from tuner_players import cats, hct, ours, river_ucb, setting_of
 
 
@@ -44,22 +47,22 @@ def proved_modes(modes=("swap", "internal-exp3")):
     rival, *speeds = 1 / np.min(turns, axis=0)
     for mode, own in zip(modes, speeds, strict=True):
         detail = f"{own:,.0f} against {rival:,.0f}"
-        yield Row(f'`mode="{mode}"`: times as fast as CATS', own / rival, detail=detail)
+        yield Row(f'`mode="{mode}"`', own / rival, detail=detail)
 
 
 def rows():
     yield from against_peers()
-    yield from proved_modes()
+    yield from worst_of("Proved modes, times as fast as CATS", proved_modes(), min)
     old = endless()
     advance(old, 1_000_000)
     late, early = np.min([(advance(old), advance(endless())) for _ in range(5)], axis=0)
     detail = f"{1e6 * late:.3g} against {1e6 * early:.3g} microseconds"
-    yield Row(
-        "Time a round, after 1e6 over the first 1e4", late / early, at_most=1.2, detail=detail
-    )
+    name = "Time a round, after 1e6 over the first 1e4"
+    yield Row(name, late / early, at_most=1.2, detail=detail, check=True)
     small, large = (process(__file__, rounds)[1] for rounds in (10_000, 1_000_000))
     detail = f"{large:.0f} against {small:.0f} MB"
-    yield Row("Peak memory, 1e6 rounds over 1e4", large / small, at_most=1.2, detail=detail)
+    name = "Peak memory, 1e6 rounds over 1e4"
+    yield Row(name, large / small, at_most=1.2, detail=detail, check=True)
 
 
 if __name__ == "__main__":

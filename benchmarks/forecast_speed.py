@@ -32,7 +32,8 @@ def speed_rows(batch, stream, values, outcomes, peer_name, peer_loop):
     detail = f"{late:,.0f} with a delay of 24"
     yield Row("one batch: rows a second", prompt, at_least=300_000, detail=detail)
     small, large = (_peak(whole(rows)) / rows for rows in (100_000, 1_000_000))
-    yield Row("a million rows: bytes a row", large, detail=f"{small:.0f} with a tenth as many")
+    detail = f"{small:.0f} with a tenth as many"
+    yield Row("a million rows: bytes a row", large, detail=detail, check=True)
 
     pairs = np.resize(np.c_[values, outcomes], (LOOPED, 2)).tolist()
 

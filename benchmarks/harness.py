@@ -6,7 +6,7 @@ import resource
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -14,13 +14,18 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 @dataclass(frozen=True)
 class Row:
-    """A figure, with the most or the least that it should be if it has a target."""
+    """A figure, with the most or the least that it should be if it has a target.
+
+    A ``check`` is printed only if it misses its target, or if all rows are asked for.
+    """
 
     name: str
     value: float
     at_most: float | None = None
     at_least: float | None = None
     detail: str = ""
+    check: bool = False
+    digits: int = 3
 
     @property
     def met(self):
@@ -28,17 +33,29 @@ class Row:
         too_low = self.at_least is not None and not self.value >= self.at_least
         return not (too_high or too_low)
 
-    def __str__(self):
+    def cells(self):
         ends = (("at most", self.at_most), ("at least", self.at_least))
         target = ", ".join(f"{word} {end:g}" for word, end in ends if end is not None)
         value = (
             f"{self.value:,.0f}"
             if abs(self.value) >= 100
-            else f"{self.value:.{4 if 1 <= self.value < 2 else 3}g}"
+            else f"{self.value:.{4 if 1 <= self.value < 2 else self.digits}g}"
         )
-        return (
-            f"| {self.name} | {value} | {target}{'' if self.met else ': MISSED'} | {self.detail} |"
-        )
+        return self.name, value, target + ("" if self.met else ": MISSED"), self.detail
+
+    def __str__(self):
+        return f"| {' | '.join(self.cells())} |"
+
+
+def worst_of(title, rows, pick=max, keep=()):
+    """The worst of like rows, named as such. The rest become checks, unless named in ``keep``."""
+    rows = list(rows)
+    worst = pick(rows, key=lambda row: row.value, default=None)
+    for row in rows:
+        if row is worst:
+            yield replace(row, name=f"{title}, the worst of {len(rows)}: {row.name}")
+        else:
+            yield replace(row, name=f"{title}: {row.name}", check=row.name not in keep)
 
 
 def seconds(work, repeats=3):

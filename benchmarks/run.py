@@ -1,10 +1,14 @@
-"""Run the benchmarks, or the named ones, on one thread, and print their tables in Markdown."""
+"""Run the benchmarks, or the named ones, on one thread, and print their tables in Markdown.
+
+With --all, the tables include the rows that are only checks.
+"""
 
 import importlib
 import os
 import platform
 import re
 import sys
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -12,9 +16,12 @@ from pathlib import Path
 HEADER = """# Benchmarks
 
 This page is the output of `make -s bench`; `ONLY="swap regret"` runs some parts. Every learner has
-its default settings, and all data are generated unless a file is named. Peers run in the same
-process, on one thread each. A time is the shortest of a few runs, and leaves out compilation.
-On a shared machine times vary up to twofold from one minute to the next, so read the ratios.
+its default settings, and all data are generated unless a source is named. "Seen" workloads were in
+view while our constants were chosen, and "unseen" or "held out" ones were not. Peers run on one
+thread each, as we do. A time is the shortest of a few runs, and leaves out compilation. On a shared
+machine times vary up to twofold, so read the ratios. Of many like rows, a table shows the worst,
+and always any that misses its target. `ONLY=--all` prints every row, and `benchmarks/bench_*.py`
+has each method in full.
 
 {setup}
 
@@ -66,10 +73,29 @@ def part(name):
 
 
 def measured(name):
-    return list(part(name).rows())
+    """A part's rows, or None if it fails, so that one failure does not cost the whole run."""
+    try:
+        return list(part(name).rows())
+    except Exception:
+        traceback.print_exc()
+        return None
 
 
-def main(names):
+def table(rows, everything):
+    """Markdown, without the columns that are empty."""
+    shown = [row.cells() for row in rows if everything or not (row.check and row.met)]
+    if hidden := len(rows) - len(shown):
+        shown.append((f"*{hidden} more, with no target missed*", "", "", ""))
+    used = [k for k in range(4) if any(cells[k] for cells in shown)]
+    head, *body = (
+        f"| {' | '.join(cells[k] for k in used)} |"
+        for cells in (("Figure", "Measured", "Target", "Detail"), *shown)
+    )
+    return "\n".join([head, "|" + "---|" * len(used), *body])
+
+
+def main(arguments):
+    names = [each for each in arguments if each != "--all"]
     for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{pool}_NUM_THREADS"] = "1"
     known = [
@@ -83,14 +109,17 @@ def main(names):
     untimed = [name for name in UNTIMED if name in names]
     with ProcessPoolExecutor() as pool:
         done = dict(zip(untimed, pool.map(measured, untimed), strict=True))
-    missed = 0
-    for name in names:
-        print(f"\n## {name}\n\n{part(name).__doc__.strip()}\n")
-        print("| Figure | Measured | Target | Detail |\n|---|---|---|---|")
-        for row in done.get(name) or part(name).rows():
-            print(row, flush=True)
-            missed += not row.met
+    # Not in the page's order: Dask, in groups, changes the environment and the fork server that
+    # commands, context_speed and first_compile would inherit.
+    done |= {name: measured(name) for name in known if name in names and name not in done}
+    for name in dict.fromkeys(" ".join(CONTENTS.values()).split() + known):
+        if done.get(name):
+            print(f"\n## {name}\n\n{part(name).__doc__.strip()}\n")
+            print(table(done[name], "--all" in arguments))
+    missed = sum(not row.met for rows in done.values() for row in rows or ())
     print(f"\nTargets missed: {missed}.")
+    if failed := [name for name, rows in done.items() if rows is None]:
+        sys.exit(f"these parts failed, and are left out: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
