@@ -43,10 +43,22 @@ def test_a_change_in_any_file_that_a_kernel_uses_takes_effect(tmp_path):
     assert len(list(Path(tmp_path / "kept").rglob("*.nbc"))) == 1  # older builds' code is gone
 
 
-def test_loading_compiled_code_imports_no_scipy():
+def test_an_upgrade_under_a_running_process_leaves_no_stale_code(tmp_path):
+    source = tmp_path / "upgraded.py"
+    source.write_text(JIT + "@kernel\ndef version():\n    return 1\n")
+    upgrade = f"open({str(source)!r}, 'w').write({source.read_text().replace('1', '22')!r})"
+
+    def version(between):
+        script = f"from upgraded import version; {between}; print(version())"
+        return int(subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path))
+
+    assert (version(upgrade), version("pass")) == (1, 22)
+
+
+def test_loading_compiled_code_imports_no_scipy_and_no_compiler():
     script = (
         "import sys, regretless as rl; rl.replay(rl.Swap(rl.Finite(2)), [[0, 1]]); "
-        "print('scipy.linalg' in sys.modules)"
+        "print('scipy.linalg' in sys.modules or 'numba.np.arrayobj' in sys.modules)"
     )
     regretless.replay(regretless.Swap(regretless.Finite(2)), [[0, 1]])
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False"]

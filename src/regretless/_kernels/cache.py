@@ -12,7 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from llvmlite.binding import parse_assembly
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime.nrt import rtsys
 
 _PACKAGE = Path(__file__).parents[1]
@@ -35,7 +37,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         # The digest is in the files' names, not only in the index. Numba writes the index first,
         # so after a failed write a new index would point to the old build's code.
-        self._digest = digest(Path(function.__code__.co_filename))
+        self._digest = digest(function.__code__.co_filename)
         name = f"{self._impl.filename_base}.{self._digest}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, self._digest)
 
@@ -51,7 +53,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             for path in Path(self.cache_path).glob(f"{kernel}-*.nb[ic]"):
                 if self._digest not in path.name:
                     path.unlink(missing_ok=True)
-        super().save_overload(signature, compiled)
+        super().save_overload(signature, _Lean.of(compiled))
 
     @contextmanager
     def _guard_against_spurious_io_errors(self) -> Iterator[None]:
@@ -61,15 +63,32 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             failures.append(f"{self.cache_path}: {error.strerror}")
 
 
+class _Lean(CompileResult):  # type: ignore[misc]
+    """Machine code without what only a compiled caller would need, which takes as long to load.
+
+    That is its LLVM code, and the modules of the Numba functions that went into it. A kernel's
+    compiled callers have their own copy of it: see ``linking``.
+    """
+
+    @classmethod
+    def of(cls, compiled: Any) -> Any:
+        way_in = compiled.fndesc.llvm_cpython_wrapper_name  # Numba looks for this name there
+        compiled.library._shared_module = parse_assembly(f'define void @"{way_in}"() {{ret void}}')
+        return cls(*compiled._replace(type_annotation=""))
+
+    def _find_referenced_environments(self) -> list[Any]:
+        return []
+
+
 class _Nowhere(NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         failures.append("no folder for it can be written")
 
 
 @cache
-def digest(source: Path) -> str:
+def digest(source: str) -> str:
     """Of a file and of all in this package that it imports, directly or not."""
-    found, waiting = {source}, [source]
+    found, waiting = {Path(source)}, [Path(source)]
     while waiting:
         new = _read(waiting.pop())[1] - found
         found |= new

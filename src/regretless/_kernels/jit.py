@@ -5,7 +5,6 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from regretless._kernels.cache import cache_for
 from regretless._kernels.linking import Kernel
 from regretless._types import Floats
 
@@ -15,7 +14,6 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def _compiled(function: _Function, fastmath: set[str] | bool, counted: bool = True) -> _Function:
     # fastmath is always set, as it would be inherited from whichever caller was compiled first.
     dispatcher = Kernel(function, nogil=True, error_model="numpy", fastmath=fastmath, _nrt=counted)
-    dispatcher._cache = cache_for(function)
     return cast(_Function, dispatcher)
 
 

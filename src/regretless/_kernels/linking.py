@@ -16,6 +16,7 @@ from numba.core.types.misc import unliteral
 from numba.core.untyped_passes import InlineClosureLikes
 
 from regretless._garbage import uncollected
+from regretless._kernels.cache import cache_for, digest
 
 # Everything is inlined, so that no two callers share a symbol. Each optimises its copy differently,
 # and results would depend on which was loaded first.
@@ -30,9 +31,12 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any], **options: object) -> None:
         super().__init__(function, {}, options | _ALWAYS, _Compiler)
+        digest(function.__code__.co_filename)  # it is remembered, as an upgrade may come later
         self._as_callee: dict[Any, Any] = {}
 
     def compile(self, signature: Any) -> Any:
+        if not self.overloads:  # not at import, as most kernels are never called from Python
+            self._cache = cache_for(self.py_func)
         with uncollected():
             return super().compile(signature)
 

@@ -19,7 +19,6 @@ from regretless._decisions.records import (
 )
 from regretless._decisions.scale import Scale
 from regretless._decisions.settings import TunerSettings
-from regretless._learners.base import Bound
 from regretless._live import standby
 from regretless._live.ledger import VERSION, Ledger, digest_of_log
 from regretless._live.policies.protocol import Observation, Policy, Revealed
@@ -29,6 +28,7 @@ from regretless._storage.state import dumps
 from regretless._types import Action
 
 if TYPE_CHECKING:
+    from regretless._learners.base import Bound
     from regretless._live.policies.contextual.policy import Contextual
 
 _CHORDS = 128  # a line is curved on a log scale, and is followed by this many straight pieces

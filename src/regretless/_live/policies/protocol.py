@@ -13,12 +13,14 @@ nothing may depend on an object's identity.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from regretless._core.piecewise import Piecewise
 from regretless._decisions.records import Ask, Distribution, Limits, Point, Request
-from regretless._learners.base import Bound
 from regretless._types import Floats
+
+if TYPE_CHECKING:
+    from regretless._learners.base import Bound
 
 
 class Revealed(NamedTuple):
