@@ -1,6 +1,6 @@
 """One caller's durable rounds of ask and tell, each call on disk before it returns, beside two bare
 SQLite commits of one small row each, with a write-ahead log and `synchronous = FULL`. Both write to
-the temporary folder, in turns of 500 rounds; the figure is the median of 15 turns' ratios. The
+the temporary folder, in turns of 500 rounds; the figure is the median of 31 turns' ratios. The
 slower the disk is to sync, the nearer the ratio is to 1."""
 
 import sqlite3
@@ -14,7 +14,7 @@ from harness import Row, seconds
 
 import regretless as rl
 
-ROUNDS, TURNS, BATCH = 500, 15, 100
+ROUNDS, TURNS, BATCH = 500, 31, 100
 
 
 def bare(connection):

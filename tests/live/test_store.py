@@ -189,7 +189,12 @@ def test_a_write_that_the_system_refuses_loses_nothing(path):
 
         tuner, usual = rl.Tuner.open(path), resource.getrlimit(resource.RLIMIT_FSIZE)
         decision = tuner.ask()
-        for size in (0, 5000, 16_000):  # the write-ahead log fails at once, or part of the way
+        end = os.path.getsize(f"{path}-wal")
+        for size in (
+            0,
+            end + 10,
+            end + 500,
+        ):  # the write-ahead log fails at once, or part of the way
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
             with pytest.raises(rl.StoreError, match="cannot use"):
                 tuner.tell(decision.id, 99.0)

@@ -31,6 +31,8 @@ from regretless._storage.tables import (
 
 _APPLICATION_ID = int.from_bytes(b"RGLS")
 _SYNCHRONOUS = "EXTRA"  # without a log, deleting the journal is the commit; only this waits for it
+_PAGE_BYTES = 1024  # a commit writes whole pages, and most add one short row
+_BETWEEN_LOOKS = 0.001  # seconds for which a lone caller trusts that nobody waits for a turn
 _BUSY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL
 # Few sizes, so that each statement is prepared once. Before 3.32, one could have 999 values.
 _ROWS_AT_ONCE = (512, 100, 32) if sqlite3.sqlite_version_info >= (3, 32) else (100, 32)
@@ -42,6 +44,8 @@ class SqliteFile:
 
     _connection: sqlite3.Connection | None = None
     _locks: FileLocks | None = None
+    _next_look = 0.0
+    _cursor: sqlite3.Cursor  # for ``commit_one``, while there are locks
 
     def __init__(
         self, path: str | os.PathLike[str], create: bool, patience: float = WAIT_SECONDS
@@ -127,11 +131,14 @@ class SqliteFile:
         return tuners
 
     def commit_one(self, statement: str, values: Row) -> None:
-        connection, locks = self._connection, self._locks
-        if connection is None or locks is None or not locks.is_first():
+        if self._locks is None:
             raise NeedsTransaction
+        if (now := time.monotonic()) > self._next_look:
+            if not self._locks.is_first():
+                raise NeedsTransaction
+            self._next_look = now + _BETWEEN_LOOKS
         try:
-            connection.execute(statement, values)
+            self._cursor.execute(statement, values)
         except sqlite3.Error as error:
             if _code(error) in (*_BUSY, sqlite3.SQLITE_CONSTRAINT):
                 raise NeedsTransaction from None
@@ -225,13 +232,14 @@ class SqliteFile:
                 uri=True,
             )
             self._mode = self._mode.removesuffix("c")
+            self.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # only an empty file heeds this
         self.execute(f"PRAGMA synchronous = {_SYNCHRONOUS}")
         marks = self.execute("SELECT * FROM pragma_application_id, pragma_user_version")
         if marks == [(_APPLICATION_ID, VERSION)]:
             change = " = WAL" * (self.writable and self._mode != "ro")
             if self.execute(f"PRAGMA journal_mode{change}") == [("wal",)]:
                 self.execute("PRAGMA schema_version")  # opens the log
-                self._locks = FileLocks(self._path)
+                self._locks, self._cursor = FileLocks(self._path), self._connection.cursor()
 
     def _access(self) -> str:
         if self.writable:
