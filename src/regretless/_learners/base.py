@@ -94,14 +94,20 @@ def replay(
         raise TypeError(f"expected a learner, such as Swap(space), not {learner!r}")
     lipschitz = learner._lipschitz if lipschitz is None else positive(lipschitz, "lipschitz")
     batch = as_batch(learner.space, losses)
-    trial = copy.deepcopy(learner)
+    run = replay_in_place(trial := copy.deepcopy(learner), batch, lipschitz, progress)
+    vars(learner).update(vars(trial))
+    return run
+
+
+def replay_in_place(
+    learner: Learner, batch: Batch, lipschitz: float | None, progress: Progress | None
+) -> Run:
+    """As ``replay``, but a failure leaves the learner part of the way."""
     blocks = []
     stretch = max(_SHORTEST_STRETCH, len(batch) // 50)
     for start in range(0, len(batch), stretch):
         for part in batch[start : start + stretch]._parts():
-            blocks += trial._replay(part)
+            blocks += learner._replay(part)
             if progress:
                 progress(len(part))
-    run = measure_batch(Plays(learner.space, blocks), batch, lipschitz)
-    vars(learner).update(vars(trial))
-    return run
+    return measure_batch(Plays(learner.space, blocks), batch, lipschitz)

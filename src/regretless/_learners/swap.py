@@ -223,7 +223,7 @@ class Swap(Learner):
             matcher.resume(sketch.pair_regret(), p, matcher.trend[np.append(kept, rivals)][order])
         wait = rounds * _REVIEW_GROWTH - rounds
         if piecewise and not len(added):  # a search among callables needs every review
-            wait = max(wait, min(rounds / 2, _QUIET_WAIT * math.sqrt(rounds)))
+            wait = max(wait, min(rounds + 3, _QUIET_WAIT * math.sqrt(rounds)))
         self._next_review = rounds + max(1, int(min(wait, guard.decide(sketch, rounds))))
         sketch.refine()
         sketch.fade()

@@ -183,9 +183,10 @@ def tune_group(group: Group, progress: Progress | None = None) -> Tuning:
     tuning = replace(tuning, _summary=tuning._words())
     no_rounds = problem._rounds(0, 0)
     no_rounds._lines = no_rounds._cases = None
+    vars(no_rounds).update(vars(no_rounds._detached()))  # a view would keep all rounds alive
     return replace(
         tuning,
-        problem=copy.deepcopy(no_rounds),  # a view would keep all rounds alive
+        problem=no_rounds,
         _run=None,
         _learner=tuning.learner if group.keep_learner else None,
         _charts=tuning._figures() if group.chart else None,

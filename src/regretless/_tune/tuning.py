@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regretless._core.batches import PiecewiseBatch
+from regretless._core.batches import PiecewiseBatch, as_batch
 from regretless._core.spaces import Interval
 from regretless._core.support import Support
 from regretless._errors import InputError
 from regretless._kernels.doubles import careful_sum
-from regretless._learners.base import replay
+from regretless._learners.base import replay_in_place
 from regretless._learners.recommendation import Advice, outliers
 from regretless._learners.swap import Swap
 from regretless._pages.result import Result
@@ -230,17 +230,17 @@ def tune(
     from_data = learner is None and (
         (low is None and problem.from_data[0]) or (high is None and problem.from_data[1])
     )
-    learner = Swap(space) if learner is None else learner
-    trial = copy.copy(learner)  # a replay gives it new parts, and leaves the old ones as they were
+    trial = Swap(space) if learner is None else copy.deepcopy(learner)
+    earlier_rounds = trial.rounds
     run = _replay(trial, problem, progress)
     recommendation, latest, before = trial._advice() or Advice(float(trial.recommend()))
     best = float(run.best_fixed.action)
     cases, limits = problem._cases, tuple[Limit, ...]()
     if cases is not None:
-        if not learner.rounds and np.isnan(cases.labels).all():
+        if not earlier_rounds and np.isnan(cases.labels).all():
             raise InputError("every label is pending: at least one must be known")
         if cases.limits:
-            rows = with_earlier(cases, learner._sample())
+            rows = with_earlier(cases, learner._sample() if learner else None)
             costs = _latest_costs(trial, space, latest)
             recommendation, limits = keep_limits(rows, cases.limits, space, recommendation, costs)
 
@@ -268,7 +268,7 @@ def tune(
         regret=run.regret,
         space=space,
         range_from_data=from_data,
-        earlier_rounds=learner.rounds,
+        earlier_rounds=earlier_rounds,
         change=None if before is None else Change(run.rounds - latest, before),
         outliers=outliers(problem, space, best, recommendation),
         current=today,
@@ -276,23 +276,24 @@ def tune(
         limits=limits,
         problem=problem,
         _jumps={name: getattr(jumps, name) for name in ("beta", "pile", "place", "piled_up")},
-        _learner=learner,
+        _learner=learner or trial,
         _run=run,
     )
-    vars(learner).update(vars(trial))
+    if learner is not None:
+        vars(learner).update(vars(trial))
     return tuning
 
 
 def _replay(learner: Swap, problem: Problem, progress: Progress | None = None) -> Run:
     """With late labels the plays are those of a copy that lags. ``learner`` still learns all."""
-    rounds = len(problem)
+    rounds = len(as_batch(learner.space, problem))  # it refuses an empty one
     delay = min(problem._cases.delay, rounds) if problem._cases else 0
     if not delay:
-        return replay(learner, problem, progress=progress)
+        return replay_in_place(learner, problem, None, progress)
     blank = PiecewiseBatch._regular(np.zeros((delay, 1)), np.zeros(2), np.zeros(2), "right")
     late = PiecewiseBatch._joined([blank, problem._rounds(0, rounds - delay)])
-    plays = replay(copy.deepcopy(learner), late).plays
-    replay(learner, problem, progress=progress)
+    plays = replay_in_place(copy.deepcopy(learner), late, None, None).plays
+    replay_in_place(learner, problem, None, progress)
     return measure_batch(plays, problem, None)
 
 
