@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    was_on = gc.isenabled()
-    gc.disable()
+    if was_on := gc.isenabled():  # else the pause may be another thread's, which is about to end
+        gc.disable()
     try:
         yield
     finally:

@@ -1,10 +1,12 @@
 """Calls from one kernel to another."""
 
 import gc
+import pickle
 
 import numpy as np
 import pytest
 
+from regretless._kernels.doubles import careful_sum
 from regretless._kernels.jit import borrowing_kernel, kernel, vector_kernel
 
 
@@ -44,6 +46,11 @@ def test_a_callee_keeps_its_own_arithmetic_and_needs_no_code_of_its_own():
 def test_an_error_in_a_callee_reaches_python():
     with pytest.raises(ValueError, match="negative"):
         caller(np.zeros(1), -1.0)
+
+
+def test_a_kernel_is_sent_to_a_worker_by_name():
+    assert pickle.loads(sent := pickle.dumps(careful_sum)) is careful_sum
+    assert len(sent) < 100
 
 
 @pytest.mark.parametrize("was_on", [True, False])

@@ -136,3 +136,14 @@ def test_a_thinned_history_is_bounded_unbiased_and_resumes(monkeypatch):
     assert len(sample.losses) < 8_200
     assert sample.weights.sum() == pytest.approx(40_000, rel=0.1)
     np.testing.assert_allclose(sample.losses._arrays[1], values[-sample.ages])
+
+
+@pytest.mark.parametrize("typo", [1e30, 1e99])
+def test_one_huge_round_does_not_stop_the_thinning(monkeypatch, typo):
+    monkeypatch.setattr(history, "_MOST_PIECES", 8000)
+    monkeypatch.setattr(history, "_AFTER_THINNING", 5000)
+    values = np.random.default_rng(0).beta(2, 3, 20_000)
+    values[10] = typo
+    tuning = rl.tune(posted_price(values))
+    assert len(tuning.learner._sample().losses) < 8_200
+    assert tuning.recommendation == pytest.approx(1 / 3, abs=0.06)

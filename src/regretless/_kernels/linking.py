@@ -34,6 +34,10 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         digest(function.__code__.co_filename)  # it is remembered, as an upgrade may come later
         self._as_callee: dict[Any, Any] = {}
 
+    def __reduce__(self) -> str:
+        """By name, like a function."""
+        return str(self.__qualname__)
+
     def compile(self, signature: Any) -> Any:
         if not self.overloads:  # not at import, as most kernels are never called from Python
             self._cache = cache_for(self.py_func)

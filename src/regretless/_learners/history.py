@@ -65,7 +65,7 @@ class History:
         chances = weights * (1 + spreads / usual) / np.sqrt(ages)
         room, sure = pieces * chances, _NONE
         for _ in range(8):  # from below, as more and more chances reach 1
-            scale = (_AFTER_THINNING - pieces[sure].sum()) / (room.sum() - room[sure].sum())
+            scale = (_AFTER_THINNING - pieces[sure].sum()) / np.delete(room, sure).sum()
             if len(sure) == len(sure := np.flatnonzero(scale * chances >= 1)):
                 break
         chances = np.minimum(scale * chances, 1)

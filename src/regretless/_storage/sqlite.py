@@ -239,7 +239,7 @@ class SqliteFile:
             change = " = WAL" * (self.writable and self._mode != "ro")
             if self.execute(f"PRAGMA journal_mode{change}") == [("wal",)]:
                 self.execute("PRAGMA schema_version")  # opens the log
-                self._locks, self._cursor = FileLocks(self._path), self._connection.cursor()
+                self._cursor, self._locks = self._connection.cursor(), FileLocks(self._path)
 
     def _access(self) -> str:
         if self.writable:
@@ -253,6 +253,7 @@ class SqliteFile:
         connection, locks, self._connection, self._locks = self._connection, self._locks, None, None
         if locks is not None:
             locks.release()
+            del self._cursor  # after an error it holds a statement, which keeps the file open
         if connection is not None:
             connection.close()
         if locks is not None:

@@ -109,7 +109,7 @@ class Service:
 
 class _Guest(SqlStorage):
     def close(self) -> None:
-        """The connection is its thread's."""
+        """The connection is borrowed."""
 
 
 def _figures(tuner: AnyTuner) -> listing.Figures:
