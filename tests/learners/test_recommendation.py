@@ -144,6 +144,12 @@ def test_one_huge_round_does_not_stop_the_thinning(monkeypatch, typo):
     monkeypatch.setattr(history, "_AFTER_THINNING", 5000)
     values = np.random.default_rng(0).beta(2, 3, 20_000)
     values[10] = typo
-    tuning = rl.tune(posted_price(values))
-    assert len(tuning.learner._sample().losses) < 8_200
-    assert tuning.recommendation == pytest.approx(1 / 3, abs=0.06)
+    assert len(rl.tune(posted_price(values)).learner._sample().losses) < 8_200
+
+
+@pytest.mark.parametrize("rounds", [2000, 100_000])
+@pytest.mark.parametrize("typo", [4e12, 4e15, 1e19, 1e25])
+def test_a_barcode_among_the_values_is_not_the_next_price(rounds, typo):
+    values = np.random.default_rng(0).beta(2, 3, rounds)
+    values[10] = typo
+    assert rl.tune(posted_price(values)).recommendation == pytest.approx(1 / 3, abs=0.06)

@@ -24,11 +24,17 @@ def touching(knots: Floats) -> Ints:
 
 
 @kernel
+def careful_add(total: float, lost: float, value: float) -> tuple[float, float]:
+    """Add to a sum that is kept as its rounded ``total`` and what rounding has ``lost``."""
+    both = total + value
+    taken = both - total
+    return both, lost + ((total - (both - taken)) + (value - taken))
+
+
+@kernel
 def careful_sum(values: Floats) -> float:
     """The sum as if it were kept to twice a double's precision, and rounded once."""
     total = lost = 0.0
     for value in values:
-        both = total + value
-        taken = both - total
-        total, lost = both, lost + ((total - (both - taken)) + (value - taken))
+        total, lost = careful_add(total, lost, value)
     return total + lost

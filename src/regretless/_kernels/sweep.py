@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretless._kernels.doubles import double_before
+from regretless._kernels.doubles import careful_add, double_before
 from regretless._kernels.jit import kernel, vector_kernel
 from regretless._types import Floats, Ints
 
@@ -64,16 +64,18 @@ def curve(knots: Floats, changes: Changes, weights: Floats) -> Floats:
     """
     at, rounds, jumps, bends, first_slopes = changes
     values, own = np.empty(len(knots)), np.empty(len(at))
-    value = slope = values[0] = 0.0
+    # A typo can put one knot so far off that the rounding left in the slope would decide.
+    value = slope = lost = values[0] = 0.0
     for t in range(len(weights)):
-        slope += first_slopes[t] * weights[t]
+        slope, lost = careful_add(slope, lost, first_slopes[t] * weights[t])
     for e in range(len(at)):  # in a loop of its own, many of these reads wait for memory at once
         own[e] = weights[rounds[e]]
     e = 0
     for c in range(1, len(knots)):
-        value += slope * (knots[c] - knots[c - 1])
+        value += (slope + lost) * (knots[c] - knots[c - 1])
         while e < len(at) and at[e] <= knots[c]:
-            value, slope, e = value + jumps[e] * own[e], slope + bends[e] * own[e], e + 1
+            slope, lost = careful_add(slope, lost, bends[e] * own[e])
+            value, e = value + jumps[e] * own[e], e + 1
         values[c] = value
     return values
 
