@@ -12,6 +12,7 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
+from unittest.mock import patch
 
 HEADER = """# Benchmarks
 
@@ -75,7 +76,9 @@ def part(name):
 def measured(name):
     """A part's rows, or None if it fails, so that one failure does not cost the whole run."""
     try:
-        return list(part(name).rows())
+        # Dask leaves a setting of malloc in the environment, which would slow later processes.
+        with patch.dict(os.environ):
+            return list(part(name).rows())
     except Exception:
         traceback.print_exc()
         return None
@@ -109,8 +112,8 @@ def main(arguments):
     untimed = [name for name in UNTIMED if name in names]
     with ProcessPoolExecutor() as pool:
         done = dict(zip(untimed, pool.map(measured, untimed), strict=True))
-    # Not in the page's order: Dask, in groups, changes the environment and the fork server that
-    # commands, context_speed and first_compile would inherit.
+    # Not in the page's order: Dask, in groups, starts the fork server that commands,
+    # context_speed and first_compile would inherit.
     done |= {name: measured(name) for name in known if name in names and name not in done}
     for name in dict.fromkeys(" ".join(CONTENTS.values()).split() + known):
         if done.get(name):
