@@ -92,17 +92,14 @@ def sweep(
     played, sources = weights.shape
     value, slope = np.zeros(sources), np.zeros(sources)
     least, where = np.zeros(sources), np.zeros(sources, np.int64)
-    weighty, followed, count = (
-        np.zeros(len(first_slopes), np.int64),
-        np.empty(len(at) + 1, np.int64),
-        0,
-    )
+    weighty = np.zeros(len(first_slopes), np.int64)
     for t in range(played):
         with_mass = 0
         for s in range(sources):
             slope[s] += first_slopes[first_round + t] * weights[t, s]
             with_mass += weights[t, s] != 0.0
         weighty[first_round + t] = with_mass
+    followed, count = np.empty(len(at), np.int64), 0
     for e in range(len(at)):
         followed[count] = e
         count += weighty[rounds[e]] > 0

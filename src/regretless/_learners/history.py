@@ -13,7 +13,6 @@ from regretless._types import Floats, Ints
 
 _MOST_PIECES = 2**17
 _AFTER_THINNING = 0.65 * _MOST_PIECES
-_NONE = np.empty(0, np.int64)
 _MOST_BATCHES = 12  # each is several entries in a saved state
 
 
@@ -63,10 +62,11 @@ class History:
         spreads, pieces = most - least, np.diff(losses._offsets) + 1
         usual = np.median(spreads[spreads > 0]) if spreads.any() else 1.0
         chances = weights * (1 + spreads / usual) / np.sqrt(ages)
-        room, sure = pieces * chances, _NONE
+        room, sure = pieces * chances, np.empty(0, np.int64)
         for _ in range(8):  # from below, as more and more chances reach 1
             scale = (_AFTER_THINNING - pieces[sure].sum()) / np.delete(room, sure).sum()
-            if len(sure) == len(sure := np.flatnonzero(scale * chances >= 1)):
+            before, sure = len(sure), np.flatnonzero(scale * chances >= 1)
+            if len(sure) == before:
                 break
         chances = np.minimum(scale * chances, 1)
         self._thinnings += 1

@@ -82,13 +82,5 @@ class Matcher:
         # No spread has been seen if the old actions always tied; the new ones may not have.
         scale = float(self._spreads[MEAN] or self._outflow.max())
         if scale > 0:
-            balance(
-                self._rates,
-                trend,
-                self.p,
-                inflow,
-                self._outflow,
-                scale,
-                DAMPING * scale,
-                NEGLIGIBLE,
-            )
+            limits = scale, DAMPING * scale, NEGLIGIBLE
+            balance(self._rates, trend, self.p, inflow, self._outflow, *limits)

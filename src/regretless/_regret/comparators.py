@@ -11,6 +11,7 @@ from regretless._core.batches import Batch, PiecewiseBatch
 from regretless._core.spaces import Finite, Interval, Space
 from regretless._core.support import Support
 from regretless._errors import InputError
+from regretless._kernels.doubles import careful_sum
 from regretless._kernels.scans import extend_sequences
 from regretless._kernels.turns import in_turns
 from regretless._limits import MAX_SHIFTING_WORK
@@ -36,7 +37,7 @@ def quantile_loss(space: Space, losses: Batch, eps: float) -> float:
 def shifting_loss(space: Space, losses: Batch, switches: int) -> float:
     """The least summed loss of any sequence of actions that changes at most ``switches`` times."""
     if count(switches, "switches", least=0) >= len(losses) - 1 and not losses._searched:
-        return math.fsum(losses._extremes(space)[0])
+        return careful_sum(losses._extremes(space)[0])
     if isinstance(space, Finite):
         points = space._points()
     elif isinstance(space, Interval) and isinstance(losses, PiecewiseBatch):
