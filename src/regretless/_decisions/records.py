@@ -20,6 +20,9 @@ Limits = tuple[Point, Point]
 Context = tuple[float | str | None, ...]
 """The value of each of a tuner's features, in their order. None is a missing one."""
 
+whole = tuple.__new__
+"""``whole(Ask, fields)`` is ``Ask(*fields)`` in half the time, but every field must be given."""
+
 
 @dataclass(frozen=True, init=False)
 class Decision:

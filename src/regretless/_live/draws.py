@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from regretless._decisions.records import Ask, Distribution, Limits, Point, Request
+from regretless._decisions.records import Ask, Distribution, Limits, Point, Request, whole
 from regretless._decisions.seeds import random_key
 from regretless._decisions.settings import TunerSettings
 
@@ -26,6 +25,17 @@ class Window(NamedTuple):
     high: Point
 
 
+class _Cells:
+    """A distribution within a window, as memoryviews, which give a number sooner than arrays."""
+
+    def __init__(self, distribution: Distribution, window: Window | None) -> None:
+        self.distribution, self.window = distribution, window
+        self.limits = window and window.limits
+        cut = distribution.within(self.limits)
+        self.lows, self.highs, self.chances = cut.lows.data, cut.highs.data, cut.probabilities.data
+        self.through = np.add.accumulate(cut.probabilities).data
+
+
 class Draws:
     """The seed and the id fix four random numbers: for the cell, and for each axis in it."""
 
@@ -34,12 +44,10 @@ class Draws:
         self._spans = [(k, span) for k, (_, _, span) in enumerate(self._scale.axes)]
         self._key = random_key(settings.seed)
         self._block: tuple[int, list[list[float]]] = (-1, [])
-        self._summed: tuple[Distribution, Window | None, Distribution, Sequence[float]] | None = (
-            None
-        )
+        self._cells: _Cells | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_summed": None}  # a memoryview cannot be copied
+        return {**vars(self), "_cells": None}  # a memoryview cannot be copied
 
     def draw(
         self,
@@ -51,21 +59,19 @@ class Draws:
         block, row = divmod(id, _BLOCK)
         if block != self._block[0]:
             self._block = block, _uniforms(self._key, block)
-        shares, summed, limits = self._block[1][row], self._summed, window and window.limits
-        if summed is None or summed[0] is not distribution or summed[1] != window:
-            cut = distribution.within(limits)
-            sums = np.add.accumulate(cut.probabilities).data
-            summed = self._summed = distribution, window, cut, sums
-        _, _, cut, through = summed
+        shares, cells = self._block[1][row], self._cells
+        if cells is None or cells.distribution is not distribution or cells.window != window:
+            cells = self._cells = _Cells(distribution, window)
+        through = cells.through
         cell = bisect_right(through, shares[3] * through[-1])
         if cell == len(through):  # by rounding; take the last cell that has any mass
             cell = bisect_left(through, through[-1])
         scale, volume, stretch = self._scale, 1.0, 1.0
-        point: Point = () if self._spans else (cut.lows.item(cell, 0),)
+        point: Point = () if self._spans else (cells.lows[cell, 0],)
         action = point
         for k, span in self._spans:
-            low = cut.lows.item(cell, k)
-            width = cut.highs.item(cell, k) - low
+            low = cells.lows[cell, k]
+            width = cells.highs[cell, k] - low
             u = low + shares[k] * width
             x = scale.along(k, u)
             if window is not None:  # rounding must not take it outside
@@ -75,11 +81,9 @@ class Draws:
             if width:  # an axis that the limits fix has no density
                 volume *= width
                 stretch *= x * span if scale.log_scale else span
-        chance = cut.probabilities.item(cell)
-        propensity = chance / (volume * stretch)
-        return Ask(
-            id, point, cell, chance, distribution, action, propensity, time.time(), limits, request
-        )
+        chance = cells.chances[cell]
+        drawn = id, point, cell, chance, distribution, action, chance / (volume * stretch)
+        return whole(Ask, (*drawn, time.time(), cells.limits, request, 0))
 
 
 def _uniforms(key: int, block: int) -> list[list[float]]:

@@ -16,6 +16,7 @@ from regretless._decisions.records import (
     OldLog,
     Outcome,
     Request,
+    whole,
 )
 from regretless._decisions.scale import Scale
 from regretless._decisions.settings import TunerSettings
@@ -117,8 +118,10 @@ class Engine(Ledger):
         if value is None:
             self.policy.failed(ask)
             return
-        plain = used is None and line is None and units is None
-        seen = Observation(ask.point, self._sign * value) if plain else self._seen(ask, outcome)
+        if used is None and line is None:
+            seen = whole(Observation, (ask.point, self._sign * value, None, units))
+        else:
+            seen = self._seen(ask, outcome)
         if earlier is None:
             self.policy.learn(ask, seen)
         elif (old := self._seen(ask, earlier._replace(line=None))) != seen:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, cast
 from numpy.typing import ArrayLike
 
 from regretless._core.spaces import Box, Finite, Interval
-from regretless._decisions.records import Decision, Outcome
+from regretless._decisions.records import Decision, Outcome, whole
 from regretless._decisions.settings import TunerSettings
 from regretless._limits import MAX_MAGNITUDE
 from regretless._live import arguments, old_pickles
@@ -165,14 +165,16 @@ class Tuner(BaseTuner):
                 at the price x, that is ``tell(id, x, holds=(None, x), slope=1)``.
             slope: How the outcome rises where it holds.
         """
-        if not (isinstance(value, float | int) and -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE):
+        if not (isinstance(value, (float, int)) and -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE):
             value = number(value, "value")
         if type(id) is not int or id < 0:
             id = count(id, "id", least=0)
         settings, engine = self._settings, self._engine
         used = None if x is None else self._used(x)
         line = None if holds is None and slope == 0 else arguments.line(settings, holds, slope)
-        self._call(engine.report, Outcome(id, "tell", float(value) + 0.0, used, line))
+        self._call(
+            engine.report, whole(Outcome, (id, "tell", float(value) + 0.0, used, line, None))
+        )
 
     def tell_many(self, ids: Iterable[int], values: ArrayLike, xs: ArrayLike | None = None) -> None:
         """Report outcomes in one transaction, in order. If one is refused, none is kept.

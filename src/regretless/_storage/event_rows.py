@@ -41,6 +41,11 @@ class EventRows:
 
     def row(self, event: Event) -> Row:
         """It also stores the event's arrays."""
+        if isinstance(event, Outcome):
+            id, kind, value, used, line, units = event
+            if used is None and line is None and units is None:
+                return kind, id, value, None, None
+            return kind, id, value, None, _detail(used=used, line=line, units=units)
         if isinstance(event, Ask):
             id, point, cell, probability, distribution, action, propensity, time = event[:8]
             limits, request, skipped = event[8:]
@@ -50,22 +55,10 @@ class EventRows:
                 arrays = [*self.arrays.keep_corners(distribution), _INLINE]
                 self._last, own = distribution, pack(distribution.probabilities)
             draw = self._draw.pack(*arrays, cell, probability, time, *point, *action) + own
-            detail = (
-                _detail(limits=limits, request=request, skipped=skipped or None)
-                if limits or request
-                else None
-            )
+            if limits is None and request is None:
+                return "ask", id, propensity, draw, None
+            detail = _detail(limits=limits, request=request, skipped=skipped or None)
             return "ask", id, propensity, draw, detail
-        if isinstance(event, Outcome):
-            id, kind, value, used, line, units = event
-            plain = used is None and line is None and units is None
-            return (
-                kind,
-                id,
-                value,
-                None,
-                None if plain else _detail(used=used, line=line, units=units),
-            )
         if isinstance(event, BudgetEvent):
             return (
                 event.kind,

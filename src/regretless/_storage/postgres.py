@@ -147,7 +147,7 @@ class Postgres:
         free = "SELECT id FROM unnest(?::int[]) id WHERE pg_try_advisory_xact_lock(?, id)"
         return [id for (id,) in self.execute(free, list(tuners), _LOCKS)]
 
-    def commit_one(self, statement: str, values: Row) -> None:
+    def commit_event(self, row: Row) -> None:
         raise NeedsTransaction  # one statement would read the log before it had the lock
 
     @contextmanager

@@ -29,10 +29,6 @@ from regretless._storage.writes import Writes, write
 _STRIDE = 4096  # events read, or written, at once
 _RECENT = 128  # open asks kept at hand, as most tells come soon and from the same caller
 _DUE = -(2**63)
-# The id is null, and so refused, unless it is the next one.
-_APPEND_IF_NEXT = """INSERT INTO rl_events VALUES (
-    ?, (SELECT ? WHERE ? = (SELECT max(id) + 1 FROM rl_events WHERE tuner = ?)),
-    ?, ?, ?, ?, ?, ?)"""
 # Of each tuner: how many events it has, where it was last pruned, and the mark of its settings.
 HEADS = """SELECT id, coalesce((SELECT max(id) + 1 FROM rl_events WHERE tuner = t.id), 0),
     coalesce((SELECT event FROM rl_pruned WHERE tuner = t.id), -1), checksum FROM rl_tuners t"""
@@ -129,8 +125,7 @@ class SqlStorage:
         if self._trying:
             if type(event) is Ask and event.distribution is not rows.arrays.newest:
                 raise NeedsTransaction
-            row = checked_event(tuner, id, rows.row(event))
-            self.database.commit_one(_APPEND_IF_NEXT, (tuner, id, id, tuner, *row[2:]))
+            self.database.commit_event(checked_event(tuner, id, rows.row(event)))
         else:
             if len(self._writes.events) >= _STRIDE:
                 self._make_room()

@@ -32,11 +32,18 @@ from regretless._storage.tables import (
 _APPLICATION_ID = int.from_bytes(b"RGLS")
 _SYNCHRONOUS = "EXTRA"  # without a log, deleting the journal is the commit; only this waits for it
 _PAGE_BYTES = 1024  # a commit writes whole pages, and most add one short row
+_LOG_PAGES = 4000  # folded into the file at once: as many bytes as SQLite's defaults give
 _BETWEEN_LOOKS = 0.001  # seconds for which a lone caller trusts that nobody waits for a turn
 _BUSY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL
 # Few sizes, so that each statement is prepared once. Before 3.32, one could have 999 values.
 _ROWS_AT_ONCE = (512, 100, 32) if sqlite3.sqlite_version_info >= (3, 32) else (100, 32)
 _CHECKED_BYTES = 4 << 20  # checking every page of a larger file would make opening it slow
+# The id is null, and so refused, unless it is the next one. A 0 stands for None, because sqlite3
+# seeks an adapter for None and for bytes, but binds a number or a bytearray at once.
+_APPEND_IF_NEXT = """INSERT INTO rl_events VALUES (?,
+    (SELECT CASE id + 1 WHEN ? THEN id + 1 END FROM rl_events
+        WHERE tuner = ? ORDER BY id DESC LIMIT 1),
+    ?, ?, ?, nullif(?, 0), nullif(?, 0), ?)"""
 
 
 class SqliteFile:
@@ -45,7 +52,7 @@ class SqliteFile:
     _connection: sqlite3.Connection | None = None
     _locks: FileLocks | None = None
     _next_look = 0.0
-    _cursor: sqlite3.Cursor  # for ``commit_one``, while there are locks
+    _cursor: sqlite3.Cursor  # for ``commit_event``, while there are locks
 
     def __init__(
         self, path: str | os.PathLike[str], create: bool, patience: float = WAIT_SECONDS
@@ -130,15 +137,18 @@ class SqliteFile:
     def claim(self, tuners: Sequence[int]) -> Sequence[int]:
         return tuners
 
-    def commit_one(self, statement: str, values: Row) -> None:
+    def commit_event(self, row: Row) -> None:
         if self._locks is None:
             raise NeedsTransaction
         if (now := time.monotonic()) > self._next_look:
             if not self._locks.is_first():
                 raise NeedsTransaction
             self._next_look = now + _BETWEEN_LOOKS
+        tuner, id, kind, ask, value, draw, detail, checksum = row
+        draw = bytearray(draw) if draw else 0
+        values = tuner, id, tuner, kind, ask, value, draw, detail or 0, checksum
         try:
-            self._cursor.execute(statement, values)
+            self._cursor.execute(_APPEND_IF_NEXT, values)
         except sqlite3.Error as error:
             if _code(error) in (*_BUSY, sqlite3.SQLITE_CONSTRAINT):
                 raise NeedsTransaction from None
@@ -239,6 +249,7 @@ class SqliteFile:
             change = " = WAL" * (self.writable and self._mode != "ro")
             if self.execute(f"PRAGMA journal_mode{change}") == [("wal",)]:
                 self.execute("PRAGMA schema_version")  # opens the log
+                self.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
                 self._cursor, self._locks = self._connection.cursor(), FileLocks(self._path)
 
     def _access(self) -> str:

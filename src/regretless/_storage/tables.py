@@ -73,10 +73,10 @@ class Database(Protocol):
     def insert_many(self, table: str, rows: Sequence[Row]) -> None:
         """Add whole rows, in as few statements as may be."""
 
-    def commit_one(self, statement: str, values: Row) -> None:
-        """With ``lock`` held and outside a transaction, run a statement and commit it.
+    def commit_event(self, row: Row) -> None:
+        """With ``lock`` held and outside a transaction, add a row to ``rl_events`` and commit it.
 
-        It raises ``NeedsTransaction`` if it would have to wait, or would break a constraint.
+        It raises ``NeedsTransaction`` if it would have to wait, or if the row is not the next.
         """
 
     def close(self) -> None: ...
@@ -144,5 +144,6 @@ def checked_event(tuner: int, id: int, columns: Row) -> Row:
     """A row of ``rl_events`` with its ``checksum``, which is quicker when the types are known."""
     kind, ask, value, draw, detail = columns
     number = b"None" if value is None else _double(value + 0.0)
-    data = f"{tuner}{id}{kind}{ask}".encode() + number + (draw or b"None") + f"{detail}".encode()
+    text = b"None" if detail is None else detail.encode()
+    data = b"".join((f"{tuner}{id}{kind}{ask}".encode(), number, draw or b"None", text))
     return tuner, id, kind, ask, value, draw, detail, zlib.crc32(data)
