@@ -25,7 +25,8 @@ class Route(APIRoute):
         body, query = hints.get("body"), hints.get("query")
 
         async def handle(request: Request) -> Response:
-            scope, given = request.scope, dict[str, Any]()
+            scope = request.scope
+            given: dict[str, Any] = {}
             try:
                 if "name" in hints:
                     given["name"] = name_of(unquote(scope["path_params"]["name"], errors="strict"))

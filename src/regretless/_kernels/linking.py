@@ -8,6 +8,7 @@ once, for the kernel that Python calls.
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite.binding import ModuleRef
 from numba.core import compiler, typing
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher
@@ -75,7 +76,19 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
         return [passes]
 
 
+class _Definitions(ModuleRef):  # type: ignore[misc]
+    """Numba sets up an optimiser for each function of a module, though most are only declared."""
+
+    @property
+    def functions(self) -> list[Any]:
+        return [each for each in super().functions if not each.is_declaration]
+
+
 class _RawCode(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: ModuleRef) -> None:
+        module.__class__ = _Definitions
+        super()._optimize_functions(module)
+
     def _optimize_final_module(self) -> None:
         pass
 

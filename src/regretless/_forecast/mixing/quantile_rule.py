@@ -24,7 +24,6 @@ _PRIORS = (0.1, 0.075, 0.075, 0.6, 0.15), (0.1, 0.4, 0.25, 0.05, 0.2)
 
 _KEEP = 0.999  # of a candidate's regret, in each row
 _SKILL_KEEP = 0.97
-_SKILL_POWER = 4
 _WORST = 10.0  # times the usual loss, which is the most that one row counts against an expert
 _REACH = 5.0  # mean errors; a row whose forecasts lie further apart is shrunk to this
 _FURTHEST = 30.0  # mean errors, or distances of the nearest forecast, from the point forecast
@@ -204,7 +203,8 @@ def _advise(
     """Note each level's candidates. ``centre`` is the point forecast, less its expected error."""
     ordered, skills, beside, n = work[0], work[1], work[2], len(row.points)
     for i in range(n * row.own):
-        skills[i] = ((sums[-1, i] + 1) / (sums[-2, i] + 1)) ** _SKILL_POWER
+        ratio = (sums[-1, i] + 1) / (sums[-2, i] + 1)
+        skills[i] = (ratio * ratio) * (ratio * ratio)
     scale, middle, spread = record_at(tallies, 0, _HEAD).errors.mean, 0.0, 0.0
     for j in range(row.levels):
         _note_limits(row, j, scale)
