@@ -7,11 +7,10 @@ weeks, and its own ensemble is among the models. Speed is with 10 experts."""
 # of the hub has three or four models. Speed is the least CPU time of a few runs.
 
 import itertools
-import time
 
 import numpy as np
 import pandas as pd
-from harness import SHARED_DATA, Row, worst_tenth
+from harness import SHARED_DATA, Row, cpu_seconds, worst_tenth
 from quantile_workloads import HELD_OUT, LEVELS, SEEN, generated
 
 import regretless as rl
@@ -95,32 +94,23 @@ def real_rows():
     yield Row(name, np.sqrt(ours / mean))
 
 
-def cpu_seconds(work, repeats=5):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def speed_rows():
     x, y = generated("honest", 0, 50_000, 10)
-    plain = len(y) / cpu_seconds(lambda: rl.mix(x[:, :, 2], y))
+    plain = len(y) / cpu_seconds(lambda: rl.mix(x[:, :, 2], y), 5)
     detail = f"with no quantiles, {plain:,.0f}"
     for name, own in KINDS.items():
         table = np.ascontiguousarray(x[:, :, ::2] if own else x[:, :, 2])
-        took = cpu_seconds(lambda table=table: rl.mix(table, y, quantiles=LEVELS[::2]))
+        took = cpu_seconds(lambda table=table: rl.mix(table, y, quantiles=LEVELS[::2]), 5)
         name = f"Three quantiles from {name}: rows a second"
         yield Row(name, len(y) / took, at_least=300_000, detail=detail)
     rng, rows = np.random.default_rng(0), np.arange(500_000)
     x, y = rng.random((len(rows), 10)), rng.random(len(rows))
     table = dict(zip("abcdefghij", x.T.copy(), strict=True)) | {"y": y}
-    alone = cpu_seconds(lambda: rl.mix(x, y), 3)
+    alone = cpu_seconds(lambda: rl.mix(x, y))
     for length in (1000, 100):
         groups = len(rows) // length
         shops = table | {"shop": rows % groups, "t": rows // groups}
-        took = cpu_seconds(lambda t=shops: rl.mix_table(t, "y", time="t", by="shop", workers=1), 3)
+        took = cpu_seconds(lambda t=shops: rl.mix_table(t, "y", time="t", by="shop", workers=1))
         name = f"`mix_table` on series of {length:,} rows: time over `mix` on them as one array"
         detail = f"{1000 * took / groups:.2f} ms for each of {groups:,} series, on one worker"
         yield Row(name, took / alone, detail=detail, check=True)

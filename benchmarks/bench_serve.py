@@ -2,7 +2,7 @@
 32 connections asks, tells and asks again at once, and every reply follows a commit that reached the
 disk. The peer for single calls is `/health` on the same server, which does no work; for batches, it
 is `Tuner` in memory with the same batches. They take turns of a second, and a figure is the median
-of three ratios. A round is an ask and its tell. "Core" is the processor time that it took.
+of seven ratios. A round is an ask and its tell. "Core" is the processor time that it took.
 
 PostgreSQL runs on loopback with its defaults, and shares the machine; its rows need `POSTGRES_BIN`.
 Optuna has one caller, and its random sampler, so that only its storage is timed. It keeps more
@@ -29,7 +29,7 @@ import databases
 from servers import Server
 
 NAMES = [f"t{k}" for k in range(20)]
-TURNS, BATCH, MANY = 3, 100, 10_000
+TURNS, BATCH, MANY = 7, 100, 10_000
 
 
 def processor_seconds(processes):

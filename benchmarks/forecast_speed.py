@@ -1,17 +1,11 @@
 """The rows of speed and memory that `bench_calibration.py` and `bench_intervals.py` share."""
 
-import time
-import timeit
 import tracemalloc
 
 import numpy as np
-from harness import Row
+from harness import Row, cpu_seconds
 
 LOOPED = 20_000
-
-
-def cpu_seconds(work):
-    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
 
 
 def _peak(work):

@@ -58,14 +58,18 @@ def worst_of(title, rows, pick=max, keep=()):
             yield replace(row, name=f"{title}: {row.name}", check=row.name not in keep)
 
 
-def seconds(work, repeats=3):
+def seconds(work, repeats=3, clock=time.perf_counter):
     """The shortest of a few runs. With more than one, that leaves out compilation."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
+
+
+def cpu_seconds(work, repeats=3):
+    return seconds(work, repeats, time.process_time)
 
 
 def worst_tenth(regrets):
