@@ -54,6 +54,18 @@ def test_atoms_agree_with_brute_force(grouping, losses, seed):
         assert (swap.gain, swap.rounds) == pytest.approx((saved, mass.sum()), abs=1e-12)
 
 
+@pytest.mark.parametrize("typo", [4e12, 4e15, 1e19, 1e25])
+@pytest.mark.parametrize("lines", [([0, 0], [-1, 0]), ([0, -1], [0, 1])], ids=["price", "bid"])
+def test_a_break_that_is_far_off_costs_only_rounding(grouping, lines, typo):
+    rng, space, points = np.random.default_rng(0), rl.Interval(0, 2 * typo), np.arange(1, 10) / 10
+    losses = [rl.Piecewise([at], *lines) for at in np.insert(rng.beta(2, 3, 199), 10, typo)]
+    masses = rng.dirichlet(np.full(len(points), 0.3), len(losses))
+    run = rl.measure([rl.Strategy.atoms(space, points, each) for each in masses], losses)
+    corners = oracles.corner_points(losses, 0, space.hi)
+    own, targets = (np.array([loss(xs) for loss in losses]) for xs in (points, corners))
+    assert oracles.figures(run) == pytest.approx(oracles.regrets(masses, own, targets), rel=1e-12)
+
+
 @given(st.lists(oracles.piecewise(), min_size=1, max_size=6), seeds)
 def test_densities_agree_with_brute_force(grouping, losses, seed):
     rng = np.random.default_rng(seed)
