@@ -69,7 +69,7 @@ def _root(
 def run(args: Sequence[str] | None) -> int:
     """Return the exit status. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
     try:
-        chosen = _narrowed(sys.argv[1:] if args is None else args)
+        chosen = _narrowed(app, sys.argv[1:] if args is None else args)
         return int(chosen(args=args, prog_name="regretless", standalone_mode=False) or 0)
     except InputError as error:
         _refuse(str(error), args)
@@ -81,14 +81,17 @@ def run(args: Sequence[str] | None) -> int:
     return _BAD_INPUT
 
 
-def _narrowed(args: Sequence[str]) -> typer.Typer:
+def _narrowed(tree: typer.Typer, args: Sequence[str]) -> typer.Typer:
     """Typer would build every command's flags before it looked at which one is wanted."""
-    for command in app.registered_commands:
+    narrowed = copy.copy(tree)
+    for command in tree.registered_commands:
         if args and command.callback and args[0] == (command.name or command.callback.__name__):
-            narrowed = copy.copy(app)
             narrowed.registered_commands, narrowed.registered_groups = [command], []
-            return narrowed
-    return app
+    for group in map(copy.copy, tree.registered_groups):
+        if args and group.typer_instance and args[0] == group.name:
+            group.typer_instance = _narrowed(group.typer_instance, args[1:])
+            narrowed.registered_commands, narrowed.registered_groups = [], [group]
+    return narrowed
 
 
 def _refuse(message: str, args: Sequence[str] | None) -> None:
