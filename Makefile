@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
-.PHONY: demo test check bench
+.PHONY: demo test test-slow check bench
 
 demo: .venv/.core
 	mkdir -p build
@@ -10,7 +11,10 @@ demo: .venv/.core
 		--time week --features advertised --max-step 0.1 --out build/prices.csv --report build/prices.html
 
 test: .venv/.dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) --dist loadfile -m 'not slow'
+
+test-slow: .venv/.dev
+	$(PYTEST) --dist worksteal -m slow
 
 check: .venv/.dev
 	$(BIN)/ruff check

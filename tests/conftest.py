@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 
@@ -8,11 +7,6 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-
-def pytest_collection_finish():
-    """Every full collection would search all the tests and libraries that are loaded by now."""
-    gc.freeze()
 
 
 def pytest_make_parametrize_id(val, argname):

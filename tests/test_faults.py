@@ -109,6 +109,7 @@ def test_repeated_or_unknown_id():
     assert tuner.n_told == 1
 
 
+@pytest.mark.slow
 def test_slows_with_history(monkeypatch):
     """Python's calls and the size of the state stand in for time, which tests cannot measure.
 

@@ -17,6 +17,7 @@ def shop(write):
     return write("product,value\n" + "\n".join(f"p{key},{value}" for key, value in rows))
 
 
+@pytest.mark.slow
 def test_results_and_states_are_identical_for_any_number_of_workers(cli, shop):
     def two_nights(workers):
         command = "tune price", shop, f"--value value --by product --json --state {workers}.state"
@@ -55,6 +56,7 @@ def test_small_jobs_stay_in_this_process():
     assert parallel.local_workers([1.0] * 3, 8) == 3
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(cli, shop):
     distributed = pytest.importorskip("distributed")
     command = "tune price", shop, "--value value --by product --json"

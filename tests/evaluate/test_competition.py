@@ -172,6 +172,7 @@ def test_bad_input(changes, cause):
         rl.audit(**log | changes)
 
 
+@pytest.mark.slow
 def test_the_example_tells_the_sellers_apart():
     example = runpy.run_path(str(ROOT / "examples" / "audit_pricing.py"))
     logs = [example["market"](example[name], 30_000, 0) for name in ("competitive", "holds_high")]

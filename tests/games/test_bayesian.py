@@ -51,6 +51,7 @@ def unequal():
     return solved(rl.BayesianGame(first_price, [UNIT, WIDE], [UNIT, WIDE], players=["<b>", "$x$"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("payoffs", "bidders", "priors", "bids"),
     [

@@ -49,6 +49,7 @@ def test_the_experiments_checker_and_meter_agree():
             assert readings[kind, f"T x gap, {name}"] == pytest.approx(readings[kind, name])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["swap", "hedge", "cepom", "quantile-hedge", "depom"])
 def test_learners_on_the_continuum_beat_uniform_play(name):
     assert (

@@ -74,6 +74,7 @@ def test_all_pay_reaches_the_known_equilibrium(values):
     assert found.weights.sum() == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_all_pay_among_three():
     found = rl.solve(rl.games.all_pay(players=3), 3e-4)
     assert (found.status, found.check.kind) == ("solved", "exact")
@@ -96,6 +97,7 @@ def test_a_request_that_joint_actions_can_meet_gets_them(monkeypatch):
     assert (found.status, found.mixes) == ("solved", None)
 
 
+@pytest.mark.slow
 def test_sellers_with_loyal_buyers_mix_their_prices():
     """Varian's model of sales: each has 1 loyal buyer, and 2 more take the lower price."""
 

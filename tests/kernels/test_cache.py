@@ -25,6 +25,7 @@ BUILD = {
 PROBE = "from regretless._caller import twice as f; print(f(1), len(f.stats.cache_hits))"
 
 
+@pytest.mark.slow
 def test_a_change_in_any_file_that_a_kernel_uses_takes_effect(tmp_path):
     package = tmp_path / "regretless"
     shutil.copytree(regretless.__path__[0], package, ignore=shutil.ignore_patterns("__pycache__"))
@@ -43,6 +44,7 @@ def test_a_change_in_any_file_that_a_kernel_uses_takes_effect(tmp_path):
     assert len(list(Path(tmp_path / "kept").rglob("*.nbc"))) == 1  # older builds' code is gone
 
 
+@pytest.mark.slow
 def test_an_upgrade_under_a_running_process_leaves_no_stale_code(tmp_path):
     source = tmp_path / "upgraded.py"
     source.write_text(JIT + "@kernel\ndef version():\n    return 1\n")

@@ -49,6 +49,7 @@ def test_it_covers_the_whole_space_within_the_count_of_lemma_3(space, eps):
     check(space, eps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", [rl.Interval(0, 1), cube(2), rl.Ball([0] * 4, 2)])
 def test_a_refusal_names_an_eps_that_fits(space):
     with pytest.raises(rl.LimitError, match="4,096") as refusal:

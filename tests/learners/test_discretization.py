@@ -59,6 +59,7 @@ def test_depom_keeps_a_bound_below_the_trivial_one_on_sloped_losses_with_jumps(d
     assert regret <= bound.value < 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_swap_learns_sloped_losses_with_jumps(dimensions):
     shares = []

@@ -55,6 +55,7 @@ def test_a_few_costly_positives_are_not_outliers():
     assert 899 < tuning.recommendation <= 900
 
 
+@pytest.mark.slow
 def test_crowded_scores_with_rare_positives():
     excess, changed = [], 0
     for rng in generators(20):
@@ -66,6 +67,7 @@ def test_crowded_scores_with_rare_positives():
     assert changed <= 1
 
 
+@pytest.mark.slow
 def test_after_a_lasting_change_it_keeps_the_new_answer():
     right = []
     for rng in generators(5):

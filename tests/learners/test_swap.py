@@ -77,6 +77,7 @@ def test_it_follows_drift():
     assert learner.recommend() == pytest.approx(0.6, abs=0.06)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("d", [1, 2, 3])
 def test_lipschitz_callables(d):
     rng = np.random.default_rng(d)
@@ -89,6 +90,7 @@ def test_lipschitz_callables(d):
     assert learner.recommend() == pytest.approx(best, abs=0.02)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rounds():
     rng, learner, sizes = np.random.default_rng(0), rl.Swap(UNIT), []
     for _ in range(12):

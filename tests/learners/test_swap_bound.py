@@ -149,6 +149,7 @@ def test_ordinary_streams_never_meet_the_fallback_and_the_bound_grows_at_its_rat
     assert math.log(bounds[262_144] / bounds[32_768]) / math.log(8) == pytest.approx(0.7, abs=0.06)
 
 
+@pytest.mark.slow
 def test_on_a_box_it_bounds_lipschitz_losses():
     centres = np.random.default_rng(0).random((2000, 2))
     losses = [lambda x, c=c: np.sqrt(((x - c) ** 2).sum(axis=1)) for c in centres]

@@ -225,6 +225,7 @@ def run_all(work, processes):
     return [child.exitcode for child in children]
 
 
+@pytest.mark.slow
 @forks
 @pytest.mark.parametrize("killed", [False, True])
 @pytest.mark.parametrize("bidding", [False, True])

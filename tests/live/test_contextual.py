@@ -66,6 +66,7 @@ def missing_when_high(x, rng):
     return {"x": np.where(x > 1, np.nan, x)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("face", FACES)
 @pytest.mark.parametrize("seen", [spoilt, as_levels, missing_when_high])
 def test_the_price_follows_a_feature_in_any_form(face, seen):
@@ -73,12 +74,14 @@ def test_the_price_follows_a_feature_in_any_form(face, seen):
     assert lost(face, seeds=3, rounds=rounds, seen=seen) < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("face", FACES)
 @pytest.mark.parametrize("market", [{"wait": 500, "wild": 300}, {"wait": 10**9}])
 def test_late_missing_and_wild_outcomes(face, market):
     assert lost(face, seeds=3, interest=0.6, **market) < 0.13
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("face", FACES)
 def test_a_feature_whose_effect_turns_round(face):
     slope = np.where(np.arange(4000) < 1500, 0.4, -0.4)
@@ -87,6 +90,7 @@ def test_a_feature_whose_effect_turns_round(face):
     assert all(tuner.status().to_dict()["changes"] for _, tuner in runs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("face", FACES)
 def test_rare_sales_are_remembered_past_the_rows_kept(face):
     def slope(seed):

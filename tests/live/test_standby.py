@@ -23,6 +23,7 @@ def ask(path, **options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings", [{}, {"maximize": False, "deadline_asks": 5, "default_outcome": 0}]
 )

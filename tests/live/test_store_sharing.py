@@ -162,6 +162,7 @@ def test_a_store_that_stays_locked_is_given_up_on(path):
     assert rl.Tuner.open(path).ask().id == 0
 
 
+@pytest.mark.slow
 @forks
 def test_callers_in_tight_loops_take_turns(path):
     """Counted in others' asks, not in time: without a queue, one caller makes hundreds in a row."""

@@ -45,6 +45,7 @@ def test_finds_an_optimum_at_or_near_an_edge_in_forty_rounds(best):
     assert mostly(finds(best, 0.01, lambda x, t, rng: 1 - abs(x - best), 40), 20, 0.9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("best", [(0.3, 1.0), (0.3, 0.8, 0.0)])
 def test_finds_the_optimum_in_a_box(best):
     box = rl.Box([0] * len(best), [1] * len(best))
@@ -105,6 +106,7 @@ def test_heavy_tails():
     assert mostly(finds(0.6, 0.06, reward, 3000), 10, 0.8)
 
 
+@pytest.mark.slow
 def test_follows_a_sudden_change():
     def reward(x, t, rng):
         return -abs(x - (0.2 if t < 3000 else 0.8)) + rng.normal(0, 0.2)
@@ -112,6 +114,7 @@ def test_follows_a_sudden_change():
     assert mostly(lambda seed: abs(late_median(reward, 3500, 200, seed) - 0.8) < 0.1, 10, 0.8)
 
 
+@pytest.mark.slow
 def test_notices_a_better_place_though_the_old_one_is_unchanged():
     def reward(x, t, rng):
         return -abs(x - 0.2) + 1.5 * (t > 2000 and x > 0.7) + rng.normal(0, 0.1)
@@ -195,6 +198,7 @@ def sell(seed, rounds, on_sale, on_refusal):
     return tuner.recommend(), np.array(xs)
 
 
+@pytest.mark.slow
 def test_revealed_stretches_speed_learning():
     plain = np.mean([price_regret(sell(seed, 400, False, False)[1]) for seed in range(16)])
     # The first ten runs are those of the next test, whose first 400 rounds are the same.
@@ -203,6 +207,7 @@ def test_revealed_stretches_speed_learning():
     assert shown < 0.9 * plain
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("told", [(True, False), (False, True), (True, True)])
 def test_revealed_stretches_do_not_bias_the_price(told):
     prices = [sell(seed, 1500, *told)[0] for seed in range(10)]

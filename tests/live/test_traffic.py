@@ -35,6 +35,7 @@ def lost(seeds, rounds, **market):
     return np.mean([shop(seed, rounds, **market)[1][rounds // 2 :] for seed in range(seeds)])
 
 
+@pytest.mark.slow
 def test_rare_sales():
     assert lost(6, 10_000, conversion=0.01) < 0.2
 
@@ -59,6 +60,7 @@ def test_a_deadline_with_sales_told_after_it():
     assert lost(4, 4000, waits=(200, NEVER), deadline_asks=50, default_outcome=0) < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wild", [99_999, -1e30])
 @pytest.mark.parametrize("when", [0, 700])
 def test_one_wild_outcome_is_capped_and_named(wild, when):
@@ -81,6 +83,7 @@ def test_a_rare_jackpot_is_no_outlier():
     assert [choice(seed) for seed in range(10)] == [(1, [])] * 10
 
 
+@pytest.mark.slow
 def test_weekends_move_the_level_and_not_the_price():
     runs = [shop(seed, 8000, 0.15, level=lambda t: 1 + (t // 500 % 7 >= 5)) for seed in range(5)]
     assert np.mean([loss[4000:] for _, loss in runs]) < 0.12
@@ -89,6 +92,7 @@ def test_weekends_move_the_level_and_not_the_price():
     assert kinds.count("shape") <= 2
 
 
+@pytest.mark.slow
 def test_a_new_shape_is_named():
     def found(seed):
         tuner, rng = rl.Tuner(rl.Interval(0, 1), seed=seed), np.random.default_rng(seed)
@@ -117,6 +121,7 @@ def test_the_order_of_an_old_log_is_no_change():
     assert "steady market" in tuners[0].status().notices[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("conversion", "rounds"), [(0.2, 1000), (0.02, 2000)])
 def test_the_interval_holds_the_true_outcome(conversion, rounds):
     def holds(seed):

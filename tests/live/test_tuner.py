@@ -184,6 +184,7 @@ def test_one_action_is_played_for_certain(mode):
     assert tuner.recommend() == 0
 
 
+@pytest.mark.slow
 def test_a_long_run_stays_sure_of_the_better_action_in_bounded_memory(monkeypatch):
     monkeypatch.setattr(asks, "MAX_REMEMBERED_TELLS", 1000)
     tuner = rl.Tuner(rl.Finite(2), maximize=False, seed=0)

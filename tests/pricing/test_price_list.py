@@ -65,6 +65,7 @@ def test_run_weekly_it_earns_most_of_the_best_profit():
     assert ours > max(0.96, fitted)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"promotions": 0.15, "wander": 0.05}])
 def test_intervals_cover(settings):
     covered = [shops["covered"](Shop(seed, 30, **settings)) for seed in range(30)]

@@ -68,6 +68,7 @@ def test_bad_input(instances, cause):
         multi_knapsack(instances)
 
 
+@pytest.mark.slow
 def test_the_examples_two_exponents_beat_the_usual_rules_on_new_instances():
     example = runpy.run_path(str(ROOT / "examples" / "pack_jobs.py"))
     for seed in range(3):

@@ -17,7 +17,7 @@ expected-statuses = [400, 404, 405, 413, 422]
 """
 
 
-@pytest.mark.skipif(not os.environ.get("FUZZ"), reason="slow: set FUZZ=1, as .ci/run does")
+@pytest.mark.slow
 def test_no_request_brings_a_fault_or_a_reply_that_is_not_described(tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with Server(tmp_path / "s.db") as server:
@@ -29,7 +29,8 @@ def test_no_request_brings_a_fault_or_a_reply_that_is_not_described(tmp_path):
         # A request may fit the description and yet be refused, as for an id that was never issued.
         options = "--checks=all --exclude-checks=positive_data_acceptance --no-color"
         options += " --phases=examples,coverage,fuzzing --suppress-health-check=all"
-        options += f" --seed={os.environ['FUZZ']} --max-examples=15 --generation-database=none"
+        options += f" --seed={os.environ.get('FUZZ') or 1} --max-examples=15"
+        options += " --generation-database=none"
         done = subprocess.run(
             [
                 sys.executable,

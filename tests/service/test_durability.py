@@ -15,7 +15,10 @@ from servers import Server
 import regretless as rl
 from regretless._storage.stores import read_log
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals and limits of a process")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="signals and limits of a process"),
+]
 NAMES = "a", "b"
 
 

@@ -24,6 +24,7 @@ def rate(name, cut, scores, labels):
     return labels[flagged].mean() if name == "min_precision" else flagged[labels == 1].mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "value"), LIMITS)
 @pytest.mark.parametrize("jump", [0, 1.5])
 def test_a_limit_holds_on_new_rows_without_much_slack(name, value, jump):
