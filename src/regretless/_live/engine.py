@@ -114,14 +114,10 @@ class Engine(Ledger):
         self.policy.asked(ask)
 
     def _settled(self, ask: Ask, earlier: Outcome | None, outcome: Outcome) -> None:
-        _, _, value, used, line, units = outcome
-        if value is None:
+        if outcome.value is None:
             self.policy.failed(ask)
             return
-        if used is None and line is None:
-            seen = whole(Observation, (ask.point, self._sign * value, None, units))
-        else:
-            seen = self._seen(ask, outcome)
+        seen = self._seen(ask, outcome)
         if earlier is None:
             self.policy.learn(ask, seen)
         elif (old := self._seen(ask, earlier._replace(line=None))) != seen:
@@ -152,7 +148,7 @@ class Engine(Ledger):
         if used is not None:
             point = tuple(self.scale.points(np.array([used]))[0].tolist())
         if line is None:
-            return Observation(point, loss, None, units)
+            return whole(Observation, (point, loss, None, units))
         revealed = _reveal(self.scale, point[0], loss, line.low, line.high, self._sign * line.slope)
         return Observation(point, loss, revealed)
 
