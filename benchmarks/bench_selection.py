@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from game_peers import full_highs, full_highs_welfare, payoffs
-from harness import Row, process, worst_of
+from harness import Row, cpu_seconds, process, worst_of
 
 import regretless as rl
 
@@ -26,16 +26,6 @@ CASES = [
     ("random", 31, "worst", 1.5),
 ]
 OPEN_SPIEL_SIZES = {"logit": 201, "first-price": 21, "all-pay": 21, "random": 21}
-
-
-def seconds(work, repeats=3):
-    """The least CPU time of a few runs, as the peer's is CPU time."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def solve(table, objective="welfare", time_limit=None):
@@ -54,7 +44,7 @@ def against_highs(name, size, which, target):
     else:
         objective, (optimum, theirs) = "worst-welfare", full_highs(table, -table.sum(axis=0))
     found = solve(table, objective)
-    ours = seconds(partial(solve, table, objective))
+    ours = cpu_seconds(partial(solve, table, objective))
     detail = f"{ours:.3f} against {theirs:.1f} s; {described(found, table)}"
     speed = Row(f"{label}: times as fast as HiGHS", theirs / ours, at_least=target, detail=detail)
     error = abs(found.value - abs(optimum)) / np.ptp(table.sum(axis=0))
@@ -66,8 +56,8 @@ def against_open_spiel(name, size):
 
     table, answers = payoffs(name, size), []
     repeats = [np.ones(size, int)] * 2
-    theirs = seconds(lambda: answers.append(jpsro._mwce(table, repeats)[0]), 1 + (size > 100))
-    ours = seconds(partial(solve, table))
+    theirs = cpu_seconds(lambda: answers.append(jpsro._mwce(table, repeats)[0]), 1 + (size > 100))
+    ours = cpu_seconds(partial(solve, table))
     found = solve(table)
     apart = abs((answers[0] * table).sum() - found.value)
     detail = f"{ours:.3f} against {theirs:.3f} s; {described(found, table)}; {apart:.0e} apart"
